@@ -1,0 +1,74 @@
+"""Private, atomic and locked file access."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create what is missing of `folder`, for this user only. Existing folders keep their mode."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def open_private(path: str | Path, flags: int) -> int:
+    """An `opener` for `open`, which creates the file and its folder for this user only."""
+    try:
+        return os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        make_private_folder(Path(path).parent)
+        return os.open(path, flags, 0o600)
+
+
+def read_text(path: Path) -> str:
+    """A file as users save it: a BOM is dropped, CRLF is a newline, a bad byte is U+FFFD."""
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def replace(path: Path, content: str | bytes) -> None:
+    """Write a whole file or nothing. A link is followed, and an existing file keeps its mode."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "wb", opener=open_private) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def stamp(path: str | Path) -> str:
+    """A text that changes whenever the file does, and is empty if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+# Not the filelock package: it imports asyncio, which costs more than the rest of a hook.
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold the lock on the files of `folder`. The system frees it if the process dies."""
+    descriptor = open_private(folder / ".lock", os.O_RDWR | os.O_CREAT)
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,142 @@
+"""The values that pass through the pipeline, from a run to the advice about it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import attrs
+
+if TYPE_CHECKING:
+    from failmem.records import Record
+
+Nature = Literal["lasting", "passing", "work"]
+
+
+@attrs.frozen
+class Run:
+    """One call of a tool. Before it has run, `exit_code` is None and `output` is empty."""
+
+    command: str
+    exit_code: int | None = attrs.field(default=None, kw_only=True)
+    output: str = attrs.field(default="", kw_only=True)
+    cwd: str | None = attrs.field(default=None, kw_only=True)
+    tool: str = attrs.field(default="shell", kw_only=True)
+    description: str | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen(kw_only=True)
+class Family:
+    """A row of the family table.
+
+    `patterns` are regular expressions, searched in each line of output. `nature` says whether the
+    cause stays until something is changed, passes by itself, or is ordinary work. `reason` says
+    why the family exists.
+    """
+
+    name: str
+    patterns: Sequence[str] = ()
+    strategy: str = "escalate"
+    advice: str = ""
+    severity: int = 50
+    nature: Nature = "lasting"
+    reason: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class Diagnosis:
+    """What a run's result means. Repeats of one failure share a `fingerprint`."""
+
+    failed: bool
+    family: str = "unknown"
+    fingerprint: str = ""
+    key_line: str = ""
+    strategy: str = "retry"
+    advice: str = ""
+    severity: int = 35
+    nature: Nature = "work"
+
+
+@attrs.frozen(kw_only=True)
+class Budget:
+    """How much the hints of one kind may take, an event and a session."""
+
+    hints: int = 3
+    characters: int = 1500
+    per_session: int | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Hint:
+    """One thing that the memory has to say."""
+
+    id: str
+    kind: str
+    title: str
+    text: str
+    fix: str | None = None
+    source: str | None = None
+    why: str = ""
+    #: Orders the hints of one kind, highest first.
+    score: float = 0.0
+    matched_by: tuple[str, ...] = ()
+    #: Hints with one heading are rendered together. Empty gives the kind's name.
+    heading: str = ""
+    #: True if `text` is a Markdown document, and False if it is one line.
+    document: bool = False
+    #: Stands in for `text` when that does not fit the budget.
+    brief: str | None = None
+    budget: Budget = Budget()
+    #: Show it even if this context has seen it.
+    repeat: bool = False
+    #: Deny the command in hand, once. Set it only where the user has switched guard mode on.
+    guard: bool = False
+    #: If not empty, the only session categories, and the only runtimes, that it is for.
+    categories: tuple[str, ...] = ()
+    runtimes: tuple[str, ...] = ()
+    #: A few of the records behind it, by which a mute outlives a change of `id`.
+    records: tuple[str, ...] = ()
+    #: Why its own plugin holds it back, for a near miss that is worth logging.
+    held: str | None = None
+
+
+class Skip(NamedTuple):
+    hint: Hint
+    reason: str
+
+
+@attrs.frozen(kw_only=True)
+class Advice:
+    """What to put in front of the model. If `deny` is true, `text` is the reason."""
+
+    text: str = ""
+    hints: tuple[Hint, ...] = ()
+    skipped: tuple[Skip, ...] = ()
+    deny: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+
+@attrs.frozen(kw_only=True)
+class Situation:
+    """One moment of a session. Its texts are redacted, and hold nothing that failmem injected.
+
+    `run` is set on `before` and `after`, and on a `recall` of a command or output. Its `output` is
+    the excerpt of a failure, and empty otherwise. `run.cwd` and `files` are relative to the
+    project where they lie inside it. `record` is what this event stored. A `recall` has no session.
+    """
+
+    event: Literal["start", "prompt", "before", "after", "read", "edited", "end", "recall"]
+    time: float
+    session: str | None = None
+    agent: str | None = None
+    runtime: str | None = None
+    category: str | None = None
+    prompt: str | None = None
+    run: Run | None = None
+    diagnosis: Diagnosis | None = None
+    files: tuple[str, ...] = ()
+    record: Record | None = None
+    #: False for an event out of a past transcript, which is learned from but never answered.
+    live: bool = True

@@ -1,0 +1,58 @@
+"""What a runtime adapter is: it translates, and holds no matching logic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+
+if TYPE_CHECKING:
+    from failmem.model import Advice, Run
+
+
+@attrs.frozen(kw_only=True)
+class Event:
+    """One thing that happened in a runtime, live or in a transcript.
+
+    `start` opens a new context, and `resume` goes on with one that still holds its hints. `folder`
+    is any folder of the project. Where the runtime's hooks give no `call_id`, leave it None in
+    transcripts too: runs are then told apart by their command and their order.
+    """
+
+    kind: Literal["start", "resume", "prompt", "before", "after", "read", "edited", "end"]
+    session: str
+    folder: str
+    agent: str | None = None
+    prompt: str = ""
+    run: Run | None = None
+    call_id: str | None = None
+    files: tuple[str, ...] = ()
+    time: float | None = None
+
+
+class Runtime:
+    """The base of every adapter. It needs `name`, `events` and `answer`; the rest is optional."""
+
+    name: str
+
+    def events(self, payload: Mapping[str, Any]) -> Iterable[Event]:
+        """Translate a hook's payload. Raise FailmemError for one that is not this runtime's."""
+        raise NotImplementedError
+
+    def answer(self, payload: Mapping[str, Any], advice: Advice) -> Mapping[str, Any] | None:
+        """Give the JSON that carries `advice`, which is never silent here, to the model."""
+        raise NotImplementedError
+
+    def transcripts(self) -> Iterable[Path]:
+        """Find this user's past transcripts."""
+        return ()
+
+    def wrote(self, transcript: Path) -> bool:
+        """Say whether a file is one of this runtime's transcripts."""
+        return False
+
+    def history(self, transcript: Path) -> Iterator[Event]:
+        """Stream a transcript's events, in order and with their times."""
+        return iter(())
