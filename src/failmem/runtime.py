@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import attrs
 
 if TYPE_CHECKING:
+    from failmem.installing import Entry, Setup
     from failmem.model import Advice, Run
+    from failmem.presenting import Check
 
 
 @attrs.frozen(kw_only=True)
@@ -18,10 +20,11 @@ class Event:
 
     `start` opens a new context, and `resume` goes on with one that still holds its hints. `folder`
     is any folder of the project. Where the runtime's hooks give no `call_id`, leave it None in
-    transcripts too: runs are then told apart by their command and their order.
+    transcripts too: runs are then told apart by their command and their order. `said` is for a
+    runtime where lessons also match the model's own words (`prompt`) or its tool (`run`).
     """
 
-    kind: Literal["start", "resume", "prompt", "before", "after", "read", "edited", "end"]
+    kind: Literal["start", "resume", "prompt", "said", "before", "after", "read", "edited", "end"]
     session: str
     folder: str
     agent: str | None = None
@@ -44,6 +47,25 @@ class Runtime:
     def answer(self, payload: Mapping[str, Any], advice: Advice) -> Mapping[str, Any] | None:
         """Give the JSON that carries `advice`, which is never silent here, to the model."""
         raise NotImplementedError
+
+    def example(self, event: Event, scratch: Path) -> Mapping[str, Any] | None:
+        """Give the payload that the runtime would send for `event`, or None if it sends none.
+
+        `doctor` and the tests of parity use it. Files that the payload names go in `scratch`.
+        """
+        return None
+
+    def present(self) -> bool:
+        """Say whether this user has the runtime, so that a bare `failmem install` sets it up."""
+        return False
+
+    def entries(self, setup: Setup) -> Iterable[Entry]:
+        """Say what belongs in the runtime's settings. failmem writes, checks and removes it."""
+        return ()
+
+    def checks(self, setup: Setup) -> Iterable[Check]:
+        """Say what else keeps an installed hook from working, for `install` and `doctor`."""
+        return ()
 
     def transcripts(self) -> Iterable[Path]:
         """Find this user's past transcripts."""

@@ -1,1 +1,18 @@
-"""Runtime adapters."""
+"""Adapters for Claude Code, Codex, Gemini CLI and gptme."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from failmem.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from failmem.runtime import Runtime
+
+
+@hookimpl
+def failmem_runtimes() -> Iterable[Runtime]:
+    from failmem_plugins.runtimes.adapter import Adapter
+
+    return [Adapter(name) for name in ("claude-code", "codex", "gemini", "gptme")]

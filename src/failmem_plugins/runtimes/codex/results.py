@@ -1,0 +1,28 @@
+"""What the items in Codex's transcripts mean. Only they say whether a command failed."""
+
+from __future__ import annotations
+
+import re
+
+from failmem_plugins.runtimes.payloads import Payload, block_text, table
+
+
+def completed_item(line: Payload) -> Payload:
+    """The item that a transcript's line reports as done, or an empty one."""
+    payload = table(line, "payload")
+    return table(payload, "item") if payload.get("type") == "item_completed" else {}
+
+
+def exit_code(item: Payload) -> int | None:
+    code = item.get("exit_code")
+    return code if isinstance(code, int) else None
+
+
+def patched_files(patch: str) -> list[str]:
+    """The paths in the input of `apply_patch`, as it spells them."""
+    headers = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+    return [path.strip() for path in re.findall(headers, patch)]
+
+
+def mcp_error(result: Payload) -> str | None:
+    return block_text(result.get("content")) if result.get("isError") else None

@@ -1,0 +1,76 @@
+"""Gemini CLI's hook payloads as events. They have no call ids."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from failmem.errors import FailmemError
+from failmem.model import Advice, Run
+from failmem.runtime import Event
+from failmem.text import DOCUMENT_END, DOCUMENT_START, without_injected
+from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.gemini import results
+from failmem_plugins.runtimes.payloads import Payload, optional, table, text
+
+_IGNORED = ("AfterAgent", "PreCompress", "Notification")
+_ESCAPES = "\n(Above, &lt; and &gt; stand for the plain angle brackets. Type those in a command.)"
+
+
+def events(payload: Payload) -> Iterator[Event]:
+    name = text(payload, "hook_event_name")
+    session = payloads.session_event(payload, None)
+    if name == "SessionStart":
+        yield session
+    elif name == "SessionEnd":
+        yield evolve(session, kind="end")
+    elif name == "BeforeAgent":  # the prompt can begin with our own briefing
+        prompt = without_injected(text(payload, "prompt")).strip()
+        yield evolve(session, kind="prompt", prompt=prompt)
+    elif name == "BeforeTool":
+        if text(payload, "tool_name") == results.SHELL_TOOL:
+            yield evolve(session, kind="before", run=_run(payload))
+    elif name == "AfterTool":
+        yield from _tool_events(payload, session)
+    elif name not in _IGNORED:
+        raise FailmemError(f"Gemini CLI has no event {name[:40]!r} that failmem knows")
+
+
+def _tool_events(payload: Payload, session: Event) -> Iterator[Event]:
+    tool, arguments = text(payload, "tool_name"), table(payload, "tool_input")
+    response = table(payload, "tool_response")
+    error = optional(table(response, "error"), "message")
+    if tool == results.SHELL_TOOL:
+        if result := results.shell_result(text(response, "llmContent")):
+            yield evolve(session, kind="after", run=_run(payload, *result))
+    elif mcp := table(payload, "mcp_context"):
+        cause = error and results.mcp_error(error)
+        run = payloads.mcp_run(text(mcp, "server_name"), text(mcp, "tool_name"), arguments, cause)
+        if run:
+            yield evolve(session, kind="after", run=run)
+    elif not error and (file := optional(arguments, "file_path")):
+        files = payloads.absolute(payload["cwd"], file)
+        if tool in results.READ_TOOLS:
+            yield evolve(session, kind="read", files=files)
+        elif tool in results.EDIT_TOOLS:
+            yield evolve(session, kind="edited", files=files)
+
+
+def _run(payload: Payload, exit_code: int | None = None, output: str = "") -> Run:
+    arguments = table(payload, "tool_input")
+    (cwd,) = payloads.absolute(payload["cwd"], optional(arguments, "dir_path") or ".")
+    command, description = text(arguments, "command"), optional(arguments, "description")
+    return Run(command, exit_code=exit_code, output=output, cwd=cwd, description=description)
+
+
+def answer(payload: Payload, advice: Advice) -> Payload | None:
+    event = payload["hook_event_name"]
+    if event == "BeforeTool" and advice.deny:
+        return {"decision": "deny", "reason": advice.text}
+    if event in ("BeforeTool", "SessionEnd"):  # context is dropped here
+        return None
+    # Gemini CLI escapes angle brackets in context, which would turn `2>&1` into a wrong fix.
+    content = advice.text.replace(DOCUMENT_START, "").replace(DOCUMENT_END, "")
+    context = advice.text + (_ESCAPES if "<" in content or ">" in content else "")
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}

@@ -1,0 +1,1 @@
+"""The adapter for gptme, which runs it in its own process."""

@@ -1,0 +1,65 @@
+"""gptme's hooks as events. `plugin` turns their arguments into these payloads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from failmem.errors import FailmemError
+from failmem.model import Advice, Run
+from failmem.runtime import Event
+from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.gptme import results
+from failmem_plugins.runtimes.payloads import Payload, optional, table, text
+
+
+def events(payload: Payload) -> Iterator[Event]:
+    name, workspace = text(payload, "hook"), text(payload, "workspace")
+    cwd = optional(payload, "cwd") or workspace
+    session = Event(
+        kind="resume" if payload.get("resumed") else "start",
+        session=os.path.basename(text(payload, "logdir")),
+        folder=payloads.project_folder(cwd, workspace),
+    )
+    tool_use = table(payload, "tool_use")
+    if name == "session.start":
+        yield session
+    elif name == "session.end":
+        yield evolve(session, kind="end")
+    elif name == "step.pre":
+        kind = "prompt" if payload.get("role") == "user" else "said"
+        yield evolve(session, kind=kind, prompt=text(payload, "content"))
+    elif name == "tool.confirm":
+        if tool_use.get("tool") == "shell":
+            yield evolve(session, kind="before", run=Run(results.command_of(tool_use), cwd=cwd))
+    elif name == "tool.execute.post":
+        messages = [text(message, "content") for message in payload.get("result_msgs") or ()]
+        call = evolve(session, call_id=optional(tool_use, "call_id"))
+        yield from _tool_events(tool_use, messages, cwd, call)
+    elif name != "tool.execute.pre":
+        raise FailmemError(f"gptme has no hook {name[:40]!r} that failmem knows")
+
+
+def _tool_events(tool_use: Payload, messages: list[str], cwd: str, call: Event) -> Iterator[Event]:
+    tool = text(tool_use, "tool")
+    if tool == "shell":
+        command = results.command_of(tool_use)
+        for message in reversed(messages):  # warnings can stand beside the result
+            if result := results.shell_result(message, command):
+                run = Run(command, exit_code=result[0], output=result[1], cwd=cwd)
+                yield evolve(call, kind="after", run=run)
+                return
+        return
+    if read := {file: 0 for message in messages for file in results.read_files(tool_use, message)}:
+        yield evolve(call, kind="read", files=payloads.absolute(cwd, *read))
+    if edited := [file for message in messages for file in results.edited_files(tool_use, message)]:
+        yield evolve(call, kind="edited", files=payloads.absolute(cwd, *edited))
+    yield evolve(call, kind="said", run=Run("", tool=tool))
+
+
+def answer(payload: Payload, advice: Advice) -> Payload | None:
+    if payload["hook"] == "tool.confirm":
+        return {"skip": advice.text} if advice.deny else None
+    return None if payload["hook"] == "session.end" else {"message": advice.text}

@@ -1,0 +1,75 @@
+"""What the messages of one of gptme's tools mean. No field holds the exit code."""
+
+from __future__ import annotations
+
+import re
+
+from failmem_plugins.runtimes.payloads import TIMED_OUT, Payload, optional, table
+
+_RAN = ("Ran command:", "Ran allowlisted command:")
+_TIMEOUT = "Command timed out"
+#: The messages that end a shell call, whether or not it has a result.
+SHELL_HEADERS = (*_RAN, _TIMEOUT, "Command interrupted", "Command killed", "Promoted to background")
+
+_EDITED = ("Saved to ", "Appended to ", "Patch successfully applied", "Edit successfully applied")
+_EDIT_TOOLS = ("save", "append", "patch", "morph", "hashline_edit")
+
+
+def command_of(tool_use: Payload) -> str:
+    """The `tool` format has the command in `kwargs`, and the `markdown` format in `content`."""
+    command = optional(table(tool_use, "kwargs"), "command") or optional(tool_use, "content")
+    return (command or "").strip()
+
+
+def shell_result(message: str, command: str = "") -> tuple[int, str] | None:
+    """Exit code and output, or None if the command was skipped, interrupted or goes on."""
+    if not message.startswith((*_RAN, _TIMEOUT)):
+        return None
+    # The header quotes a short command whole, and that can hold a blank line.
+    quoted = f"\n```bash\n{command}\n```"
+    body = message.replace(quoted, "", 1).partition("\n\n")[2]
+    rest, _, last = body.rstrip("\n").rpartition("\n")
+    code = re.fullmatch(r"Return code: (-?\d+)", last)
+    output = _unfenced(rest if code else body)
+    if message.startswith(_TIMEOUT):
+        return TIMED_OUT, f"{output}\n{_TIMEOUT}".lstrip("\n")
+    return (int(code[1]) if code else 0), output
+
+
+def _unfenced(streams: str) -> str:
+    """A stream is a fenced block, or bare backticks if it has one line."""
+    streams = streams.strip("\n")
+    if streams in ("No output", "No output before timeout"):
+        return ""
+    lines, fenced = [], False
+    for line in streams.split("\n"):
+        if line in ("```stdout", "```stderr", "```"):
+            fenced = line != "```"
+        elif fenced:
+            lines.append(line)
+        elif line:
+            lines.append(line[1:-1] if line[0] == line[-1] == "`" else line)
+    return "\n".join(lines)
+
+
+def read_files(tool_use: Payload, message: str) -> list[str]:
+    """The paths that a call read, as it spells them, given one of its messages."""
+    if tool_use.get("tool") != "read" or "```" not in message:
+        return []
+    listed = [line.strip() for line in (optional(tool_use, "content") or "").splitlines()]
+    return _named(tool_use) or [line for line in listed if line and not line.startswith("#")]
+
+
+def edited_files(tool_use: Payload, message: str) -> list[str]:
+    """The paths that a call changed, as it spells them, given one of its messages."""
+    tool = tool_use.get("tool")
+    if tool == "patch_many" and message.startswith("Applied "):
+        return [line.removeprefix("  - ") for line in message.splitlines()[1:]]
+    if tool in _EDIT_TOOLS and message.startswith((*_EDITED, "hashline_edit applied")):
+        return _named(tool_use)
+    return []
+
+
+def _named(tool_use: Payload) -> list[str]:
+    path = optional(table(tool_use, "kwargs"), "path") or " ".join(tool_use.get("args") or ())
+    return [path] if path else []

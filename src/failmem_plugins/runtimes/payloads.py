@@ -1,0 +1,130 @@
+"""What the runtimes' payloads and answers have in common."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from failmem.errors import FailmemError
+from failmem.model import Advice, Run
+from failmem.runtime import Event
+
+Payload = Mapping[str, Any]
+
+#: The code of the `timeout` command, for runtimes that end a command and report no code.
+TIMED_OUT = 124
+#: How much of the end of a transcript is searched for a call, in bytes.
+TRANSCRIPT_TAIL = 4 << 20
+OUTPUT_TAIL = 30_000
+
+
+def text(payload: Payload, key: str) -> str:
+    value = payload.get(key)
+    if not isinstance(value, str):
+        raise FailmemError(f"the payload has no text in {key!r}")
+    return value
+
+
+def optional(payload: Payload, key: str) -> str | None:
+    value = payload.get(key)
+    return value if isinstance(value, str) and value else None
+
+
+def table(payload: Payload, key: str) -> Payload:
+    value = payload.get(key)
+    return value if isinstance(value, Mapping) else {}
+
+
+def project_folder(cwd: str, started_in: str | None) -> str:
+    """A project is a repository. Outside any, a `cd` does not take a session to another one."""
+    folder = cwd
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (parent := os.path.dirname(folder)):
+            return started_in or cwd
+        folder = parent
+    return cwd
+
+
+def absolute(cwd: str, *paths: str) -> tuple[str, ...]:
+    return tuple(os.path.normpath(os.path.join(cwd, os.path.expanduser(path))) for path in paths)
+
+
+def tail(path: str | None, size: int) -> bytes:
+    """The end of a file, or nothing: a runtime may name one that it has not written."""
+    try:
+        if not path or not os.path.isfile(path):
+            return b""
+        with open(path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+            return file.read(size)
+    except OSError:
+        return b""
+
+
+def recent_lines(transcript: str | None, word: str) -> Iterator[Payload]:
+    """The JSON lines near the end of a transcript that hold `word`, newest first."""
+    for size in (TRANSCRIPT_TAIL >> 6, TRANSCRIPT_TAIL):  # the first is nearly always enough
+        content = tail(transcript, size)
+        end = len(content)
+        while word and (found := content.rfind(word.encode(), 0, end)) >= 0:
+            end = content.rfind(b"\n", 0, found) + 1
+            try:
+                line = json.loads(content[end:].partition(b"\n")[0])
+            except ValueError:
+                continue  # cut by the tail, or still being written
+            if isinstance(line, dict):
+                yield line
+        if len(content) < size:
+            return
+
+
+def block_text(content: object) -> str:
+    """The text of a tool's result, which is a string or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(optional(part, "text") or "" for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
+
+
+def mcp_run(server: str, tool: str, arguments: Payload, error: str | None) -> Run | None:
+    """A call of an MCP tool, under one name in every runtime and without its values.
+
+    It is None for failmem's own tools, whose results are text that failmem gave.
+    """
+    from failmem.toolcalls import call_shape, without_values
+
+    if server in ("failmem", "plugin_failmem_failmem"):
+        return None
+    name = f"mcp__{server}__{tool}"
+    output = "" if error is None else without_values(error, arguments)
+    return Run(
+        call_shape(name, arguments), exit_code=int(error is not None), output=output, tool=name
+    )
+
+
+def named_mcp_run(name: str, arguments: Payload, error: str | None) -> Run | None:
+    """The same for a tool called `mcp__SERVER__TOOL`."""
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    return mcp_run(server, tool, arguments, error)
+
+
+def session_event(payload: Payload, started_in: str | None) -> Event:
+    """The session that a hook's payload belongs to, as its `start` or `resume`."""
+    return Event(
+        kind="resume" if payload.get("source") == "resume" else "start",
+        session=text(payload, "session_id"),
+        folder=project_folder(text(payload, "cwd"), started_in),
+        agent=optional(payload, "agent_id"),
+    )
+
+
+def context_answer(payload: Payload, advice: Advice) -> Payload | None:
+    """The answer of Claude Code and Codex. It never says "allow", which skips the user's prompt."""
+    event = payload["hook_event_name"]
+    if event == "SessionEnd":
+        return None
+    said = {"additionalContext": advice.text}
+    if advice.deny and event == "PreToolUse":
+        said = {"permissionDecision": "deny", "permissionDecisionReason": advice.text}
+    return {"hookSpecificOutput": {"hookEventName": event, **said}}
