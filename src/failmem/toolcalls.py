@@ -9,7 +9,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from os.path import commonprefix
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
@@ -73,6 +72,7 @@ def without_values(error: str, arguments: Mapping[str, object]) -> str:
     spans = [(*span, name) for form, name in forms.items() for span in _spans(folded, form)]
     parts, done = [], 0
     for start, end, name in sorted(spans, key=lambda span: (span[0], -span[1])):
+        start += error[start] == " "
         if start >= done:
             parts += [error[done:start], f"<{_name(name)}>"]
         done = max(done, end)
@@ -148,5 +148,7 @@ def _runs(text: str, value: str) -> Iterator[tuple[int, int]]:
     """Where `text` holds the start of `value`, and how far the two agree."""
     end = 0
     while (start := text.find(value[:_PROBE], end)) >= 0:
-        end = start + len(commonprefix([text[start : start + len(value)], value]))
+        end = start
+        while end < len(text) and text[end] == value[end - start : end - start + 1]:
+            end += 1
         yield start, end
