@@ -45,7 +45,7 @@ def is_notification(prompt: str) -> bool:
 
 
 def notifications(prompt: str) -> list[Notification]:
-    """The commands whose end a prompt reports. Those that were stopped, and agents, are left out."""
+    """The commands whose end a prompt reports. Stopped ones, and agents, are left out."""
     found = []
     for block in prompt.split("<task-notification>")[1:]:
         tags = dict(re.findall(r"(?m)^<([\w-]+)>(.*)</\1>$", block))
