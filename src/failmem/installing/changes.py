@@ -8,6 +8,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from failmem import files
 from failmem.errors import FailmemError
 from failmem.installing import Entry, Setup, is_ours, jsonfile, tomlfile
 from failmem.records import digest
+from failmem.redaction import redact
 from failmem.runtime import Runtime
 
 SIZE_LIMIT = 64 << 20
@@ -38,6 +40,16 @@ def full_setup(runtime: Runtime, project: Path | None) -> Setup:
 
 def has_mcp() -> bool:
     return find_spec("mcp") is not None
+
+
+def installed_from(extra: str = "") -> str:
+    """What to give pip for this same failmem. Its bare name could be a stranger's package."""
+    name = f"failmem[{extra}]" if extra else "failmem"
+    with suppress(metadata.PackageNotFoundError, ValueError, KeyError):
+        origin = json.loads(metadata.distribution("failmem").read_text("direct_url.json") or "")
+        system = f"{origin['vcs_info']['vcs']}+" if "vcs_info" in origin else ""
+        return f"{name} @ {system}{redact(origin['url'])}"
+    return f"{name} @ <where you got it>"
 
 
 @contextmanager
@@ -113,7 +125,8 @@ class Change:
     after: str | None
     added: Sequence[Entry]
     removed: Sequence[Entry]
-    receipt: dict[str, Any]
+    #: None when nothing of failmem's is left in the file.
+    receipt: dict[str, Any] | None
 
 
 def _receipt_path(home: Path, file: Path) -> Path:
@@ -163,13 +176,12 @@ def _plan_file(file: Path, places: list[Entry], wanted: list[Entry], home: Path)
             text = editor.add(text, entry, receipt["empties"])
         added += here
     gone = not text and not receipt["file"] and not file.is_symlink()
-    return Change(file, before, None if gone else text, added, removed, receipt)
+    return Change(file, before, None if gone else text, added, removed, receipt if wanted else None)
 
 
-def apply(change: Change, home: Path, *, final: bool) -> None:
-    """Make a change. A `final` one leaves nothing of failmem's in the file."""
+def apply(change: Change, home: Path) -> None:
     receipt = _receipt_path(home, change.file)
-    if not final:
+    if change.receipt:
         with _blaming(receipt):
             files.replace(receipt, json.dumps(change.receipt))
     with _blaming(change.file):
@@ -179,9 +191,9 @@ def apply(change: Change, home: Path, *, final: bool) -> None:
             files.replace(change.file, change.after)
         else:
             change.file.unlink()
-            if not change.receipt["folder"]:
+            if not _receipt(home, change.file)["folder"]:
                 with suppress(OSError):
                     change.file.parent.rmdir()
-    if final:
+    if not change.receipt:
         with suppress(OSError):
             receipt.unlink()

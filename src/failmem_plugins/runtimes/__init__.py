@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from failmem.hookspecs import hookimpl
 
 if TYPE_CHECKING:
+    from failmem.presenting import Check
     from failmem.runtime import Runtime
+    from failmem.workspace import Workspace
 
 
 @hookimpl
@@ -16,3 +18,10 @@ def failmem_runtimes() -> Iterable[Runtime]:
     from failmem_plugins.runtimes.adapter import Adapter
 
     return [Adapter(name) for name in ("claude-code", "codex", "gemini", "gptme")]
+
+
+@hookimpl
+def failmem_checks(workspace: Workspace) -> Iterable[Check]:
+    from failmem_plugins.runtimes.claude_code import marketplace
+
+    return marketplace.checks(workspace)

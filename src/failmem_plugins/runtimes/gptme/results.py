@@ -73,3 +73,8 @@ def edited_files(tool_use: Payload, message: str) -> list[str]:
 def _named(tool_use: Payload) -> list[str]:
     path = optional(table(tool_use, "kwargs"), "path") or " ".join(tool_use.get("args") or ())
     return [path] if path else []
+
+
+def without_shell_calls(message: str) -> str:
+    """What a message says besides its commands, which are matched when they have run."""
+    return re.sub(r"(?m)^@shell\([^)\n]*\): .*$|^```shell\n(?:(?!```).*\n)*+```", "", message)

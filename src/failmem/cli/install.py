@@ -1,0 +1,161 @@
+"""`failmem install` and `failmem uninstall`."""
+
+from __future__ import annotations
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+import attrs
+
+from failmem.cli.terminal import say
+from failmem.errors import FailmemError
+from failmem.hook import find_runtime
+from failmem.installing import changes, hook_commands
+from failmem.installing.changes import Change
+from failmem.presenting import Command
+from failmem.runtime import Runtime
+from failmem.workspace import Workspace
+
+
+def adapters(workspace: Workspace) -> list[Runtime]:
+    """Every adapter, and the first of two with one name."""
+    named: dict[str, Runtime] = {}
+    for runtime in workspace.plugins.collect("failmem_runtimes", Runtime):
+        named.setdefault(runtime.name, runtime)
+    return list(named.values())
+
+
+def guarding(workspace: Workspace) -> bool:
+    return bool(workspace.settings["guard"] or workspace.settings["guard_curated"])
+
+
+def _configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "runtime",
+        nargs="?",
+        type=str.lower,
+        metavar="RUNTIME",
+        help="claude-code, codex, gemini, gptme or a plugin's (default: all that are found)",
+    )
+    parser.add_argument("--project", action="store_true", help="for this project only")
+    parser.add_argument("--dry-run", action="store_true", help="say what would change, and stop")
+
+
+def _configure_install(parser: ArgumentParser) -> None:
+    _configure(parser)
+    parser.add_argument("--no-mcp", action="store_true", help="leave the MCP server out")
+
+
+def _project(arguments: Namespace, workspace: Workspace) -> Path | None:
+    root = workspace.project.root if arguments.project else None
+    if root and root == Path.home().resolve():
+        raise FailmemError(f"{root} is your home folder, not a project; leave --project out")
+    return root
+
+
+def _each(runtimes: list[Runtime], action: Callable[[Runtime], object]) -> int:
+    """One runtime's broken file does not keep the others from being done."""
+    failed = False
+    for runtime in runtimes:
+        try:
+            action(runtime)
+        except FailmemError as error:
+            say(f"failmem: {error}", stderr=True)
+            failed = True
+    return int(failed)
+
+
+def _describe(change: Change) -> None:
+    say(f"  {change.file}")
+    for verb, entries in (("set", change.added), ("remove", change.removed)):
+        if entries:
+            say(f"    {verb} ", (", ".join(".".join(entry.keys) for entry in entries), "dim"))
+    for command in dict.fromkeys(hook_commands([entry.value for entry in change.added])):
+        say("    run ", (command, "dim"))
+
+
+def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> None:
+    project = _project(arguments, workspace)
+    setup = changes.full_setup(runtime, project)
+    if not list(runtime.entries(setup)):
+        raise FailmemError(f"{runtime.name} has no installer; make its hooks run: {setup.hook}")
+    if project and changes.installed(runtime, None):
+        say((runtime.name, "bold"), ": already installed for all your projects")
+        return
+    server = setup.server if changes.has_mcp() and not arguments.no_mcp else None
+    setup = attrs.evolve(setup, server=server, guard=guarding(workspace))
+    planned = changes.plan(runtime, project, runtime.entries(setup), workspace.home.data)
+    for change in () if arguments.dry_run else planned:
+        changes.apply(change, workspace.home.data)
+    outcome = "would install" if arguments.dry_run else "installed"
+    say((runtime.name, "bold"), f": {outcome if planned else 'already installed'}")
+    for change in planned:
+        _describe(change)
+    for check in runtime.checks(setup):
+        if check.status != "ok":
+            say("  ", ("Left to you: ", "yellow"), check.remedy)
+            say("    ", (check.message, "dim"))
+
+
+def install(arguments: Namespace, workspace: Workspace) -> int:
+    if arguments.runtime:
+        runtimes = [find_runtime(workspace.plugins, arguments.runtime)]
+    elif not (runtimes := [runtime for runtime in adapters(workspace) if runtime.present()]):
+        names = ", ".join(runtime.name for runtime in adapters(workspace))
+        raise FailmemError(f"found no agent runtime; to set one up anyway, name it: {names}")
+    if status := _each(runtimes, lambda runtime: _install_one(runtime, arguments, workspace)):
+        return status
+    say()
+    if not arguments.no_mcp and not changes.has_mcp():
+        say("The MCP server, with which an agent records incidents and grudges, needs the extra")
+        say(f"`mcp`. Install {shlex.quote(changes.installed_from('mcp'))}, and run this again.")
+    if arguments.dry_run:
+        say("This was a dry run: nothing was changed.")
+        return 0
+    if arguments.project:
+        say("The project's files above are for this machine only: keep them out of git.")
+    say("New sessions have a memory now. To start it from your past ones, run `failmem learn`.")
+    say("`failmem doctor` checks that everything works.")
+    return 0
+
+
+def _uninstall_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> None:
+    project = _project(arguments, workspace)
+    planned = changes.plan(runtime, project, [], workspace.home.data)
+    for change in () if arguments.dry_run else planned:
+        changes.apply(change, workspace.home.data)
+    outcome = "would uninstall" if arguments.dry_run else "uninstalled"
+    say((runtime.name, "bold"), f": {outcome if planned else 'not installed'}")
+    for change in planned:
+        _describe(change)
+    root = workspace.project.root
+    if not project and root != Path.home().resolve() and changes.installed(runtime, root):
+        remedy = f"failmem uninstall {runtime.name} --project"
+        say(f"  This project has an install of its own, which `{remedy}` removes.")
+
+
+def uninstall(arguments: Namespace, workspace: Workspace) -> int:
+    named = arguments.runtime
+    runtimes = [find_runtime(workspace.plugins, named)] if named else adapters(workspace)
+    status = _each(runtimes, lambda runtime: _uninstall_one(runtime, arguments, workspace))
+    if workspace.home.projects.exists():
+        say(f"\nWhat failmem learned stays in {workspace.home.data}")
+    return status
+
+
+COMMANDS = [
+    Command(
+        name="install",
+        help="add failmem to your agent runtimes",
+        run=install,
+        configure=_configure_install,
+    ),
+    Command(
+        name="uninstall",
+        help="take failmem out of your agent runtimes",
+        run=uninstall,
+        configure=_configure,
+    ),
+]

@@ -1,0 +1,80 @@
+"""Where failmem goes in Claude Code's settings."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from failmem.installing import Entry, Setup
+from failmem.presenting import Check
+from failmem_plugins.runtimes import wiring
+from failmem_plugins.runtimes.claude_code.results import EDIT_TOOLS, READ_TOOLS
+from failmem_plugins.runtimes.payloads import table
+
+NAME = "claude-code"
+#: Each event and its matcher. The Claude Code plugin registers the same.
+HOOKS = {
+    "SessionStart": None,
+    "SubagentStart": None,
+    "UserPromptSubmit": None,
+    "PostToolUse": "|".join(["Bash", *READ_TOOLS, *EDIT_TOOLS, "mcp__.*"]),
+    "PostToolUseFailure": "Bash|mcp__.*",
+    "SessionEnd": None,
+}
+
+
+def folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+
+
+def _state_file() -> Path:
+    return (folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+
+
+def settings_files(project: Path) -> list[Path]:
+    """The user's settings, then those that override them in a project."""
+    local = project / ".claude"
+    return [folder() / "settings.json", local / "settings.json", local / "settings.local.json"]
+
+
+def present() -> bool:
+    return folder().is_dir() or shutil.which("claude") is not None
+
+
+def entries(setup: Setup) -> Iterator[Entry]:
+    # A project gets its local files, since the interpreter's path is for this machine only.
+    file = settings_files(setup.project)[-1] if setup.project else folder() / "settings.json"
+    matchers = HOOKS | ({"PreToolUse": "Bash"} if setup.guard else {})
+    handler = {"command": setup.hook, "timeout": wiring.TIMEOUT_SECONDS}
+    yield from wiring.hook_entries(file, matchers, handler)
+    if setup.server:
+        scope = ("projects", setup.project.as_posix()) if setup.project else ()
+        server = {"type": "stdio", **wiring.server_fields(setup.server)}
+        yield Entry(file=_state_file(), keys=(*scope, "mcpServers", "failmem"), value=server)
+
+
+def serves_mcp(cwd: Path) -> bool:
+    """Whether `failmem install` has registered the server, so that the plugin's is not needed."""
+    for _, state in wiring.readable([_state_file()]):
+        projects = (table(table(state, "projects"), up.as_posix()) for up in (cwd, *cwd.parents))
+        return any("failmem" in table(scope, "mcpServers") for scope in (state, *projects))
+    return False
+
+
+def checks(setup: Setup) -> Iterator[Check]:
+    files = settings_files(wiring.project_of(setup))
+    yield from wiring.second_injectors(NAME, files)
+    switches = [
+        (file, settings["disableAllHooks"])
+        for file, settings in wiring.readable(files)
+        if "disableAllHooks" in settings
+    ]
+    if switches and switches[-1][1]:
+        yield Check(
+            subject=NAME,
+            status="fault",
+            message="all hooks are switched off",
+            remedy=f"remove disableAllHooks from {switches[-1][0]}",
+        )

@@ -1,0 +1,77 @@
+"""Where failmem goes in Codex's settings."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from failmem.installing import Entry, Setup, is_ours
+from failmem.presenting import Check
+from failmem_plugins.runtimes import wiring
+from failmem_plugins.runtimes.payloads import Payload, table
+
+NAME = "codex"
+#: Codex asks for trust again when an entry changes, so keep these the same across releases.
+HOOKS = {
+    "SessionStart": None,
+    "SubagentStart": None,
+    "UserPromptSubmit": None,
+    "PostToolUse": "Bash|apply_patch|mcp__.*",
+}
+_LONGEST_END_SECONDS = 3
+
+
+def folder(project: Path | None = None) -> Path:
+    if project:
+        return project / ".codex"
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def present() -> bool:
+    return folder().is_dir() or shutil.which("codex") is not None
+
+
+def entries(setup: Setup) -> Iterator[Entry]:
+    file = folder(setup.project) / "hooks.json"
+    matchers = HOOKS | ({"PreToolUse": "Bash"} if setup.guard else {})
+    handler = {"command": setup.hook, "timeout": wiring.TIMEOUT_SECONDS}
+    yield from wiring.hook_entries(file, matchers, handler)
+    ending = {**handler, "timeout": _LONGEST_END_SECONDS}
+    yield from wiring.hook_entries(file, {"SessionEnd": None}, ending)
+    if setup.server:
+        passed = [*wiring.PLACE_VARIABLES, "FAILMEM_DISABLE", "FAILMEM_CATEGORY"]
+        server = {**wiring.server_fields(setup.server), "env_vars": passed}
+        config = folder(setup.project) / "config.toml"
+        yield Entry(file=config, keys=("mcp_servers", "failmem"), value=server)
+
+
+def checks(setup: Setup) -> Iterator[Check]:
+    project = wiring.project_of(setup)
+    yield from wiring.second_injectors(NAME, [folder(at) / "hooks.json" for at in (None, project)])
+    for file, config in wiring.readable([folder() / "config.toml"]):
+        if table(config, "features").get("hooks") is False:
+            remedy = f"remove `hooks = false` under [features] in {file}"
+            yield Check(subject=NAME, status="fault", message="hooks are off", remedy=remedy)
+        if not _trusted(folder(setup.project) / "hooks.json", table(config, "hooks")):
+            yield Check(
+                subject=NAME,
+                status="note",
+                message="Codex skips a hook, without a word, until you trust it",
+                remedy='start `codex`, and trust failmem\'s hooks under "Hooks need review"',
+            )
+
+
+def _trusted(file: Path, hooks_config: Payload) -> bool:
+    """Whether each of our hooks has been trusted. Only Codex can tell if it has changed since."""
+    state = table(hooks_config, "state")
+    trusted = {key.replace("_", "").lower() for key in state if "trusted_hash" in table(state, key)}
+    ours = {
+        f"{file}:{event}:{index}:0".replace("_", "").lower()
+        for _, settings in wiring.readable([file])
+        for event, groups in table(settings, "hooks").items()
+        for index, group in enumerate(groups if isinstance(groups, list) else ())
+        if is_ours(group)
+    }
+    return bool(ours) and ours <= trusted

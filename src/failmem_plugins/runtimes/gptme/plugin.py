@@ -1,0 +1,170 @@
+"""failmem inside gptme's process. It does nothing until `failmem install gptme` switches it on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import gptme
+from gptme.config import get_config
+from gptme.hooks import HookType, register_hook
+from gptme.hooks.confirm import ConfirmationResult
+from gptme.lessons import LessonIndex
+from gptme.logmanager import LogManager
+from gptme.message import Message
+from gptme.plugins.plugin import GptmePlugin
+
+from failmem.home import Home
+from failmem.hook import combine, find_runtime, note_fired
+from failmem.plugins import Plugins
+from failmem.project import identify
+from failmem.session import dispatch
+from failmem.workspace import Workspace
+from failmem_plugins.runtimes.gptme import results
+from failmem_plugins.runtimes.payloads import Payload
+
+NAME = "gptme"
+#: Before gptme's server asks the user (100), and behind its own guardrails (200).
+_CONFIRM_PRIORITY = 150
+_STEP_SECONDS = 1.0
+_OPEN_WORKSPACES = 16
+
+
+class Bridge:
+    """Turns gptme's hook calls into payloads, and answers into messages."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.plugins = Plugins(home, cache=True)
+        self.adapter = find_runtime(self.plugins, NAME)
+        self._workspaces: dict[str, Workspace] = {}
+        #: By conversation: the last message that was matched, and where its tool call started.
+        self._seen: dict[str, Any] = {}
+        self._cwd: dict[str, str] = {}
+        self._compacted: set[str] = set()
+
+    def workspace(self, folder: str) -> Workspace:
+        if (workspace := self._workspaces.get(folder)) is None:
+            if len(self._workspaces) >= _OPEN_WORKSPACES:
+                self._workspaces.clear()
+            workspace = Workspace(self.home, self.plugins, identify(self.home, folder))
+            workspace.step_seconds = _STEP_SECONDS
+            self._workspaces[folder] = workspace
+        return workspace
+
+    def _send(self, hook: str, manager: Any, **fields: object) -> Payload:
+        """Never raises: gptme would block the command for an error in a confirm hook."""
+        try:
+            place = {"logdir": str(manager.logdir), "workspace": str(manager.workspace)}
+            payload = {"hook": hook, **place, **fields}
+            events = self.adapter.events(payload)
+            advice = combine([dispatch(self.workspace(e.folder), NAME, e) for e in events])
+            note_fired(self.home, NAME)
+            return (self.adapter.answer(payload, advice) if advice else None) or {}
+        except Exception as error:
+            self.home.errors.report(f"hook {NAME}", error)
+            return {}
+
+    def _tell(self, hook: str, manager: Any, **fields: object) -> Iterator[Any]:
+        if text := self._send(hook, manager, **fields).get("message"):
+            yield Message("system", text, hide=True)
+
+    def before_step(self, manager: Any) -> Iterator[Any]:
+        """Starts contexts too: gptme's TUI and ACP server never fire SESSION_START."""
+        conversation, messages = str(manager.logdir), manager.log.messages
+        spoken = [message for message in messages if message.role in ("user", "assistant")]
+        answered = [message for message in spoken if message.role == "assistant"]
+        if conversation not in self._seen or conversation in self._compacted:
+            resumed = bool(answered) and conversation not in self._compacted
+            self._compacted.discard(conversation)
+            self._workspaces.clear()  # a project can get its first remote between sessions
+            self._seen.setdefault(conversation, answered[-1].timestamp if answered else None)
+            yield from self._tell("session.start", manager, resumed=resumed)
+        seen = self._seen[conversation]
+        stamps = [message.timestamp for message in spoken]
+        fresh = spoken[stamps.index(seen) + 1 :] if seen in stamps else spoken[-1:] if seen else spoken
+        self._seen[conversation] = stamps[-1] if stamps else None
+        for message in fresh:
+            if not message.content.startswith("<system>"):  # gptme's nudges, in the user's name
+                content = results.without_shell_calls(message.content)
+                yield from self._tell("step.pre", manager, role=message.role, content=content)
+
+    def after_compaction(self, manager: Any, reason: str, **_: object) -> Iterator[Any]:
+        if reason == "compact":
+            self._compacted.add(str(manager.logdir))
+        yield from ()
+
+    def before_tool(self, data: Any) -> Iterator[Any]:
+        """Yields nothing: a message here would stand between a call and its result."""
+        with suppress(OSError, AttributeError):
+            self._cwd[str(LogManager.get_current_log().logdir)] = os.getcwd()
+        yield from ()
+
+    def confirm(self, tool_use: Any, preview: object = None, workspace: object = None) -> Any:
+        """Gives None to pass, since confirming would skip the user's own prompt."""
+        manager = LogManager.get_current_log()
+        reason = manager and self._send("tool.confirm", manager, **self._call(manager, tool_use))
+        return ConfirmationResult.skip(reason["skip"]) if reason else None
+
+    def after_tool(self, data: Any) -> Iterator[Any]:
+        if manager := LogManager.get_current_log():
+            messages = [{"content": message.content} for message in data.result_msgs or ()]
+            call = self._call(manager, data.tool_use)
+            yield from self._tell("tool.execute.post", manager, result_msgs=messages, **call)
+
+    def end(self, manager: Any, **_: object) -> Iterator[Any]:
+        self._seen.pop(str(manager.logdir), None)
+        self._cwd.pop(str(manager.logdir), None)
+        yield from self._tell("session.end", manager)
+
+    def _call(self, manager: Any, tool_use: Any) -> dict[str, object]:
+        names = ("tool", "args", "content", "kwargs", "call_id")
+        fields = {name: getattr(tool_use, name, None) for name in names}
+        return {"tool_use": fields, "cwd": self._cwd.get(str(manager.logdir))}
+
+
+def _take_over_lessons(config: Any) -> None:
+    """Switch gptme's injector off, for this process only, and pass on what only gptme knows."""
+    roots = [Path(gptme.__file__).parent, *config.get_plugin_config()[0]]
+    bundled = [str(d) for d in LessonIndex().lesson_dirs if any(map(d.is_relative_to, roots))]
+    extra = os.environ.get("GPTME_LESSONS_EXTRA_DIRS", "").split(os.pathsep)
+    folders = dict.fromkeys(filter(None, [*extra, *bundled]))
+    os.environ["GPTME_LESSONS_EXTRA_DIRS"] = os.pathsep.join(folders)
+    for name in ("GPTME_LESSONS_MAX_SESSION", "GPTME_LESSONS_HOLDOUT"):
+        if value := config.get_env(name):
+            os.environ[name] = value
+    os.environ["GPTME_LESSONS_AUTO_INCLUDE"] = "false"
+
+
+def _register(home: Home) -> None:
+    config = get_config()
+    layers = [config.user, *([config.project] if config.project else [])]
+    if not any(layer.plugin.get("failmem", {}).get("enabled") for layer in layers):
+        return
+    bridge = Bridge(home)
+    settings = bridge.workspace(os.getcwd()).settings
+    if settings["disable"]:
+        return
+    register_hook("failmem.step", HookType.STEP_PRE, bridge.before_step)
+    register_hook("failmem.compacted", HookType.CACHE_INVALIDATED, bridge.after_compaction)
+    register_hook("failmem.before", HookType.TOOL_EXECUTE_PRE, bridge.before_tool)
+    register_hook("failmem.after", HookType.TOOL_EXECUTE_POST, bridge.after_tool)
+    register_hook("failmem.end", HookType.SESSION_END, bridge.end)
+    if settings["guard"] or settings["guard_curated"]:
+        register_hook("failmem.guard", HookType.TOOL_CONFIRM, bridge.confirm, _CONFIRM_PRIORITY)
+    if any(entry.name == "lessons" for entry in bridge.plugins.loaded):
+        _take_over_lessons(config)
+
+
+def register_hooks() -> None:
+    home = Home()
+    try:
+        _register(home)
+    except Exception as error:
+        home.errors.report(f"hook {NAME}", error)
+
+
+plugin = GptmePlugin(name="failmem", register_hooks=register_hooks)

@@ -1,0 +1,62 @@
+"""What installing has in common among the runtimes whose hooks are commands."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from failmem.errors import FailmemError
+from failmem.installing import Entry, Setup
+from failmem.installing.changes import read_settings
+from failmem.presenting import Check
+from failmem_plugins.runtimes.payloads import Payload
+
+#: Well past the hook's own deadline. Gemini CLI wants milliseconds.
+TIMEOUT_SECONDS = 10
+#: They say where the memory is, so the server must see the same values as the hooks.
+PLACE_VARIABLES = [
+    "FAILMEM_HOME",
+    "CRUCIBLE_GRUDGE_DIR",
+    "XDG_DATA_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+]
+
+
+def hook_entries(
+    file: Path, matchers: Mapping[str, str | None], handler: Mapping[str, object]
+) -> Iterator[Entry]:
+    for event, matcher in matchers.items():
+        group = {"matcher": matcher} if matcher else {}
+        value = {**group, "hooks": [{"type": "command", **handler}]}
+        yield Entry(file=file, keys=("hooks", event), value=value)
+
+
+def server_fields(server: tuple[str, ...]) -> dict[str, object]:
+    return {"command": server[0], "args": list(server[1:])}
+
+
+def readable(files: Iterable[Path]) -> Iterator[tuple[Path, Payload]]:
+    """Settings that failmem only looks at. One that is broken is the runtime's to report."""
+    for file in dict.fromkeys(files):
+        with suppress(FailmemError):
+            yield file, read_settings(file)
+
+
+def project_of(setup: Setup) -> Path:
+    """The project in hand, whose settings apply on top of the user's."""
+    here = Path.cwd()
+    return setup.project or next((up for up in (here, *here.parents) if (up / ".git").exists()), here)
+
+
+def second_injectors(runtime: str, files: Iterable[Path]) -> Iterator[Check]:
+    for file, settings in readable(files):
+        if "match-lessons" in json.dumps(settings.get("hooks")):
+            yield Check(
+                subject=runtime,
+                status="fault",
+                message="gptme-contrib's hook is a second injector, so lessons arrive twice",
+                remedy=f"remove the match-lessons hooks from {file}; failmem reads the same lessons",
+            )
