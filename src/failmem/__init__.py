@@ -9,6 +9,8 @@ if _TYPE_CHECKING:
     from failmem.classifying import classify as classify
     from failmem.errors import FailmemError as FailmemError
     from failmem.hookspecs import hookimpl as hookimpl
+    from failmem.installing import Entry as Entry
+    from failmem.installing import Setup as Setup
     from failmem.memory import Memory as Memory
     from failmem.model import Advice as Advice
     from failmem.model import Budget as Budget
@@ -36,6 +38,7 @@ _EXPORTS = {
     "classifying": ["classify"],
     "errors": ["FailmemError"],
     "hookspecs": ["hookimpl"],
+    "installing": ["Entry", "Setup"],
     "memory": ["Memory"],
     "model": ["Advice", "Budget", "Diagnosis", "Family", "Hint", "Run", "Situation"],
     "presenting": ["Check", "Command", "Item"],

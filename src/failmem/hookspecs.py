@@ -65,8 +65,8 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
 def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     """See an event after it is stored and before it is matched, and append what follows from it.
 
-    Events out of past transcripts come here too. A `recall`, a `before` and a run that is already
-    known do not.
+    Events out of past transcripts come here too. A `recall`, a `said`, a `before` and a run that
+    is already known do not.
     """
 
 

@@ -125,9 +125,10 @@ class Situation:
     `run` is set on `before` and `after`, and on a `recall` of a command or output. Its `output` is
     the excerpt of a failure, and empty otherwise. `run.cwd` and `files` are relative to the
     project where they lie inside it. `record` is what this event stored. A `recall` has no session.
+    `said` is the model's own words (`prompt`) or tool (`run`), in runtimes that match on them.
     """
 
-    event: Literal["start", "prompt", "before", "after", "read", "edited", "end", "recall"]
+    event: Literal["start", "prompt", "said", "before", "after", "read", "edited", "end", "recall"]
     time: float
     session: str | None = None
     agent: str | None = None

@@ -1,0 +1,5 @@
+import sys
+
+from failmem.cli import main
+
+sys.exit(main())

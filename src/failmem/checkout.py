@@ -1,0 +1,67 @@
+"""What a git checkout says about itself, read from its files since a hook cannot wait for git."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from failmem.files import read_text
+
+
+class Checkout(NamedTuple):
+    #: The top of this work tree, and the git folder that it shares with its other work trees.
+    root: Path
+    repository: Path
+    #: Where it was cloned from, the same however the address is spelled.
+    remote: str | None
+    #: When `git init` made it, and its inode. A move keeps the first and often the second.
+    birth: int
+    inode: int
+
+
+def find_checkout(folder: Path) -> Checkout | None:
+    for root in (folder, *folder.parents):
+        with suppress(OSError, ValueError):
+            if repository := _repository(root / ".git"):
+                # Git writes `description` once, and never touches it again.
+                marker = repository / "description"
+                birth = marker.stat().st_mtime_ns if marker.exists() else 0
+                remote = _remote(repository / "config")
+                return Checkout(root, repository, remote, birth, repository.stat().st_ino)
+    return None
+
+
+def _repository(git: Path) -> Path | None:
+    if git.is_file():
+        git = git.parent / read_text(git).removeprefix("gitdir:").strip()
+        if (git / "commondir").is_file():
+            git = git / read_text(git / "commondir").strip()
+    return Path(os.path.realpath(git)) if (git / "HEAD").exists() else None
+
+
+def _remote(config: Path) -> str | None:
+    urls: dict[str, str] = {}
+    section = ""
+    for line in map(str.strip, read_text(config).splitlines() if config.is_file() else ()):
+        key, _, value = line.partition("=")
+        if line.startswith("["):
+            section = line[1:].partition("]")[0].lower()
+        elif section.startswith("remote ") and key.strip().lower() == "url":
+            urls.setdefault(section, value.strip().strip('"'))
+    url = urls.get('remote "origin"') or next(iter(urls.values()), None)
+    return normalise_remote(url, config.parent.parent) if url else None
+
+
+def normalise_remote(url: str, base: Path) -> str:
+    """`host/owner/name`, without scheme, credentials or port; for a local remote, its path."""
+    scheme, separator, rest = url.partition("://")
+    host, colon, path = url.partition(":")
+    if separator and scheme != "file":
+        host, _, path = rest.partition("/")
+    elif separator or not colon or "/" in host or len(host) == 1:
+        local = os.path.realpath(base / (rest or url))
+        return Path(local).as_posix().removesuffix(".git").rstrip("/")
+    host = host.rpartition("@")[2].partition(":")[0]
+    return f"{host}/{path.strip('/').removesuffix('.git')}".lower()

@@ -1,0 +1,17 @@
+"""The command line. Each module here gives its subcommands in `COMMANDS`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
+        from failmem import hook  # without the parser, which would import every command
+
+        hook.main(arguments[1:])
+    from failmem.cli.parser import run
+
+    return run(arguments)

@@ -1,0 +1,297 @@
+"""The one way that events go in and advice comes out, for every runtime and framework."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from failmem import runs
+from failmem.choosing import advise
+from failmem.model import Advice, Run, Situation
+from failmem.records import digest
+from failmem.runs import Paths
+from failmem.text import one_line
+
+if TYPE_CHECKING:
+    from failmem.ledger import Place
+    from failmem.runtime import Event
+    from failmem.workspace import Workspace
+
+#: How many other sessions' journals a session's start looks at. Their own hooks index them as a
+#: rule; this finds what a killed hook or another install left.
+SWEEP_STEP = 64
+_NAME_LIMIT = 200
+
+
+class Session:
+    """One agent's view of one session; get it from `Memory.session`.
+
+    No call raises for a fault inside failmem: that is logged, and the advice is silent.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        id: str,
+        *,
+        category: str | None = None,
+        runtime: str | None = None,
+        agent: str | None = None,
+    ) -> None:
+        self.id = _name(id)
+        self._workspace = workspace
+        self._category = category
+        self._runtime = runtime
+        self._agent = _name(agent) if agent else None
+        self._live = True
+        #: In a runtime, only a denial reaches the model before its command has run.
+        self._late = False
+
+    def start(self) -> Advice:
+        """Open a new context, and give its briefing."""
+        return self._handle("start", lambda now: self._store(now, "start", {}, "journal"))
+
+    def prompt(self, text: str) -> Advice:
+        return self._handle("prompt", lambda now: attrs.evolve(now, prompt=runs.clean(text)))
+
+    def before(
+        self,
+        command: str,
+        *,
+        cwd: str | os.PathLike[str] | None = None,
+        tool: str = "shell",
+        description: str | None = None,
+    ) -> Advice:
+        """Ask about a command that is about to run. Learning does not depend on it."""
+        run = Run(command, cwd=os.fspath(cwd) if cwd else None, tool=tool, description=description)
+        return self._before(run)
+
+    def after(
+        self,
+        command: str,
+        *,
+        exit_code: int | None = None,
+        output: str = "",
+        cwd: str | os.PathLike[str] | None = None,
+        tool: str = "shell",
+        description: str | None = None,
+        call_id: str | None = None,
+        at: float | None = None,
+    ) -> Advice:
+        """Report a finished command. A `call_id` counts once; `at` is in seconds of the epoch."""
+        run = Run(
+            command,
+            exit_code=exit_code,
+            output=output or "",
+            cwd=os.fspath(cwd) if cwd else None,
+            tool=tool,
+            description=description,
+        )
+        return self._after(run, call_id, at)
+
+    def read(self, files: Paths) -> Advice:
+        """Report files that were read. A relative path starts at the project's root."""
+        project = self._workspace.project
+        return self._handle("read", lambda now: attrs.evolve(now, files=runs.paths(files, project)))
+
+    def edited(self, files: Paths) -> Advice:
+        """Report files that were changed."""
+        return self._edited(files, None, None)
+
+    def end(self) -> Advice:
+        """Put the session's counts in the log, to be shared. It may go on afterwards."""
+
+        def summarise(now: Situation) -> Situation:
+            from failmem.summaries import open_records, summarise
+
+            workspace = self._workspace
+            if summary := summarise(workspace, open_records(workspace, self.id)):
+                workspace.append([summary])
+            return now
+
+        return self._handle("end", summarise)
+
+    def _said(self, text: str, run: Run | None) -> Advice:
+        def prepare(now: Situation) -> Situation:
+            tool = run and runs.prepare(run, self._workspace.project)
+            return attrs.evolve(now, prompt=runs.clean(text), run=tool)
+
+        return self._handle("said", prepare)
+
+    def _before(self, run: Run) -> Advice:
+        def prepare(now: Situation) -> Situation | None:
+            if runs.is_failmem(run):
+                return None
+            return attrs.evolve(now, run=runs.prepare(run, self._workspace.project))
+
+        return self._handle("before", prepare)
+
+    def _edited(self, files: Paths, call_id: str | None, at: float | None) -> Advice:
+        def store(now: Situation) -> Situation | None:
+            now = attrs.evolve(now, files=runs.paths(files, self._workspace.project))
+            known_as = [self._id("edit", call_id)] if call_id else []
+            return self._store(now, "edit", {"files": list(now.files)}, "journal", known_as)
+
+        return self._handle("edited", store, at)
+
+    def _after(
+        self, raw: Run, call_id: str | None, at: float | None, numbers: Iterable[int] = ()
+    ) -> Advice:
+        def store(now: Situation) -> Situation | None:
+            if runs.is_failmem(raw):
+                return None
+            workspace = self._workspace
+            run, diagnosis = runs.diagnose(workspace.plugins, raw, workspace.project)
+            now = attrs.evolve(now, run=run, diagnosis=diagnosis)
+            data = runs.run_data(run, diagnosis, workspace.project)
+            stem = self._id("command", run.command)[:15]
+            ids = [self._id("run", call_id)] if call_id else (f"{stem}{n:05x}" for n in numbers)
+            if diagnosis.failed:
+                return self._store(now, "failure", data, "log", ids)
+            return self._store(now, "success", data, "journal", ids)
+
+        return self._handle("after", store, at)
+
+    def _id(self, kind: str, key: str | None) -> str:
+        return digest(kind, self._runtime or "", self.id, key)
+
+    def _store(
+        self, now: Situation, type: str, data: dict[str, Any], to: Place, ids: Iterable[str] = ()
+    ) -> Situation | None:
+        """Store under the first of `ids` that is free, or a random one if there are none.
+
+        Gives None if all are taken: the event has been seen before.
+        """
+        workspace = self._workspace
+        if now.category:
+            data["category"] = now.category
+        ids = iter(ids)
+        id = next(ids, None)
+        while True:
+            record = workspace.record(type, data, id=id, situation=now)
+            try:
+                if workspace.append([record], to=to):
+                    return attrs.evolve(now, record=record)
+            except OSError as error:
+                if not self._live:
+                    raise
+                workspace.report("store", error)
+                return now  # on a full disk, what is known can still be told
+            if (id := next(ids, None)) is None:
+                return None
+
+    def _handle(
+        self, event: Any, prepare: Callable[[Situation], Situation | None], at: float | None = None
+    ) -> Advice:
+        workspace = self._workspace
+        try:
+            with workspace.held(hurried=self._live):
+                if workspace.settings["disable"] and self._live:
+                    return Advice()
+                return self._pass(event, prepare, at)
+        except Exception as error:
+            if not self._live:
+                raise
+            workspace.report(f"session {event}", error)
+            return Advice()
+
+    def _pass(
+        self, event: Any, prepare: Callable[[Situation], Situation | None], at: float | None
+    ) -> Advice:
+        workspace = self._workspace
+        opening = event == "start" and self._live
+        workspace.ledger.catch_up(self.id, sweep=SWEEP_STEP if opening else 0)
+        time = float(workspace.now() if at is None else at)
+        situation = prepare(
+            Situation(
+                event=event,
+                time=workspace.moment(time),
+                session=self.id,
+                agent=self._agent,
+                runtime=self._runtime,
+                category=category_of(workspace, self._category) if self._live else None,
+                live=self._live,
+            )
+        )
+        if situation is None:
+            return Advice()
+        if event not in ("before", "said"):
+            workspace.plugins.notify("failmem_observe", workspace=workspace, situation=situation)
+        answered = self._live and event != "end"
+        only_deny = self._late and event == "before"
+        advice = advise(workspace, situation, only_deny=only_deny) if answered else Advice()
+        if opening:
+            from failmem.retention import tidy
+
+            try:
+                tidy(workspace, self.id)
+            except (OSError, sqlite3.Error) as error:
+                workspace.report("clean-up", error)
+        return advice
+
+
+def category_of(workspace: Workspace, given: str | None) -> str | None:
+    category = (given or "").strip() or workspace.settings["category"]
+    return one_line(category, _NAME_LIMIT).lower() if category else None
+
+
+def _name(text: object) -> str:
+    """A session's or agent's id as stored: itself, unless it is too long or holds a secret."""
+    name = str(text)
+    return name if runs.clean(name, _NAME_LIMIT) == name else digest(name)
+
+
+def dispatch(
+    workspace: Workspace, runtime: str, event: Event, *, live: bool = True, occurrence: int = 0
+) -> Advice:
+    """Send an adapter's event through a session.
+
+    An event that is not `live` is only learned from, and raises on a fault. For a run with no
+    call id, its `occurrence` is how many runs of that command came before it in its session.
+    """
+    session = Session(workspace, event.session, runtime=runtime, agent=event.agent)
+    session._live, session._late = live, True
+    files = [os.path.join(event.folder, path) for path in event.files]
+    if event.kind == "after" and event.run:
+        numbers = _free_numbers(session, event.run) if live else [occurrence]
+        return session._after(event.run, event.call_id, event.time, numbers)
+    if event.kind == "edited":
+        past = None if live else f"{event.time}{files}"
+        return session._edited(files, event.call_id or past, event.time)
+    if not live:
+        return Advice()
+    match event.kind:
+        case "start":
+            return session.start()
+        case "resume":
+            return session._handle("start", lambda now: now)
+        case "prompt":
+            return session.prompt(event.prompt)
+        case "said":
+            return session._said(event.prompt, event.run)
+        case "before" if event.run:
+            return session._before(event.run)
+        case "read":
+            return session.read(files)
+        case "end":
+            return session.end()
+    raise ValueError(f"not an event: {event.kind!r}")
+
+
+def _free_numbers(session: Session, run: Run) -> Iterable[int]:
+    """Numbers for a live run without a call id, so that its transcript will give it the same."""
+    workspace = session._workspace
+    stem = session._id("command", runs.prepare(run, None).command)[:15]
+    last = None
+    with suppress(sqlite3.Error):
+        query = "SELECT max(id) FROM records WHERE id BETWEEN ? AND ?"
+        (last,) = workspace.db.execute(query, (stem, stem + "g")).fetchone()
+    # Without a whole index a number may be taken, so the run gets a random id instead.
+    if workspace.ledger.current:
+        first = int(last[15:], 16) + 1 if last else 0
+        yield from range(first, first + 1000)

@@ -1,0 +1,179 @@
+"""Settings: defaults, then the user's file, then the project's, then the environment."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from failmem.caching import cached_parse, parse_yaml
+from failmem.errors import FailmemError
+from failmem.home import Home
+
+PROJECT_FILE = ".failmem.yaml"
+_TRUTH = {"1": True, "true": True, "yes": True, "on": True}
+_TRUTH |= {"0": False, "false": False, "no": False, "off": False}
+
+
+@attrs.frozen(kw_only=True)
+class Setting:
+    """A setting has the type of its default: bool, int, float, tuple of str, or str (or None).
+
+    `lessons.dirs` is `dirs` under `lessons` in a file, and `FAILMEM_LESSONS_DIRS` in the
+    environment, before any other names in `env`.
+    """
+
+    name: str
+    default: bool | int | float | str | tuple[str, ...] | None
+    help: str
+    env: tuple[str, ...] = ()
+    #: A project's file may set it. That is for thresholds and paths, since anyone can write one.
+    project: bool = False
+    #: It names paths: made absolute, and kept inside the project if a project's file sets it.
+    path: bool = False
+    minimum: float = 0
+    maximum: float = math.inf
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return ("FAILMEM_" + self.name.upper().replace(".", "_"), *self.env)
+
+
+CORE_SETTINGS = (
+    Setting(name="disable", default=False, help="Record nothing and say nothing."),
+    Setting(
+        name="category",
+        default=None,
+        help="The session's category, where the caller gives none.",
+        env=("CASCADE_CATEGORY", "CASCADE_EXECUTION_CATEGORY", "GRADE_CATEGORY", "WORKER_CATEGORY"),
+    ),
+    Setting(
+        name="guard",
+        default=False,
+        help="Deny a command once when a confirmed gotcha says that it will fail.",
+    ),
+    Setting(
+        name="guard_curated",
+        default=False,
+        help="Deny a command once when a rule or lesson matches it.",
+    ),
+    Setting(
+        name="journal_days",
+        default=30,
+        minimum=1,
+        help="Idle days after which a session's journal is summarised and deleted.",
+    ),
+    Setting(name="plugins.disable", default=(), help="Names of plugins not to load."),
+    Setting(
+        name="plugins.load",
+        default=(),
+        help="More plugins to load, each as `module` or `module:object`.",
+    ),
+)
+
+
+class Settings:
+    """The values in force. A bad one is left out, and named in `problems`."""
+
+    def __init__(self, declared: Iterable[Setting], home: Home, root: Path | None) -> None:
+        self.declared = {setting.name: setting for setting in declared}
+        self.problems: list[str] = []
+        #: Names that no loaded plugin declares: a slip, or meant for another install.
+        self.unknown: list[str] = []
+        self._values: dict[str, Any] = {}
+        self._suggested: dict[str, Any] = {}
+        self._read_file(home, home.config, None)
+        if root:
+            self._read_file(home, root / PROJECT_FILE, root)
+        for setting in self.declared.values():
+            for variable in reversed(setting.variables):
+                if text := os.environ.get(variable, "").strip():
+                    self._set(setting, text, variable, Path(), None)
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self._values:
+            return self._values[name]
+        return self._suggested.get(name, self.declared[name].default)
+
+    def suggest(self, name: str, value: object) -> None:
+        """Stand in for a default, as another tool's settings do. ValueError if it does not fit."""
+        if name in self.declared:
+            self._suggested[name] = _convert(self.declared[name], value)
+
+    def _read_file(self, home: Home, path: Path, project: Path | None) -> None:
+        try:
+            content = cached_parse(home, path, parse_yaml)
+            if not isinstance(content, dict | None):
+                raise FailmemError(f"{path}: expected lines of `name: value`")
+        except FailmemError as error:
+            self.problems.append(str(error))
+            return
+        for name, value in _flatten(content or {}):
+            if (setting := self.declared.get(name)) is None:
+                self.unknown.append(f"{path}: no setting is called {name}")
+            elif project and not setting.project:
+                self.unknown.append(f"{path}: {name} is ignored, as only you can set it")
+            else:
+                self._set(setting, value, f"{path}: {name}", path.parent, project)
+
+    def _set(
+        self, setting: Setting, raw: object, where: str, base: Path, project: Path | None
+    ) -> None:
+        try:
+            value = _convert(setting, raw)
+            if setting.path and isinstance(value, tuple):
+                value = tuple(_locate(path, base, project) for path in value)
+            elif setting.path:
+                value = _locate(value, base, project)
+            self._values[setting.name] = value
+        except ValueError as error:
+            self.problems.append(f"{where}: {error}")
+
+
+def _flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in mapping.items():
+        name = prefix + key.strip().lower().replace("-", "_")
+        if isinstance(value, dict):
+            yield from _flatten(value, name + ".")
+        elif value is not None:
+            yield name, value
+
+
+def _convert(setting: Setting, raw: object) -> Any:
+    default, text = setting.default, str(raw).strip()
+    if isinstance(default, tuple):
+        parts = raw if isinstance(raw, list) else text.split(os.pathsep if setting.path else ",")
+        return tuple(filter(None, (str(part).strip() for part in parts if part is not None)))
+    if isinstance(raw, list):
+        raise ValueError("expected one value, not a list")
+    if isinstance(default, bool):
+        if text.lower() not in _TRUTH:
+            raise ValueError(f"expected true or false, not {text!r}")
+        return _TRUTH[text.lower()]
+    if isinstance(default, int | float):
+        return _number(setting, text, whole=isinstance(default, int))
+    return text
+
+
+def _number(setting: Setting, text: str, *, whole: bool) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    fits = math.isfinite(number) and setting.minimum <= number <= setting.maximum
+    if not fits or (whole and not number.is_integer()):
+        top = f"to {setting.maximum:g}" if math.isfinite(setting.maximum) else "up"
+        kind = "a whole number" if whole else "a number"
+        raise ValueError(f"expected {kind} from {setting.minimum:g} {top}, not {text!r}")
+    return int(number) if whole else number
+
+
+def _locate(path: str, base: Path, project: Path | None) -> str:
+    located = os.path.realpath(base / os.path.expanduser(path))
+    if project and not Path(located).is_relative_to(project):
+        raise ValueError(f"{path} lies outside the project")
+    return located

@@ -1,0 +1,49 @@
+"""Every test gets a home of its own, and none of the developer's settings."""
+
+import os
+
+import pytest
+
+import failmem
+from tests.support import Clock, make_repository
+
+INHERITED = (
+    *("FAILMEM_", "GIT_", "XDG_", "CLAUDE", "CODEX", "GEMINI_", "GPTME_", "CASCADE_", "LESSON_"),
+    *("GOTCHA_", "OPERATOR_PROFILE", "CRUCIBLE_", "FAILURE_MEMORY_", "HOLDOUT_LESSONS"),
+    *("GRADE_CATEGORY", "WORKER_CATEGORY", "NO_COLOR", "FORCE_COLOR", "COLUMNS"),
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """FAILMEM_HOME. HOME is the empty folder `user` beside it."""
+    for name in list(os.environ):
+        if name.startswith(INHERITED) and not name.startswith("FAILMEM_E2E"):
+            monkeypatch.delenv(name)
+    (tmp_path / "user").mkdir(exist_ok=True)
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "user"))
+    monkeypatch.setenv("FAILMEM_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty git repository."""
+    return make_repository(tmp_path / "project")
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def memory(project, clock):
+    with failmem.Memory(project, clock=clock) as memory:
+        yield memory
+
+
+@pytest.fixture
+def workspace(memory):
+    return memory._workspace
