@@ -15,14 +15,6 @@ from failmem_plugins.runtimes.payloads import Payload
 
 #: Well past the hook's own deadline. Gemini CLI wants milliseconds.
 TIMEOUT_SECONDS = 10
-#: They say where the memory is, so the server must see the same values as the hooks.
-PLACE_VARIABLES = [
-    "FAILMEM_HOME",
-    "CRUCIBLE_GRUDGE_DIR",
-    "XDG_DATA_HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_CACHE_HOME",
-]
 
 
 def hook_entries(

@@ -21,6 +21,11 @@ HOOKS = {
     "PostToolUse": "Bash|apply_patch|mcp__.*",
 }
 _LONGEST_END_SECONDS = 3
+#: Codex gives a server only the variables that are named, and ours must see what the hooks see.
+_SERVER_VARIABLES = [
+    *("FAILMEM_HOME", "FAILMEM_DISABLE", "FAILMEM_CATEGORY", "CRUCIBLE_GRUDGE_DIR"),
+    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"),
+]
 
 
 def folder(project: Path | None = None) -> Path:
@@ -41,8 +46,7 @@ def entries(setup: Setup) -> Iterator[Entry]:
     ending = {**handler, "timeout": _LONGEST_END_SECONDS}
     yield from wiring.hook_entries(file, {"SessionEnd": None}, ending)
     if setup.server:
-        passed = [*wiring.PLACE_VARIABLES, "FAILMEM_DISABLE", "FAILMEM_CATEGORY"]
-        server = {**wiring.server_fields(setup.server), "env_vars": passed}
+        server = {**wiring.server_fields(setup.server), "env_vars": _SERVER_VARIABLES}
         config = folder(setup.project) / "config.toml"
         yield Entry(file=config, keys=("mcp_servers", "failmem"), value=server)
 

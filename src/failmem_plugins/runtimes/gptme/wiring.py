@@ -40,8 +40,6 @@ def entries(setup: Setup) -> Iterator[Entry]:
     yield Entry(file=local, keys=("plugin", "failmem"), value={"enabled": True})
     if setup.server:
         server = {"name": "failmem", **wiring.server_fields(setup.server)}
-        if passed := {n: os.environ[n] for n in wiring.PLACE_VARIABLES if os.environ.get(n)}:
-            server["env"] = passed  # gptme has no way to name variables that it should pass on
         yield Entry(file=local, keys=("mcp", "servers"), value=server)
 
 
