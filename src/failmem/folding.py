@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
-from failmem.plugins import Failed
+from failmem.plugins import Failed, Plugins
 from failmem.records import FORMAT_VERSION, TOMBSTONE, Record
 
 if TYPE_CHECKING:
@@ -30,6 +31,20 @@ CREATE TABLE shown (
 CREATE TABLE denied (session TEXT, command TEXT, PRIMARY KEY (session, command)) WITHOUT ROWID;
 CREATE TABLE mutes (target TEXT PRIMARY KEY, muted INT, time REAL, id TEXT) WITHOUT ROWID;
 """
+
+
+def schema(plugins: Plugins) -> str:
+    """The SQL of every table. Each plugin's is tried first, so that a slip costs only its own."""
+    parts = [TABLES]
+
+    def add(sql: str) -> None:
+        with closing(sqlite3.connect(":memory:")) as trial:
+            trial.executescript("\n;".join([*parts, sql]))
+        parts.append(sql)
+
+    for plugin in plugins.implementations("failmem_tables"):
+        plugins.call("failmem_tables", plugin, add, {})
+    return "\n;".join([*parts, ""])
 
 
 class _Undo(Exception):

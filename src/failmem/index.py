@@ -33,7 +33,9 @@ def _connect(path: Path | str, wait: float) -> sqlite3.Connection:
 class Index:
     """One connection, opened late, and again if its file was deleted or the process forked."""
 
-    def __init__(self, path: Path, schema: str, report: Callable[[Exception], None]) -> None:
+    def __init__(
+        self, path: Path, schema: Callable[[], str], report: Callable[[Exception], None]
+    ) -> None:
         self.path = path
         self._schema = schema
         self._report = report
@@ -77,7 +79,7 @@ class Index:
                 self.discard()
         # On a read-only or full disk, what is already stored can still be told.
         memory = _connect(":memory:", 0)
-        memory.executescript(self._schema)
+        memory.executescript(self._schema())
         return memory
 
     def _open_file(self) -> sqlite3.Connection:
@@ -89,7 +91,7 @@ class Index:
             connection.execute("PRAGMA journal_size_limit = 4194304")
             if not connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone():
                 connection.execute("PRAGMA journal_mode = WAL")
-                _overwrite(connection, self._schema)
+                _overwrite(connection, self._schema())
         except sqlite3.Error:
             connection.close()
             raise
@@ -106,7 +108,7 @@ class Index:
             os.close(open_private(draft, os.O_CREAT | os.O_WRONLY))
             with closing(_connect(draft, 0)) as connection:
                 connection.execute("PRAGMA synchronous = OFF")
-                connection.executescript(f"BEGIN;{self._schema};COMMIT;PRAGMA journal_mode = WAL")
+                connection.executescript(f"BEGIN;{self._schema()};COMMIT;PRAGMA journal_mode = WAL")
             draft.replace(self.path)
 
     @contextmanager
@@ -127,7 +129,7 @@ class Index:
             raise
 
     def empty(self) -> None:
-        _overwrite(self.db, self._schema)
+        _overwrite(self.db, self._schema())
 
     def discard(self) -> None:
         self.close()

@@ -127,4 +127,4 @@ def diagnosis_of(plugins: Plugins, failure: Record) -> Diagnosis:
     if data.get("classified_by") != __version__:
         return attrs.evolve(_classify(plugins, run_of(failure)), failed=True)
     stored = {name: data[name] for name in attrs.fields_dict(Diagnosis) if name in data}
-    return Diagnosis(**stored | {"failed": True})
+    return attrs.evolve(Diagnosis(failed=True), **stored)

@@ -10,7 +10,7 @@ import time
 from _thread import RLock
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from failmem import files, folding, project
@@ -70,9 +70,10 @@ class Workspace:
 
     @cached_property
     def index(self) -> Index:
-        schema = ";".join([folding.TABLES, *self.plugins.answers("failmem_tables", str)])
-        version = digest(__version__, schema, *self.plugins.loaded, length=8)
+        tables = self.plugins.answers("failmem_tables", str)
+        version = digest(__version__, folding.TABLES, *tables, *self.plugins.loaded, length=8)
         path = self.home.indexes / f"{self.project.id}-{version}.sqlite3"
+        schema = partial(folding.schema, self.plugins)
         return Index(path, schema, lambda error: self.report(f"index {path}", error))
 
     @property

@@ -22,8 +22,9 @@ from failmem.workspace import Workspace
 
 #: What a shell gives for a command that it found and would not run.
 DENIED = 126
-#: How long a pipe may be silent after the command ended, as a background child can hold it open.
-_DRAIN_SECONDS = 0.2
+#: How long to wait for more output after the command ended: a background child can hold its pipe.
+_DRAIN_SECONDS = 0.5
+_POLL_SECONDS = 0.02
 
 
 def _configure(parser: ArgumentParser) -> None:
@@ -72,33 +73,25 @@ class _Capture:
     def __init__(self) -> None:
         self._head, self._tail = bytearray(), bytearray()
         self._lock = threading.Lock()
-        self._writing = 0
-        self._last = time.monotonic()
+        #: The descriptors whose reader is being waited for.
+        self.writing: set[int] = set()
 
     def copy(self, pipe: IO[bytes], descriptor: int) -> None:
-        # If our reader has gone, closing the pipe tells the command, as it would be told without us.
+        # If our reader has gone, closing the pipe tells the command so.
         with suppress(OSError), pipe, open(descriptor, "wb", closefd=False) as out:
             while chunk := pipe.read(65536):
+                self.writing.add(descriptor)
                 self._keep(chunk)
-                try:
-                    out.write(chunk)
-                    out.flush()
-                finally:
-                    with self._lock:
-                        self._writing -= 1
-                        self._last = time.monotonic()
+                out.write(chunk)
+                out.flush()
+                self.writing.discard(descriptor)
 
     def _keep(self, chunk: bytes) -> None:
         with self._lock:
-            self._writing += 1
             room = OUTPUT_LIMIT // 3 - len(self._head)
             self._head += chunk[:room]
             self._tail += chunk[room:]
             del self._tail[: -(OUTPUT_LIMIT // 2)]
-
-    def quiet_since(self, moment: float) -> bool:
-        with self._lock:
-            return not self._writing and time.monotonic() - max(moment, self._last) > _DRAIN_SECONDS
 
     def text(self) -> str:
         with self._lock:
@@ -120,16 +113,18 @@ def _execute(line: str) -> tuple[int, str]:
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     capture = _Capture()
-    threads = [
-        threading.Thread(target=capture.copy, args=pair, daemon=True)
-        for pair in ((child.stdout, 1), (child.stderr, 2))
-    ]
-    for thread in threads:
+    threads = {
+        descriptor: threading.Thread(target=capture.copy, args=(pipe, descriptor), daemon=True)
+        for descriptor, pipe in ((1, child.stdout), (2, child.stderr))
+    }
+    for thread in threads.values():
         thread.start()
-    status, ended = child.wait(), time.monotonic()
-    for thread in threads:
-        while thread.is_alive() and not capture.quiet_since(ended):
-            thread.join(0.02)
+    status = child.wait()
+    for descriptor, thread in threads.items():
+        waited = 0.0
+        while thread.is_alive() and waited < _DRAIN_SECONDS:
+            thread.join(_POLL_SECONDS)
+            waited += _POLL_SECONDS * (descriptor not in capture.writing)
     return 128 - status if status < 0 else status, capture.text()
 
 
