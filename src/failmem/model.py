@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from failmem.records import Record
 
 Nature = Literal["lasting", "passing", "work"]
+_TEXT = attrs.validators.instance_of(str)
 
 
 @attrs.frozen
@@ -70,15 +71,16 @@ class Budget:
 class Hint:
     """One thing that the memory has to say."""
 
-    id: str
-    kind: str
-    title: str
-    text: str
+    # Checked here, so that a slip is its plugin's fault and does not silence the others.
+    id: str = attrs.field(validator=_TEXT)
+    kind: str = attrs.field(validator=_TEXT)
+    title: str = attrs.field(validator=_TEXT)
+    text: str = attrs.field(validator=_TEXT)
     fix: str | None = None
     source: str | None = None
     why: str = ""
     #: Orders the hints of one kind, highest first.
-    score: float = 0.0
+    score: float = attrs.field(default=0.0, converter=float)
     matched_by: tuple[str, ...] = ()
     #: Hints with one heading are rendered together. Empty gives the kind's name.
     heading: str = ""

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import attrs
@@ -25,6 +24,7 @@ STORED_COMMAND_LIMIT = 10_000
 EXCERPT_LIMIT = 2_000
 _KEY_LINE_LIMIT = 400
 FILES_LIMIT = 1_000
+_LAUNCHES = {("-m", "failmem"), ("run", "failmem"), ("uvx", "failmem")}
 
 Paths = Iterable[str | os.PathLike[str]]
 
@@ -41,8 +41,15 @@ def paths(files: Paths, project: Project) -> tuple[str, ...]:
 
 def is_failmem(run: Run) -> bool:
     """Whether the run shows failmem's own text, or is one that `failmem run` records itself."""
-    own = r"(?:^|[;&|(\n]|\s-m|\buvx|\brun)\s?\s?(?:[\w./~-]{0,200}/)?failmem\s+[a-z-]"
-    return "failmem" in run.command and bool(re.search(own, run.command[:TEXT_LIMIT].lstrip()))
+    if "failmem" not in run.command or run.tool != "shell":
+        return False
+    from failmem.shell import parse
+
+    return any(
+        command.program == "failmem"
+        or any(pair in _LAUNCHES for pair in pairwise(command.argv[:4]))
+        for command in parse(run.command).commands
+    )
 
 
 def prepare(run: Run, project: Project | None) -> Run:

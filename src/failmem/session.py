@@ -237,7 +237,7 @@ class Session:
 
 def category_of(workspace: Workspace, given: str | None) -> str | None:
     category = (given or "").strip() or workspace.settings["category"]
-    return one_line(category, _NAME_LIMIT).lower() if category else None
+    return one_line(runs.clean(category), _NAME_LIMIT).lower() if category else None
 
 
 def _name(text: object) -> str:

@@ -46,8 +46,7 @@ class JsonlStore:
             recent = file.read()
             new, lines = [], []
             for record in records:
-                mark = f'"id":{json.dumps(record.id)},"type"'.encode()
-                if record.id not in taken and mark not in recent:
+                if record.id not in taken and not _holds(recent, record.id):
                     taken.add(record.id)
                     new.append(record)
                     lines.append(record.to_json().encode() + b"\n")
@@ -84,6 +83,16 @@ class JsonlStore:
                 gone = {*ids, *(stone.id for stone in stones)}
                 new.writelines(line for line in old if _id_of(line) not in gone)
                 old.close()  # Windows does not replace an open file
+
+
+def _holds(lines: bytes, id: str) -> bool:
+    """Whether a whole record among `lines` has this id."""
+    if (at := lines.rfind(f'"id":{json.dumps(id)},"type"'.encode())) < 0:
+        return False
+    with suppress(ValueError):
+        line = lines[lines.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0]
+        return Record.from_json(line).id == id
+    return False
 
 
 def _id_of(line: bytes) -> str | None:

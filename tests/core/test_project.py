@@ -1,0 +1,101 @@
+import shutil
+
+import pytest
+
+import failmem
+from failmem.checkout import normalise_remote
+from failmem.home import Home
+from failmem.project import identify, known_projects
+from tests.support import git, make_repository
+
+
+def fail_in(folder, command="boom"):
+    with failmem.Memory(folder) as memory:
+        memory.session("s").after(command, exit_code=1, output="error: it broke")
+
+
+def failures(folder):
+    with failmem.Memory(folder) as memory:
+        return [record.data["command"] for record in memory._workspace.records("failure")]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://example.com/Acme/Shop.git",
+        "https://user:secret@example.com:8443/acme/shop/",
+        "git@example.com:acme/shop.git",
+        "ssh://git@example.com:2222/acme/shop",
+    ],
+)
+def test_every_spelling_of_a_remote_is_one(url, tmp_path):
+    assert normalise_remote(url, tmp_path) == "example.com/acme/shop"
+
+
+def test_clones_of_one_remote_share_a_memory(tmp_path):
+    fail_in(make_repository(tmp_path / "one", "git@example.com:acme/shop.git"))
+    assert failures(make_repository(tmp_path / "two", "https://example.com/acme/shop")) == ["boom"]
+
+
+def test_a_subfolder_and_a_worktree_share_it(project, tmp_path):
+    git(project, "commit", "--allow-empty", "-m", "first")
+    git(project, "worktree", "add", tmp_path / "other")
+    fail_in(project / "not" / "there")
+    assert failures(project) == failures(tmp_path / "other") == ["boom"]
+
+
+def test_two_repositories_with_one_name_share_nothing(tmp_path):
+    fail_in(make_repository(tmp_path / "a" / "app"))
+    assert failures(make_repository(tmp_path / "b" / "app")) == []
+
+
+def test_it_survives_a_move_and_then_a_first_remote(project, tmp_path):
+    fail_in(project, "first")
+    moved = project.rename(tmp_path / "moved")
+    fail_in(moved, "second")
+    git(moved, "remote", "add", "origin", "git@example.com:acme/shop.git")
+    fail_in(moved, "third")
+    clone = make_repository(tmp_path / "clone", "git@example.com:acme/shop.git")
+    assert failures(clone) == ["first", "second", "third"]
+    assert [known.name for known in known_projects(Home())] == ["shop"]
+
+
+def test_a_new_repository_at_an_old_path_starts_empty(project):
+    fail_in(project)
+    shutil.rmtree(project)
+    assert failures(make_repository(project)) == []
+
+
+def test_a_plain_folder_keeps_its_memory_after_git_init(tmp_path):
+    (folder := tmp_path / "plain").mkdir()
+    fail_in(folder)
+    assert failures(make_repository(folder)) == ["boom"]
+
+
+def test_a_folder_that_is_gone_is_still_its_project(project):
+    fail_in(project)
+    shutil.rmtree(project)
+    assert failures(project / "src") == ["boom"]
+
+
+def test_a_remotes_password_is_not_stored(tmp_path, home):
+    fail_in(make_repository(tmp_path / "app", "https://bot:hunter2-xyzzy@example.com/acme/shop"))
+    assert not any(b"hunter2" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_paths_inside_the_project_are_relative(project, tmp_path):
+    found = identify(Home(), project)
+    (tmp_path / "link").symlink_to(project)
+    assert found.relative(project / "src" / "a.py") == "src/a.py"
+    assert found.relative(tmp_path / "link" / "a.py") == "a.py"
+    assert found.relative(project) == "."
+    assert found.relative(f"{project}-other/a.py") == f"{project}-other/a.py"
+
+
+@pytest.mark.parametrize("name", ["../../escape", "/tmp/escape", "a\0b", "x" * 5000, "C:\\up\\.."])
+def test_a_name_or_session_id_writes_nowhere_else(name, tmp_path, home):
+    with failmem.Memory(name=name) as memory:
+        memory.session(name, agent=name, runtime=name).after("ls", exit_code=0)
+    written = {path for path in tmp_path.rglob("*") if path.is_file()}
+    assert all(path.is_relative_to(home) for path in written)
+    assert len(list(home.glob("projects/*/journals/*.jsonl"))) == 1
