@@ -14,21 +14,10 @@ from failmem.errors import FailmemError
 from failmem.hook import find_runtime
 from failmem.installing import changes, hook_commands
 from failmem.installing.changes import Change
+from failmem.installing.inspecting import adapters, guarding, own_install
 from failmem.presenting import Command
 from failmem.runtime import Runtime
 from failmem.workspace import Workspace
-
-
-def adapters(workspace: Workspace) -> list[Runtime]:
-    """Every adapter, and the first of two with one name."""
-    named: dict[str, Runtime] = {}
-    for runtime in workspace.plugins.collect("failmem_runtimes", Runtime):
-        named.setdefault(runtime.name, runtime)
-    return list(named.values())
-
-
-def guarding(workspace: Workspace) -> bool:
-    return bool(workspace.settings["guard"] or workspace.settings["guard_curated"])
 
 
 def _configure(parser: ArgumentParser) -> None:
@@ -130,8 +119,7 @@ def _uninstall_one(runtime: Runtime, arguments: Namespace, workspace: Workspace)
     say((runtime.name, "bold"), f": {outcome if planned else 'not installed'}")
     for change in planned:
         _describe(change)
-    root = workspace.project.root
-    if not project and root != Path.home().resolve() and changes.installed(runtime, root):
+    if not project and own_install(runtime, workspace):
         remedy = f"failmem uninstall {runtime.name} --project"
         say(f"  This project has an install of its own, which `{remedy}` removes.")
 

@@ -6,16 +6,16 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from failmem.cli.terminal import ago
+from failmem.errors import describe
 from failmem.home import Home
 from failmem.model import Run
 from failmem.presenting import Check
 from failmem.runtime import Event, Runtime
-from failmem.text import one_line
 from failmem.workspace import Workspace
 
 TIMEOUT_SECONDS = 10
@@ -28,17 +28,13 @@ def probe(
 ) -> Iterator[Check]:
     """Send a failure and its fix, and expect the next session to be told of that fix."""
     with tempfile.TemporaryDirectory(prefix="failmem-doctor-") as folder:
-        scratch = Path(folder)
-        (project := scratch / "project").mkdir()
-        payloads = _payloads(runtime, str(project), scratch)
-        if not payloads:
+        if not (payloads := _payloads(runtime, Path(folder))):
             message = "its adapter gives no example payloads, so the hook was not tried"
             yield Check(subject=runtime.name, status="note", message=message)
             return
-        # Without the user's FAILMEM_ variables, nothing is synced or written to their memory.
-        outer = {k: v for k, v in os.environ.items() if not k.startswith(("FAILMEM_", "CLAUDE_PRO"))}
-        home = Home(scratch / "home")
-        cause = _try(command, payloads, project, {**outer, **(env or {})}, home)
+        runs = [_run(command, json.dumps(payload), Path(folder), env) for payload in payloads]
+        works = not runs[-1].returncode and "python3" in runs[-1].stdout
+        cause = None if works else _cause(runs[-1], Path(folder))
     if cause:
         message = f"the hook did not answer a test event: {cause}"
         yield Check(subject=runtime.name, status="fault", message=message, remedy=remedy)
@@ -46,39 +42,56 @@ def probe(
         yield Check(subject=runtime.name, message="the hook learned a test fix and gave it back")
 
 
-def _payloads(runtime: Runtime, project: str, scratch: Path) -> list[Mapping[str, Any] | None]:
-    def after(session: str, run: Run) -> Mapping[str, Any] | None:
-        return runtime.example(Event(kind="after", session=session, folder=project, run=run), scratch)
+def probe_server(runtime: str, arguments: Sequence[str], remedy: str) -> Check:
+    """A server that works ends without an error when its input does."""
+    with tempfile.TemporaryDirectory(prefix="failmem-doctor-") as folder:
+        done = _run(arguments, "", Path(folder))
+        if done.returncode:
+            message = f"the MCP server does not start: {_cause(done, Path(folder))}"
+            return Check(subject=runtime, status="fault", message=message, remedy=remedy)
+    return Check(subject=runtime, message="the MCP server starts")
 
-    start = runtime.example(Event(kind="start", session="two", folder=project), scratch)
-    payloads = [after("one", _FAILURE), after("one", _FIX), start or after("two", _FAILURE)]
+
+def _payloads(runtime: Runtime, scratch: Path) -> list[Mapping[str, Any] | None]:
+    def example(session: str, run: Run | None) -> Mapping[str, Any] | None:
+        folder = str(scratch / "project")
+        event = Event(kind="after" if run else "start", session=session, folder=folder, run=run)
+        return runtime.example(event, scratch)
+
+    payloads = [example("one", _FAILURE), example("one", _FIX)]
+    payloads.append(example("two", None) or example("two", _FAILURE))
     return payloads if all(payloads) else []
 
 
-def _try(
-    command: str, payloads: list[Any], project: Path, env: dict[str, str], home: Home
-) -> str | None:
-    """Why the hook does not work, or None."""
-    for payload in payloads:
-        try:
-            done = subprocess.run(
-                command,
-                shell=True,
-                cwd=project,
-                env=env | {"FAILMEM_HOME": str(home.data)},
-                input=json.dumps(payload),
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=TIMEOUT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            return f"it ran for over {TIMEOUT_SECONDS} s"
-    if not done.returncode and "python3" in done.stdout:
-        return None
-    logged = [f"{error.subject}: {error.message}" for error in home.errors.recent(3600)]
+def _run(
+    command: str | Sequence[str], stdin: str, scratch: Path, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    (project := scratch / "project").mkdir(exist_ok=True)
+    # Without the user's FAILMEM_ variables, nothing is synced or written to their memory.
+    outer = {name: value for name, value in os.environ.items() if not name.startswith("FAILMEM_")}
+    places = {"FAILMEM_HOME": str(scratch / "home"), "CLAUDE_PROJECT_DIR": str(project)}
+    try:
+        return subprocess.run(
+            command,
+            shell=isinstance(command, str),
+            cwd=project,
+            env={**outer, **(env or {}), **places},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 1, "", f"it ran for over {TIMEOUT_SECONDS} s")
+    except OSError as error:
+        return subprocess.CompletedProcess(command, 1, "", describe(error))
+
+
+def _cause(done: subprocess.CompletedProcess[str], scratch: Path) -> str:
+    logged = [f"{e.subject}: {e.message}" for e in Home(scratch / "home").errors.recent(3600)]
     said = done.stderr.strip().splitlines() or logged
-    return one_line(said[-1], 300) if said else f"it exited {done.returncode} and said nothing"
+    return describe(said[-1]) if said else f"it exited {done.returncode} and said nothing"
 
 
 def last_fired(workspace: Workspace, runtime: str) -> Check:

@@ -40,7 +40,9 @@ def readable(files: Iterable[Path]) -> Iterator[tuple[Path, Payload]]:
 def project_of(setup: Setup) -> Path:
     """The project in hand, whose settings apply on top of the user's."""
     here = Path.cwd()
-    return setup.project or next((up for up in (here, *here.parents) if (up / ".git").exists()), here)
+    return setup.project or next(
+        (up for up in (here, *here.parents) if (up / ".git").exists()), here
+    )
 
 
 def second_injectors(runtime: str, files: Iterable[Path]) -> Iterator[Check]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from failmem.installing import Setup, hook_commands
+from failmem.installing.inspecting import guarding
 from failmem.installing.probe import last_fired, probe
 from failmem.presenting import Check
 from failmem.workspace import Workspace
@@ -33,7 +34,7 @@ def checks(workspace: Workspace) -> Iterator[Check]:
         yield from probe(Adapter(wiring.NAME), command, remedy, {"CLAUDE_PLUGIN_ROOT": root})
     yield last_fired(workspace, wiring.NAME)
     yield from wiring.checks(Setup(hook=""))
-    if workspace.settings["guard"] or workspace.settings["guard_curated"]:
+    if guarding(workspace):
         yield Check(
             subject=wiring.NAME,
             status="fault",

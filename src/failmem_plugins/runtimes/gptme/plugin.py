@@ -85,7 +85,9 @@ class Bridge:
             yield from self._tell("session.start", manager, resumed=resumed)
         seen = self._seen[conversation]
         stamps = [message.timestamp for message in spoken]
-        fresh = spoken[stamps.index(seen) + 1 :] if seen in stamps else spoken[-1:] if seen else spoken
+        fresh = (
+            spoken[stamps.index(seen) + 1 :] if seen in stamps else spoken[-1:] if seen else spoken
+        )
         self._seen[conversation] = stamps[-1] if stamps else None
         for message in fresh:
             if not message.content.startswith("<system>"):  # gptme's nudges, in the user's name

@@ -1,0 +1,118 @@
+"""Whether what is in a runtime's settings is whole, current and working."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import attrs
+
+from failmem.errors import FailmemError, describe
+from failmem.installing import Entry, Setup, changes, hook_commands
+from failmem.installing.probe import last_fired, probe, probe_server
+from failmem.presenting import Check
+from failmem.runtime import Runtime
+from failmem.workspace import Workspace
+
+
+def adapters(workspace: Workspace) -> list[Runtime]:
+    """Every adapter, and the first of two with one name."""
+    named: dict[str, Runtime] = {}
+    for runtime in workspace.plugins.collect("failmem_runtimes", Runtime):
+        named.setdefault(runtime.name, runtime)
+    return list(named.values())
+
+
+def guarding(workspace: Workspace) -> bool:
+    return bool(workspace.settings["guard"] or workspace.settings["guard_curated"])
+
+
+def own_install(runtime: Runtime, workspace: Workspace) -> list[Entry]:
+    """The entries for this project alone. Some of a project's files can be the user's too."""
+    root = workspace.project.root
+    if root is None:
+        return []
+    everywhere = changes.installed(runtime, None)
+    return [entry for entry in changes.installed(runtime, root) if entry not in everywhere]
+
+
+def inspect(runtime: Runtime, workspace: Workspace, *, spoken_for: bool) -> list[Check]:
+    """`doctor`'s findings about a runtime. There are none for one that the user does not have."""
+    try:
+        if checks := list(_installs(runtime, workspace)):
+            return [*checks, last_fired(workspace, runtime.name)]
+        if not spoken_for and runtime.present():
+            message, remedy = "failmem is not installed in it", f"failmem install {runtime.name}"
+            checks.append(_check(runtime, "note", message, remedy))
+        if not spoken_for and workspace.home.fired(runtime.name).exists():  # wired by hand
+            checks.append(last_fired(workspace, runtime.name))
+    except FailmemError as error:
+        return [_check(runtime, "fault", str(error), "mend that file, which the runtime reads too")]
+    except Exception as error:
+        remedy = "update or remove the plugin that gives this adapter"
+        return [_check(runtime, "fault", f"its adapter failed: {describe(error)}", remedy)]
+    return checks
+
+
+def _check(
+    runtime: Runtime, status: Literal["ok", "note", "fault"], message: str, remedy: str = ""
+) -> Check:
+    return Check(subject=runtime.name, status=status, message=message, remedy=remedy)
+
+
+def _installs(runtime: Runtime, workspace: Workspace) -> Iterator[Check]:
+    everywhere, here = changes.installed(runtime, None), own_install(runtime, workspace)
+    if everywhere:
+        yield from _install(runtime, None, everywhere, guarding(workspace))
+    elif here:
+        yield from _install(runtime, workspace.project.root, here, guarding(workspace))
+    if everywhere and here:
+        message = "this project has a second install, so events may be counted twice"
+        yield _check(runtime, "fault", message, f"failmem uninstall {runtime.name} --project")
+
+
+def _places(runtime: Runtime, setup: Setup) -> set[str]:
+    return {".".join(entry.keys) for entry in runtime.entries(setup)}
+
+
+def _install(
+    runtime: Runtime, project: Path | None, found: list[Entry], guard: bool
+) -> Iterator[Check]:
+    remedy = f"failmem install {runtime.name}{' --project' if project else ''}"
+    scope = "this project" if project else "all your projects"
+    yield _check(runtime, "ok", f"installed for {scope}, in {found[0].file}")
+
+    full = changes.full_setup(runtime, project)
+    least = attrs.evolve(full, server=None, guard=False)
+    needed = _places(runtime, least)
+    for_guard = _places(runtime, attrs.evolve(least, guard=True)) - needed
+    there = {".".join(entry.keys) for entry in found}
+    if missing := needed - there:
+        yield _check(runtime, "fault", f"missing: {', '.join(sorted(missing))}", remedy)
+    if guard and for_guard - there:
+        message = "guard mode is on, but there is no hook before commands"
+        yield _check(runtime, "fault", message, remedy)
+    elif not guard and for_guard & there:
+        message = "guard mode is off, so the hook before commands only costs time"
+        yield _check(runtime, "note", message, remedy)
+
+    # A project's files can come with a clone, so nothing that only they name is run.
+    commands = list(dict.fromkeys(hook_commands([entry.value for entry in found])))
+    for command in commands:
+        if command != full.hook:
+            message = f"the hook is not this failmem's: {describe(command)}"
+            yield _check(runtime, "fault" if project else "note", message, remedy)
+        if command == full.hook or not project:
+            yield from probe(runtime, command, remedy)
+    server = next(filter(None, (_server(entry) for entry in found)), None)
+    if server and (server == full.server or not project):
+        yield probe_server(runtime.name, server, remedy)
+    yield from runtime.checks(attrs.evolve(full, server=server, guard=guard))
+
+
+def _server(entry: Entry) -> tuple[str, ...] | None:
+    match entry.value:
+        case {"command": str(command), "args": list(arguments)} if "mcp" in arguments:
+            return (command, *map(str, arguments))
+    return None
