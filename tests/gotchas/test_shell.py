@@ -54,7 +54,7 @@ def test_a_heredoc_body_is_no_command():
     line = "cat > f.py <<'EOF' | tee x && b\nrm -rf $(pwd)\nEOF\nls"
     assert [command.program for command in parse(line).commands] == ["cat", "tee", "b", "ls"]
     cat = parse(line).commands[0]
-    assert (cat.redirects[0].target.text, cat.written) == ("rm -rf $(pwd)\n", ["f.py"])
+    assert (cat.redirects[1].target.text, cat.written) == ("rm -rf $(pwd)\n", ["f.py"])
 
 
 def test_cd_is_followed_but_not_out_of_a_subshell():
