@@ -1,0 +1,121 @@
+"""`failmem mute`, `unmute` and `forget`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from failmem.cli.listing import every_project
+from failmem.cli.naming import add_id, named_item
+from failmem.cli.terminal import paragraph, plural, say
+from failmem.errors import FailmemError
+from failmem.inspecting import safe
+from failmem.mutes import set_muted
+from failmem.presenting import Command
+from failmem.records import Record
+from failmem.text import one_line
+from failmem.workspace import Workspace
+
+#: Shorter text would match, and so erase, much that was not meant.
+_TEXT_MINIMUM = 6
+
+
+def _set_muted(arguments: Namespace, here: Workspace, *, muted: bool) -> int:
+    with named_item(arguments, here) as (workspace, item):
+        changed = (item.state == "muted") != muted
+        if changed:
+            set_muted(workspace, item, muted)
+    outcomes = ("Already muted", "Muted") if muted else ("Not muted", "Unmuted")
+    paragraph((f"{outcomes[changed]}: ", "bold"), one_line(safe(item.hint.title), 200))
+    if muted:
+        say((f"`failmem unmute {arguments.id.strip()}` lets it speak again.", "dim"))
+    return 0
+
+
+def _configure_forget(parser: ArgumentParser) -> None:
+    add_id(parser, required=False)
+    parser.add_argument(
+        "--text",
+        help="erase every record that holds this text, in every project (- reads it from stdin)",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="say what would go, and stop")
+
+
+def forget(arguments: Namespace, here: Workspace) -> int:
+    if (arguments.id is None) == (arguments.text is None):
+        raise FailmemError("give either an id from `failmem list`, or --text")
+    if arguments.text is not None:
+        return _forget_text(arguments, here)
+    with named_item(arguments, here) as (workspace, item):
+        hint = item.hint
+        if not item.records:
+            place = f"lives in {hint.source}" if hint.source else "has no stored records"
+            remedy = f"change it there, or run `failmem mute {hint.id}`"
+            raise FailmemError(f"this {hint.kind} {place}, which failmem only reads: {remedy}")
+        # Not its title, which may hold the secret.
+        _erase(workspace, set(item.records), f"of {hint.kind} {hint.id}", arguments.dry_run)
+    say(("To erase a secret from all other records too: `failmem forget --text -`", "dim"))
+    return 0
+
+
+def _forget_text(arguments: Namespace, here: Workspace) -> int:
+    text = (sys.stdin.read() if arguments.text == "-" else arguments.text).strip("\ufeff \t\r\n")
+    if len(text) < _TEXT_MINIMUM:
+        raise FailmemError(f"--text needs {_TEXT_MINIMUM} characters or more, as erasing is final")
+    if arguments.project:
+        raise FailmemError("--text erases in every project; leave --project out")
+    found = False
+    for workspace in every_project(here):
+        if ids := set(_holding(workspace, text)):
+            _erase(workspace, ids, f"in {workspace.project.name}", arguments.dry_run)
+            found = True
+    if not found:
+        say("No record holds that text.")
+    return 0
+
+
+def _holding(workspace: Workspace, text: str) -> Iterator[str]:
+    workspace.refresh()
+    spelled = json.dumps(text, ensure_ascii=False)[1:-1]
+    query = "SELECT line FROM records WHERE instr(line, ?) AND type != 'tombstone'"
+    for (line,) in workspace.db.execute(query, (spelled,)).fetchall():
+        if _holds((record := Record.from_json(line)).data, text):
+            yield record.id
+
+
+def _holds(value: object, text: str) -> bool:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return any(_holds(part, text) for part in parts)
+    return isinstance(value, str) and text in value
+
+
+def _erase(workspace: Workspace, ids: Collection[str], which: str, dry_run: bool) -> None:
+    if not dry_run:
+        workspace.erase(ids)
+    say(f"{'Would erase' if dry_run else 'Erased'} {plural(len(ids), 'record')} {which}.")
+
+
+COMMANDS = [
+    Command(
+        name="mute",
+        help="keep an item from being shown, without forgetting it",
+        run=partial(_set_muted, muted=True),
+        configure=add_id,
+    ),
+    Command(
+        name="unmute",
+        help="let a muted item be shown again",
+        run=partial(_set_muted, muted=False),
+        configure=add_id,
+    ),
+    Command(
+        name="forget",
+        help="erase an item and its records for good",
+        run=forget,
+        configure=_configure_forget,
+    ),
+]

@@ -1,0 +1,87 @@
+"""Items as people see them: with their mutes, their short ids, and nothing unredacted."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from failmem.mutes import is_muted
+from failmem.redaction import redact
+from failmem.text import printable
+
+if TYPE_CHECKING:
+    from failmem.presenting import Item
+    from failmem.workspace import Workspace
+
+_SHORT_HEX = 7
+
+
+def inventory(workspace: Workspace) -> list[Item]:
+    """Every item, by kind, with those that can speak and were seen most first."""
+    items = (with_mute(workspace, item) for item in workspace.items())
+    return sorted(items, key=_order)
+
+
+def with_mute(workspace: Workspace, item: Item) -> Item:
+    return attrs.evolve(item, state="muted") if is_muted(workspace, item.hint) else item
+
+
+def _order(item: Item) -> tuple[Any, ...]:
+    kind, silent = item.hint.kind, item.state != "active"
+    return kind != "gotcha", kind, silent, -item.sessions, -item.count, item.hint.id
+
+
+def short_ids(items: Iterable[Item]) -> dict[str, str]:
+    """Each id, cut as git would if it is in hex."""
+    ids = sorted({item.hint.id for item in items}, key=str.lower)
+    short = {}
+    for before, id, after in zip(["", *ids], ids, [*ids[1:], ""], strict=False):
+        starts = (os.path.commonprefix([id, other.lower()]) for other in (before, after))  # noqa: RUF071
+        shared = max(map(len, starts))
+        short[id] = id[: max(_SHORT_HEX, shared + 1)] if re.fullmatch("[0-9a-f]+", id) else id
+    return short
+
+
+def safe(value: Any) -> Any:
+    """A JSON value whose texts may be shown. Those from users' files were never redacted."""
+    if isinstance(value, str):
+        return redact(printable(value))
+    if isinstance(value, Mapping):
+        return {key: safe(part) for key, part in value.items()}
+    return [safe(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def as_json(workspace: Workspace, item: Item) -> dict[str, Any]:
+    hint = item.hint
+    return {
+        "id": hint.id,
+        "kind": hint.kind,
+        **safe({name: getattr(hint, name) for name in ("title", "text", "source", "why")}),
+        "fix": safe(fix_of(item)),
+        "state": item.state,
+        "count": item.count,
+        "sessions": item.sessions,
+        "first_seen": item.first_seen,
+        "last_seen": item.last_seen,
+        "project": workspace.project.name,
+        "project_id": workspace.project.id,
+        "details": safe(item.details),
+    }
+
+
+def fix_of(item: Item) -> str | None:
+    return detail(item, "fix") or item.hint.fix
+
+
+def detail(item: Item, name: str) -> str | None:
+    value = item.details.get(name)
+    return value if isinstance(value, str) and value else None
+
+
+def statement(item: Item) -> str:
+    """A one-line hint's text, without the count that it opens with."""
+    return re.sub(r"^\[\d+x\] ", "", item.hint.text)

@@ -1,0 +1,151 @@
+"""Codex's rollout files.
+
+Current releases log each finished call as an item. Earlier ones logged only what passed between
+the model and its tools, so a call that no item reports is taken from there.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from failmem.model import Run
+from failmem.runtime import Event
+from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.codex import results
+from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table
+from failmem_plugins.runtimes.transcripts import lines
+
+_SHELL_TOOLS = ("exec_command", "shell_command", "shell")
+_WANTED = re.compile(
+    rb'"(?:item_completed|session_meta|turn_context|(?:function|custom_tool)_call(?:_output)?)"'
+)
+#: A line's two types stand within this many bytes of its start.
+_HEAD = 256
+_EXIT_CODE = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})$")
+
+
+def find() -> Iterable[Path]:
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    for folder in ("sessions", "archived_sessions"):
+        yield from (home / folder).rglob("rollout-*.jsonl")
+
+
+def wrote(path: Path) -> bool:
+    return any(line.get("type") == "session_meta" for line in lines.opening(path))
+
+
+def history(path: Path) -> Iterator[Event]:
+    return lines.events(path, lambda line: _WANTED.search(line, 0, _HEAD), _Reader().events)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._session = self._started_in = self._cwd = ""
+        self._agent: str | None = None
+        self._calls: dict[str, Payload] = {}
+
+    def events(self, line: Payload) -> Iterator[Event]:
+        payload = table(line, "payload")
+        call_id = optional(payload, "call_id") or ""
+        if line.get("type") == "session_meta" and not self._session:
+            thread = optional(payload, "id")
+            self._session = optional(payload, "session_id") or thread or ""
+            self._agent = thread if thread != self._session else None
+            self._started_in = self._cwd = optional(payload, "cwd") or ""
+        elif not (self._session and self._started_in):
+            return
+        elif line.get("type") == "turn_context":
+            self._cwd = optional(payload, "cwd") or self._cwd
+        elif item := results.completed_item(line):
+            self._calls.pop(optional(item, "id") or "", None)
+            yield from self._completed(line, item)
+        elif payload.get("name") in (*_SHELL_TOOLS, "apply_patch"):
+            self._calls[call_id] = payload
+        elif call := self._calls.pop(call_id, None):
+            yield from self._returned(line, call, block_text(payload.get("output")))
+
+    def _completed(self, line: Payload, item: Payload) -> Iterator[Event]:
+        kind, call_id = item.get("type"), optional(item, "id")
+        if item.get("status") not in ("completed", "failed"):  # declined, or still running
+            return
+        if kind == "CommandExecution" and item.get("source") != "user_shell":
+            cwd = _folder(optional(item, "cwd") or self._cwd)
+            output = optional(item, "aggregated_output") or ""
+            if command := _command(item.get("command")):
+                run = Run(command, exit_code=results.exit_code(item), output=output, cwd=cwd)
+                yield self._event(line, call_id, cwd, kind="after", run=run)
+        elif kind == "FileChange" and item["status"] == "completed":
+            changes = table(item, "changes")
+            moved = filter(None, (optional(table(changes, path), "move_path") for path in changes))
+            files = payloads.absolute(self._cwd, *changes, *moved)
+            yield self._event(line, call_id, self._cwd, kind="edited", files=files)
+        elif kind == "McpToolCall" and (result := table(item, "result")):
+            server, tool = optional(item, "server") or "", optional(item, "tool") or ""
+            error = block_text(result.get("content")) if item["status"] == "failed" else None
+            if called := payloads.mcp_run(server, tool, table(item, "arguments"), error):
+                yield self._event(line, call_id, self._cwd, kind="after", run=called)
+
+    def _returned(self, line: Payload, call: Payload, answer: str) -> Iterator[Event]:
+        arguments, call_id = _decoded(call.get("arguments")), optional(call, "call_id")
+        (cwd,) = payloads.absolute(self._cwd, optional(arguments, "workdir") or ".")
+        patch = optional(call, "input") or optional(arguments, "input")
+        command = patch or _command(arguments.get("cmd") or arguments.get("command"))
+        if patch or command.startswith("apply_patch"):
+            if "Success." in answer and (files := results.patched_files(command)):
+                paths = payloads.absolute(cwd, *files)
+                yield self._event(line, call_id, cwd, kind="edited", files=paths)
+        elif command and (result := _shell_result(answer)):
+            run = Run(command, exit_code=result[0], output=result[1], cwd=cwd)
+            yield self._event(line, call_id, cwd, kind="after", run=run)
+
+    def _event(self, line: Payload, call_id: str | None, cwd: str, **fields: Any) -> Event:
+        # A fork begins with a copy of another thread's lines, whose calls ran only once.
+        origin = None if self._agent else optional(table(line, "payload"), "thread_id")
+        return Event(
+            session=origin or self._session,
+            agent=self._agent,
+            folder=lines.project_folder(cwd, self._started_in),
+            call_id=call_id,
+            time=lines.moment(line),
+            **fields,
+        )
+
+
+def _command(command: object) -> str:
+    """The text that the model gave, without the shell that Codex ran it in."""
+    if not isinstance(command, list):
+        return command if isinstance(command, str) else ""
+    words = [str(word) for word in command]
+    wrapped = len(words) > 2 and words[-2] in ("-lc", "-c", "-Command") and "sh" in words[0]
+    return words[-1] if wrapped else shlex.join(words)
+
+
+def _folder(location: str) -> str:
+    return url2pathname(urlsplit(location).path) if location.startswith("file:") else location
+
+
+def _shell_result(answer: str) -> tuple[int, str] | None:
+    """Exit code and output, or None for a command that was refused or goes on."""
+    if answer.startswith("{"):
+        fields = _decoded(answer)
+        code = results.exit_code(table(fields, "metadata"))
+        return None if code is None else (code, optional(fields, "output") or "")
+    header, _, output = answer.partition("\nOutput:\n")
+    found = _EXIT_CODE.search(header)
+    return (int(found[1]), output) if found else None
+
+
+def _decoded(text: Any) -> Payload:
+    try:
+        value = json.loads(text)
+    except (TypeError, ValueError, RecursionError):
+        return {}  # the model wrote it, and Codex refused the call
+    return value if isinstance(value, dict) else {}

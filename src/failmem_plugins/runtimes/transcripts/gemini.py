@@ -1,0 +1,92 @@
+"""Gemini CLI's chat files. Its hooks give no call ids, so these events have none."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from failmem.errors import FailmemError
+from failmem.files import read_text
+from failmem.model import Run
+from failmem.runtime import Event
+from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.gemini import results
+from failmem_plugins.runtimes.payloads import Payload, optional, table
+from failmem_plugins.runtimes.transcripts import lines
+
+_MCP_TOOL = re.compile(r"(\S+) \((.+) MCP Server\)")
+
+
+def find() -> Iterable[Path]:
+    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+    return home.glob(".gemini/tmp/*/chats/**/*.jsonl")
+
+
+def wrote(path: Path) -> bool:
+    return bool(_header(path))
+
+
+def _header(path: Path) -> Payload:
+    opening = lines.opening(path)
+    return next((line for line in opening if "projectHash" in line and "sessionId" in line), {})
+
+
+def history(path: Path) -> Iterator[Event]:
+    chats = next((folder for folder in path.parents if folder.name == "chats"), path.parent)
+    marker = chats.parent / ".project_root"
+    if not marker.is_file() or not (root := read_text(marker).strip()):
+        raise FailmemError(f"its project is unknown, since {marker} is missing or empty")
+    header = _header(path)
+    session, agent = optional(header, "sessionId") or path.stem, None
+    if header.get("kind") == "subagent" and path.parent != chats:
+        session, agent = path.parent.name, session
+    reader = _Reader(root, session, agent)
+    return lines.events(path, lambda line: b'"toolCalls"' in line, reader.events)
+
+
+class _Reader:
+    def __init__(self, root: str, session: str, agent: str | None) -> None:
+        self._root, self._session, self._agent = root, session, agent
+        self._seen: set[str] = set()
+
+    def events(self, line: Payload) -> Iterator[Event]:
+        # A message is written again whenever it changes. A call's result, once there, is final.
+        for message in (line, *lines.tables(table(line, "$set").get("messages"))):
+            for number, call in enumerate(lines.tables(message.get("toolCalls"))):
+                key = f"{message.get('id')} {call.get('id', number)}"
+                if (parts := lines.tables(call.get("result"))) and key not in self._seen:
+                    self._seen.add(key)
+                    response = table(table(parts[0], "functionResponse"), "response")
+                    yield from self._returned(call, response)
+
+    def _returned(self, call: Payload, response: Payload) -> Iterator[Event]:
+        tool, arguments = call.get("name"), table(call, "args")
+        error = optional(response, "error")
+        if call.get("status") == "cancelled":
+            return
+        if tool == results.SHELL_TOOL:
+            result = results.shell_result(optional(response, "output") or error or "")
+            if result and (command := optional(arguments, "command")):
+                (cwd,) = payloads.absolute(self._root, optional(arguments, "dir_path") or ".")
+                about = optional(arguments, "description")
+                run = Run(
+                    command, exit_code=result[0], output=result[1], cwd=cwd, description=about
+                )
+                yield self._event(call, kind="after", run=run)
+        elif tool in results.EDIT_TOOLS:
+            if not error and (file := optional(arguments, "file_path")):
+                yield self._event(call, kind="edited", files=payloads.absolute(self._root, file))
+        elif mcp := _MCP_TOOL.fullmatch(optional(call, "displayName") or ""):
+            ended = not error or " with response: " in error  # else it never reached the server
+            cause = error and results.mcp_error(error)
+            if ended and (called := payloads.mcp_run(mcp[2], mcp[1], arguments, cause)):
+                yield self._event(call, kind="after", run=called)
+
+    def _event(self, call: Payload, **fields: Any) -> Event:
+        time = lines.moment(call)
+        return Event(
+            session=self._session, agent=self._agent, folder=self._root, time=time, **fields
+        )
