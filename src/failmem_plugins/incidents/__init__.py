@@ -1,1 +1,85 @@
-"""Incidents."""
+"""Incidents: corrections backed by evidence, whose lessons return on a prompt that resembles them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from failmem import Setting, hookimpl, ranking
+
+if TYPE_CHECKING:
+    from failmem import Command, Hint, Item, Record, Situation, Workspace
+
+TABLES = """
+CREATE TABLE incident_names (name TEXT, record TEXT, PRIMARY KEY (name, record)) WITHOUT ROWID;
+CREATE TABLE incident_lessons (signature TEXT PRIMARY KEY, lesson TEXT);
+CREATE TABLE incident_phrases (signature TEXT, phrase TEXT, PRIMARY KEY (signature, phrase));
+CREATE INDEX incident_phrases_by_text ON incident_phrases (phrase);
+CREATE TABLE incident_vectors (model TEXT, text TEXT, vector BLOB, PRIMARY KEY (model, text));
+"""
+
+
+@hookimpl
+def failmem_tables() -> str:
+    return TABLES + ranking.tables("incidents")
+
+
+@hookimpl
+def failmem_settings() -> Iterable[Setting]:
+    return [
+        Setting(
+            name="incidents.remind",
+            default=True,
+            help="When a prompt reads as a correction, remind the agent that it can record it.",
+        ),
+        Setting(
+            name="incidents.semantic",
+            default=True,
+            help="Use sentence embeddings in the server and `failmem incident`, if the extra "
+            "`semantic` is installed.",
+        ),
+        Setting(
+            name="incidents.model",
+            default=None,
+            path=True,
+            help="A folder with all-MiniLM-L6-v2 as `tokenizer.json` and `onnx/model.onnx`. "
+            "Without one, it is fetched once from the Hugging Face hub.",
+        ),
+    ]
+
+
+@hookimpl
+def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
+    if ours := [record for record in records if record.type.startswith("incident.")]:
+        from failmem_plugins.incidents.folding import learn
+
+        learn(workspace, ours)
+
+
+@hookimpl
+def failmem_match(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
+    if not situation.prompt or situation.event not in ("prompt", "recall"):
+        return
+    if situation.event == "prompt" and workspace.settings["incidents.remind"]:
+        from failmem_plugins.incidents.corrections import REMINDER, reads_as_correction
+
+        if reads_as_correction(situation.prompt):
+            yield REMINDER
+    if workspace.db.execute("SELECT 1 FROM incident_phrases LIMIT 1").fetchone():
+        from failmem_plugins.incidents.hints import matching
+
+        yield from matching(workspace, situation.prompt)
+
+
+@hookimpl
+def failmem_items(workspace: Workspace) -> Iterable[Item]:
+    from failmem_plugins.incidents.hints import items
+
+    return items(workspace)
+
+
+@hookimpl
+def failmem_commands() -> Iterable[Command]:
+    from failmem_plugins.incidents.commands import COMMAND
+
+    return [COMMAND]

@@ -1,0 +1,107 @@
+"""The lessons as they now stand, and the records behind them, read from the index."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from failmem import Record, Workspace
+
+CAPTURE = "incident.capture"
+VERSION = "incident.lesson"
+RECALL = "incident.recall"
+OUTCOME = "incident.outcome"
+PROPOSAL = "incident.proposal"
+REVIEW = "incident.review"
+STATE = "incident.state"
+EVENT = "incident.event"
+
+STATES = ("proposed", "active", "false_positive", "stale", "superseded")
+WORDING = (
+    *("title", "rule", "prevention", "verification", "applicability", "counterexamples"),
+    *("cause_layer", "failure_mode", "component"),
+)
+
+
+class Lesson(NamedTuple):
+    """All the versions that share a signature, folded with what happened to them."""
+
+    signature: str
+    lesson_id: str
+    first_version_id: str
+    version_id: str
+    wording: dict[str, str]
+    #: What went wrong, as further text to search.
+    context: str
+    scope: str
+    state: str
+    #: The record that set `state`.
+    changed_by: str
+    #: The highest step of its records. The next takes one more, so no clock orders them.
+    step: int
+    #: The signature of the general lesson that took its place.
+    successor: str | None
+    #: The signature of a lesson that it may repeat, until a review settles that.
+    related_to: str | None
+    #: The outcomes that speak for it, less those that speak against it.
+    merit: int
+
+    @property
+    def visible(self) -> bool:
+        return self.state in ("proposed", "active")
+
+
+def norm(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def lesson(workspace: Workspace, signature: str | None) -> Lesson | None:
+    query = "SELECT lesson FROM incident_lessons WHERE signature = ?"
+    row = workspace.db.execute(query, (signature,)).fetchone()
+    return Lesson(*json.loads(row[0])) if row else None
+
+
+def lessons(workspace: Workspace) -> list[Lesson]:
+    rows = workspace.db.execute("SELECT lesson FROM incident_lessons ORDER BY signature")
+    return [Lesson(*json.loads(text)) for (text,) in rows]
+
+
+def lesson_of_version(workspace: Workspace, version_id: str) -> Lesson | None:
+    version = record(workspace, VERSION, version_id)
+    return lesson(workspace, version.data["lessons"][0]) if version else None
+
+
+def lessons_of(workspace: Workspace, version_ids: list[str]) -> list[Lesson]:
+    """The lessons of those versions that have not been forgotten."""
+    return [found for id in version_ids if (found := lesson_of_version(workspace, id))]
+
+
+def record(workspace: Workspace, type: str, id: str) -> Record | None:
+    found = workspace.get(id)
+    return found if found and found.type == type else None
+
+
+def named(workspace: Workspace, name: str, type: str | None = None) -> list[Record]:
+    """The records that `folding` filed under a name, in their order."""
+    rows = workspace.db.execute("SELECT record FROM incident_names WHERE name = ?", (name,))
+    found = filter(None, [workspace.get(id) for (id,) in rows.fetchall()])
+    return sorted(
+        (record for record in found if type in (None, record.type)),
+        key=lambda record: (record.data.get("step", 0), record.time, record.id),
+    )
+
+
+def chain(workspace: Workspace, start: Lesson, *, related: bool) -> Iterator[Lesson]:
+    """A lesson, then each that stands for the one before: its successor, or one related to it."""
+    seen: set[str] = set()
+    current: Lesson | None = start
+    while current and current.signature not in seen:
+        seen.add(current.signature)
+        yield current
+        current = lesson(workspace, current.successor or (current.related_to if related else None))
+
+
+def representative(workspace: Workspace, member: Lesson) -> str:
+    return list(chain(workspace, member, related=True))[-1].signature

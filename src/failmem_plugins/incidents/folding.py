@@ -1,0 +1,100 @@
+"""From records to lessons. A lesson is worked out afresh from all of its records whenever one
+arrives, so neither their order nor an erased one matters."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from failmem.ranking import Collection, Field
+from failmem_plugins.incidents import book
+from failmem_plugins.incidents.book import Lesson
+
+if TYPE_CHECKING:
+    from failmem import Record, Workspace
+
+#: The fields, beside `lessons`, by whose value a record is looked up.
+_NAMES = ("repair_recommendation_id", "correction_of", "key", "run_id", "same_as")
+_WEIGHTS = {
+    "title": 1.0,
+    "rule": 2.0,
+    "component": 2.0,
+    "applicability": 2.0,
+    "prevention": 1.0,
+    "verification": 0.5,
+    "counterexamples": 0.25,
+    "cause_layer": 0.25,
+    "failure_mode": 0.25,
+}
+
+
+def learn(workspace: Workspace, records: Sequence[Record]) -> None:
+    touched: set[str] = set()
+    for record in records:
+        signatures = record.data.get("lessons", [])
+        names = [*signatures, *filter(None, map(record.data.get, _NAMES))]
+        workspace.db.executemany(
+            "INSERT OR IGNORE INTO incident_names VALUES (?, ?)", [(n, record.id) for n in names]
+        )
+        touched.update(signatures)
+    for signature in touched:
+        if lesson := _fold(signature, book.named(workspace, signature)):
+            _index(workspace, lesson)
+
+
+def fields(wording: dict[str, str], context: str) -> list[Field]:
+    """What is searched. What a lesson says counts for more than how it came about."""
+    weighted = [Field(wording[name], weight) for name, weight in _WEIGHTS.items()]
+    return [*weighted, Field(context, 0.5)]
+
+
+def _fold(signature: str, records: list[Record]) -> Lesson | None:
+    records = [record for record in records if signature in record.data.get("lessons", ())]
+    # Read before asking for a version, so that a malformed record fails whenever it arrives.
+    step = max(int(record.data.get("step", 0)) for record in records)
+    merit = sum(int(record.data.get("merit", 0)) for record in records)
+    changes = [(r, state) for r in records if (state := r.data.get("states", {}).get(signature))]
+    versions = [record for record in records if record.type == book.VERSION]
+    if not versions:
+        return None
+    first, last = versions[0], versions[-1]
+    state, changed_by = "proposed", first
+    for record, wanted in changes:
+        if wanted in book.STATES and (state != "false_positive" or wanted in ("active", state)):
+            state, changed_by = wanted, record
+    related_to = first.data.get("related_to")
+    for record in records:
+        if record.data.get("decision") == "reject" and related_to in record.data["lessons"]:
+            related_to = None
+    return Lesson(
+        signature=signature,
+        lesson_id=str(first.data["lesson_id"]),
+        first_version_id=first.id,
+        version_id=last.id,
+        wording={name: str(last.data[name]) for name in book.WORDING},
+        context=str(last.data["context"]),
+        scope="all" if any(version.data["scope"] == "all" for version in versions) else "project",
+        state=state,
+        changed_by=changed_by.id,
+        step=step,
+        successor=changed_by.data.get("successor") if state == "superseded" else None,
+        related_to=related_to,
+        merit=merit,
+    )
+
+
+def _index(workspace: Workspace, lesson: Lesson) -> None:
+    db, signature = workspace.db, lesson.signature
+    db.execute("REPLACE INTO incident_lessons VALUES (?, ?)", (signature, json.dumps(lesson)))
+    db.execute("DELETE FROM incident_phrases WHERE signature = ?", (signature,))
+    # A lesson with a successor is still searched: its particular words lead to the general one.
+    if lesson.visible or lesson.successor:
+        phrases = {book.norm(lesson.wording[name]) for name in ("title", "rule", "prevention")}
+        phrases.add(book.norm(lesson.wording["component"]))
+        db.executemany(
+            "INSERT INTO incident_phrases VALUES (?, ?)", [(signature, p) for p in phrases]
+        )
+        Collection(db, "incidents").add(signature, fields(lesson.wording, lesson.context))
+    else:
+        Collection(db, "incidents").remove(signature)

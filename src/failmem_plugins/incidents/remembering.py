@@ -1,0 +1,155 @@
+"""`remember`: log the attempt and, if it passes the gate, keep its incident and lesson."""
+
+from typing import Any
+
+import attrs
+
+from failmem import FailmemError, Workspace
+from failmem_plugins.incidents import book, gate, search, semantic
+from failmem_plugins.incidents.requests import Remember
+from failmem_plugins.incidents.structuring import structure
+from failmem_plugins.incidents.writing import Operation, Result, signature_of, unknown
+
+_RELATED = (
+    "It is kept apart from a related lesson; `failmem incident cluster propose` reviews them."
+)
+
+
+def remember(workspace: Workspace, fields: Any, runtime: str | None = None) -> Result:
+    operation = Operation(workspace, runtime)
+    request = structure(fields, Remember)
+    if not request.summary:
+        raise FailmemError("summary: must not be blank")
+    decision, codes = gate.judge(request)
+    # Before the lock, since it may have to be fetched.
+    model = semantic.load(workspace) if decision == "accept" else None
+    capture_id = operation.new_id("event")
+    result: Result = {
+        "operation_id": operation.new_id("record"),
+        "status": gate.STATUSES[decision],
+        "decision": decision,
+        "reason_codes": codes,
+        "deduplication_status": "not_run",
+    }
+    allowed = {} if request.correction_of_capture_event_id else gate.allowed_values(codes)
+    capture: dict[str, Any] = {
+        "classification": request.classification,
+        "summary": request.failure_portion
+        if request.classification == "mixed"
+        else request.summary,
+        "correction_of": request.correction_of_capture_event_id,
+        "prior_recall_id": request.prior_recall_id,
+        "retryable": bool(allowed),
+    }
+    scope = "project"
+    with operation.exclusive():
+        _check_references(workspace, request)
+        if decision == "accept":
+            signature, scope, kept = _keep_lesson(operation, request, model)
+            result |= kept | {
+                "incident_id": operation.new_id("incident"),
+                "repair_recommendation_id": operation.new_id("repair"),
+            }
+            groups = ("expectation", "observed", "cause", "lesson")
+            capture |= {name: _filled(getattr(request, name)) for name in groups}
+            capture["lessons"] = [signature]
+        operation.add(book.CAPTURE, capture_id, capture | result)
+        operation.store(scope)
+    if result["deduplication_status"] == "related_pending_generalization":
+        result["generalization_hint"] = _RELATED
+    if allowed:
+        correction = {"correction_of_capture_event_id": capture_id, "allowed_values": allowed}
+        result |= {"retryable": True, "correction": correction}
+    return result | {
+        "capture_event_id": capture_id,
+        "semantic_status": semantic.status(workspace),
+        "total_latency_ms": operation.milliseconds,
+    }
+
+
+def _filled(group: Any) -> dict[str, str]:
+    return attrs.asdict(group, filter=lambda _, value: bool(value))
+
+
+def _check_references(workspace: Workspace, request: Remember) -> None:
+    if (id := request.prior_recall_id) and not book.record(workspace, book.RECALL, id):
+        raise unknown("prior_recall_id", "recall", id)
+    if id := request.correction_of_capture_event_id:
+        field = "correction_of_capture_event_id"
+        if (capture := book.record(workspace, book.CAPTURE, id)) is None:
+            raise unknown(field, "capture", id)
+        if capture.data.get("correction_of") or book.named(workspace, id):
+            raise FailmemError(f"{field}: its one retry has been used; do not try again")
+        if not capture.data.get("retryable"):
+            raise FailmemError(f"{field}: that capture offered no retry")
+
+
+def _keep_lesson(
+    operation: Operation, request: Remember, model: semantic.Model | None
+) -> tuple[str, str, Result]:
+    """Add the lesson unless it is known. Gives its signature, its scope and what to report."""
+    workspace, cause, observed = operation.workspace, request.cause, request.observed
+    wording = attrs.asdict(request.lesson) | {
+        "cause_layer": cause.layer,
+        "failure_mode": cause.failure_mode,
+        "component": cause.component,
+    }
+    invariant = request.expectation.invariant
+    context = "\n".join(
+        [invariant, observed.outcome, observed.impact, cause.evidence, cause.recommended_change]
+    )
+    signature = signature_of(invariant, wording)
+    if versions := book.named(workspace, signature, book.VERSION):
+        known = book.lesson_of_version(workspace, versions[0].id)
+        assert known is not None
+        return _reuse(operation, known, wording, context, request.scope)
+    related = _related(workspace, wording, context, model)
+    ids = operation.add_version(
+        None, signature, wording, context=context, scope=request.scope, related_to=related
+    )
+    status = "related_pending_generalization" if related else "distinct"
+    return signature, request.scope, {"deduplication_status": status, **ids}
+
+
+def _reuse(
+    operation: Operation, known: book.Lesson, wording: dict[str, str], context: str, scope: str
+) -> tuple[str, str, Result]:
+    """The same lesson. New wording or a wider scope makes a new version; its state stays."""
+    scope = "all" if known.scope == "all" or (scope == "all" and known.visible) else "project"
+    changes = {
+        name: text
+        for name, text in wording.items()
+        if text and book.norm(text) != book.norm(known.wording[name])
+    }
+    result: Result = {
+        "deduplication_status": "exact_reuse",
+        "lesson_id": known.lesson_id,
+        "lesson_version_id": known.version_id,
+    }
+    if changes or scope != known.scope:
+        result |= operation.add_version(
+            known, known.signature, known.wording | changes, context=context, scope=scope
+        )
+    if not known.visible:
+        result["lesson_state"] = known.state
+    return known.signature, scope, result
+
+
+def _related(
+    workspace: Workspace, wording: dict[str, str], context: str, model: semantic.Model | None
+) -> str | None:
+    """The representative of a near lesson with the same component, or the same layer and mode."""
+    said = " ".join(wording[name] for name in ("title", "rule", "prevention", "component"))
+    channels = {"lexical": search.lexical(workspace, f"{said} {context}")}
+    if model:
+        channels["semantic"] = model.search(workspace, semantic.passage(wording))
+    for found in search.rank(workspace, channels)[:3]:
+        same = {
+            name: book.norm(found.lesson.wording[name]) == book.norm(wording[name])
+            for name in ("component", "cause_layer", "failure_mode")
+        }
+        # Layers and modes are few, so sharing them says little unless the text is near too.
+        near = found.relevance >= search.FLOOR
+        if same["component"] or (near and same["cause_layer"] and same["failure_mode"]):
+            return book.representative(workspace, found.lesson)
+    return None
