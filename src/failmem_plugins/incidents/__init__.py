@@ -1,4 +1,4 @@
-"""Incidents: corrections backed by evidence, whose lessons return on a prompt that resembles them."""
+"""Incidents: corrections backed by evidence, whose lessons return on a prompt like them."""
 
 from __future__ import annotations
 

@@ -76,7 +76,7 @@ def _near(lessons: Sequence[Lesson], distance: float) -> Iterator[tuple[int, int
     spread = Counter(stem for vector in vectors for stem in vector)
     holders: dict[str, list[int]] = defaultdict(list)
     for row, vector in enumerate(vectors):
-        # A near pair must share one of its rarest stems: what is left is too short to reach `least`.
+        # A near pair must share one of its rarest stems: the rest is too short to reach `least`.
         others: set[int] = set()
         left = 1.0
         for stem in sorted(vector, key=lambda stem: (spread[stem], stem)):

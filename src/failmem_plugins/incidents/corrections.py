@@ -28,7 +28,8 @@ _BACK_REFERENCES = frozenset(["again", "earlier", "previous", "previously", "you
 # Each pattern is compiled only if the prompt has its word.
 _PHRASES = {
     "you": rf"(?<!if )(?<!case )\byou(?:'ve| have| had)?(?: \w+ly| just| also| still)? (?:{_SLIPS})"
-    r"|\byou (?:were (?:supposed|meant|told|asked) (?:not )?to|should(?:n't| not)? have \w+(?:ed|n|t))\b"
+    r"|\byou (?:were (?:supposed|meant|told|asked) (?:not )?to"
+    r"|should(?:n't| not)? have \w+(?:ed|n|t))\b"
     r"|(?<!if )\byou (?:still )?(?:didn't|did not|never) \w"
     r"|\byou(?:'re| are| were| got \w+| did \w+| \w+ed the| \w+ the) wrong\b"
     r"|\b(?:told|warned|reminded) you\b|\basked you (?:not to|to not|never|before|earlier)\b"

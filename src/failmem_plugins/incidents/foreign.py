@@ -20,7 +20,7 @@ Row = dict[str, Any]
 
 
 class ForeignStore(NamedTuple):
-    """Its rows, redacted. An event has its `payload` parsed, and is `damaged` if its hash is off."""
+    """Its rows, redacted. An event has a parsed `payload`, and is `damaged` if its hash is off."""
 
     path: Path
     events: list[Row]

@@ -43,7 +43,7 @@ def judge(request: Remember) -> Verdict:
 
 
 def allowed_values(reason_codes: list[str]) -> dict[str, list[str]]:
-    """What a retry may put in each wrong field. Empty if evidence is lacking: no retry mends that."""
+    """What a retry may put in each wrong field. Empty if evidence lacks: no retry mends that."""
     if not all(code in _CORRECTABLE for code in reason_codes):
         return {}
     return {field: list(values) for field, values in map(_CORRECTABLE.__getitem__, reason_codes)}

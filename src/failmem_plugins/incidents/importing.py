@@ -1,4 +1,4 @@
-"""`import`: a failure-memory store as records that keep its ids, so a second import adds nothing."""
+"""`import`: a failure-memory store as records that keep its ids, so none is added twice."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -100,6 +100,7 @@ class _Conversion:
         for row in self._store.lessons:
             id, signature = row["lesson_version_id"], row["signature"]
             now = lifecycle.get(id, {"state": row["state"], "updated_at": row["created_at"]})
+            invariant: str = invariants.get(row["lesson_id"]) or row["rule"]
             other = self._signatures.get(now.get("representative_lesson_version_id"))
             other = None if other == signature else other
             wording = {name: row.get(name, "") for name in book.WORDING}
@@ -114,11 +115,11 @@ class _Conversion:
                 "scope": self._scope,
                 "related_to": other if now["state"] != "superseded" else None,
                 # A migrated lesson's signature is not the one that recording it again would give.
-                "same_as": signature_of(invariants.get(row["lesson_id"], row["rule"]), wording),
+                "same_as": signature_of(invariant, wording),
             }
             yield self._record(book.VERSION, id, version, row["created_at"])
             # With no step, so that a verdict given here outlasts a later import.
-            state = {"lessons": [signature], "states": {signature: now["state"]}}
+            state: Row = {"lessons": [signature], "states": {signature: now["state"]}}
             state["successor"] = other if now["state"] == "superseded" else None
             state_id = digest(book.STATE, id, now["state"], now["updated_at"])
             yield self._record(book.STATE, state_id, state, now["updated_at"])

@@ -31,7 +31,7 @@ def recall(workspace: Workspace, fields: Any, runtime: str | None = None) -> Res
     distinct = search.collapse(workspace, relevant)
     top = distinct[: request.top_k or 3]
     chosen = [f for f in top if request.top_k or top[0].relevance - f.relevance <= _NEAR]
-    account = {
+    account: Result = {
         "mode": mode,
         "retrieved_count": len(ranked),
         "filtered_below_threshold": len(ranked) - len(relevant),

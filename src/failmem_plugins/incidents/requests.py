@@ -1,5 +1,6 @@
 """What the commands and tools take. The descriptions are what a model reads in the schemas."""
 
+# ruff: noqa: RUF009 - these calls make attrs fields and immutable defaults
 from typing import Any, Literal
 
 import attrs

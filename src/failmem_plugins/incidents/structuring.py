@@ -1,11 +1,12 @@
 """From JSON to request classes, with errors that name the field, and back to a JSON Schema."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NewType, TypeVar, get_args, get_origin
 
 import attrs
 import cattrs
+from cattrs.gen import make_dict_structure_fn
 from cattrs.v import format_exception
 
 from failmem.errors import FailmemError
@@ -142,7 +143,7 @@ def _confidence(value: Any, _: object) -> str:
 
 
 def _object(kind: type) -> Any:
-    strict = cattrs.gen.make_dict_structure_fn(kind, _converter, _cattrs_forbid_extra_keys=True)
+    strict: Any = make_dict_structure_fn(kind, _converter, _cattrs_forbid_extra_keys=True)
     # Clients send null for a field that they leave out.
     return lambda value, _: strict(
         {name: part for name, part in _exactly(value, dict).items() if part is not None}, kind
@@ -153,6 +154,10 @@ def _list(value: Any, kind: Any) -> tuple[Any, ...]:
     return tuple(_converter.structure(part, get_args(kind)[0]) for part in _exactly(value, list))
 
 
+def _generic(origin: object) -> Callable[[Any], bool]:
+    return lambda kind: get_origin(kind) is origin
+
+
 _converter = cattrs.Converter()
 _converter.register_structure_hook(str, lambda value, _: clean(_exactly(value, str)))
 _converter.register_structure_hook(bool, _exactly)
@@ -160,6 +165,6 @@ _converter.register_structure_hook(Name, lambda value, _: printable(_exactly(val
 _converter.register_structure_hook(Word, lambda value, _: canonical(clean(_exactly(value, str))))
 _converter.register_structure_hook(Share, _share)
 _converter.register_structure_hook(Confidence, _confidence)
-_converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _choice)
-_converter.register_structure_hook_func(lambda kind: get_origin(kind) is tuple, _list)
+_converter.register_structure_hook_func(_generic(Literal), _choice)
+_converter.register_structure_hook_func(_generic(tuple), _list)
 _converter.register_structure_hook_factory(attrs.has, _object)
