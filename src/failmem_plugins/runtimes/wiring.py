@@ -17,6 +17,11 @@ from failmem_plugins.runtimes.payloads import Payload
 TIMEOUT_SECONDS = 10
 
 
+def any_of(*tools: str) -> str:
+    """A matcher. Unanchored, `Write` would start a process for `TodoWrite` too."""
+    return f"^({'|'.join(tools)})$"
+
+
 def hook_entries(
     file: Path, matchers: Mapping[str, str | None], handler: Mapping[str, object]
 ) -> Iterator[Entry]:
@@ -52,5 +57,5 @@ def second_injectors(runtime: str, files: Iterable[Path]) -> Iterator[Check]:
                 subject=runtime,
                 status="fault",
                 message="gptme-contrib's hook is a second injector, so lessons arrive twice",
-                remedy=f"remove the match-lessons hooks from {file}; failmem reads the same lessons",
+                remedy=f"remove the match-lessons hooks from {file}; failmem reads those lessons",
             )

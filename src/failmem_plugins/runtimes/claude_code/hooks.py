@@ -21,7 +21,7 @@ _IGNORED = ("PostToolBatch", "PreCompact", "PostCompact", "Stop", "SubagentStop"
 
 def events(payload: Payload) -> Iterator[Event]:
     if "cursor_version" in payload:
-        raise FailmemError("the payload is Cursor's, which failmem does not support")
+        return  # Cursor runs Claude Code's hooks too, with payloads of its own
     name = text(payload, "hook_event_name")
     session = payloads.session_event(payload, os.environ.get("CLAUDE_PROJECT_DIR"))
     if name in ("SessionStart", "SubagentStart"):
@@ -92,6 +92,9 @@ def _logged_call(payload: Payload, call_id: str) -> tuple[Payload, str] | None:
     for line in payloads.recent_lines(optional(payload, "transcript_path"), call_id):
         content = table(line, "message").get("content")
         for block in content if isinstance(content, list) else ():
-            if block.get("id") == call_id and block.get("name") == "Bash":
+            if isinstance(block, dict) and (block.get("id"), block.get("name")) == (
+                call_id,
+                "Bash",
+            ):
                 return table(block, "input"), optional(line, "cwd") or payload["cwd"]
     return None

@@ -19,8 +19,8 @@ HOOKS = {
     "SessionStart": None,
     "SubagentStart": None,
     "UserPromptSubmit": None,
-    "PostToolUse": "|".join(["Bash", *READ_TOOLS, *EDIT_TOOLS, "mcp__.*"]),
-    "PostToolUseFailure": "Bash|mcp__.*",
+    "PostToolUse": wiring.any_of("Bash", *READ_TOOLS, *EDIT_TOOLS, "mcp__.*"),
+    "PostToolUseFailure": wiring.any_of("Bash", "mcp__.*"),
     "SessionEnd": None,
 }
 

@@ -18,7 +18,7 @@ HOOKS = {
     "SessionStart": None,
     "SubagentStart": None,
     "UserPromptSubmit": None,
-    "PostToolUse": "Bash|apply_patch|mcp__.*",
+    "PostToolUse": wiring.any_of("Bash", "apply_patch", "mcp__.*"),
 }
 _LONGEST_END_SECONDS = 3
 #: Codex gives a server only the variables that are named, and ours must see what the hooks see.

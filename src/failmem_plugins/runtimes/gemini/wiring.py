@@ -17,7 +17,7 @@ NAME = "gemini"
 HOOKS = {
     "SessionStart": None,
     "BeforeAgent": None,
-    "AfterTool": "|".join([SHELL_TOOL, *READ_TOOLS, *EDIT_TOOLS, "mcp_.*"]),
+    "AfterTool": wiring.any_of(SHELL_TOOL, *READ_TOOLS, *EDIT_TOOLS, "mcp_.*"),
     "SessionEnd": None,
 }
 

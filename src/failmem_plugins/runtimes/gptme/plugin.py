@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import attrs
 import gptme
 from gptme.config import get_config
 from gptme.hooks import HookType, register_hook
@@ -33,6 +34,16 @@ _STEP_SECONDS = 1.0
 _OPEN_WORKSPACES = 16
 
 
+@attrs.define
+class Conversation:
+    #: How many messages it had at the last step, and the time of the last that was matched.
+    length: int = 0
+    matched: object = None
+    compacted: bool = False
+    #: Where the tool call in hand started.
+    cwd: str | None = None
+
+
 class Bridge:
     """Turns gptme's hook calls into payloads, and answers into messages."""
 
@@ -41,10 +52,7 @@ class Bridge:
         self.plugins = Plugins(home, cache=True)
         self.adapter = find_runtime(self.plugins, NAME)
         self._workspaces: dict[str, Workspace] = {}
-        #: By conversation: the last message that was matched, and where its tool call started.
-        self._seen: dict[str, Any] = {}
-        self._cwd: dict[str, str] = {}
-        self._compacted: set[str] = set()
+        self._conversations: dict[str, Conversation] = {}
 
     def workspace(self, folder: str) -> Workspace:
         if (workspace := self._workspaces.get(folder)) is None:
@@ -72,37 +80,41 @@ class Bridge:
         if text := self._send(hook, manager, **fields).get("message"):
             yield Message("system", text, hide=True)
 
+    def _state(self, manager: Any) -> Conversation:
+        return self._conversations.setdefault(str(manager.logdir), Conversation())
+
     def before_step(self, manager: Any) -> Iterator[Any]:
         """Starts contexts too: gptme's TUI and ACP server never fire SESSION_START."""
-        conversation, messages = str(manager.logdir), manager.log.messages
+        state, messages = self._state(manager), list(manager.log.messages)
         spoken = [message for message in messages if message.role in ("user", "assistant")]
-        answered = [message for message in spoken if message.role == "assistant"]
-        if conversation not in self._seen or conversation in self._compacted:
-            resumed = bool(answered) and conversation not in self._compacted
-            self._compacted.discard(conversation)
+        # No hook tells of `/compact`, but the log gets shorter.
+        lost = state.compacted or len(messages) < state.length
+        if lost or not state.length:
+            answers = [message.timestamp for message in spoken if message.role == "assistant"]
+            state.matched = state.matched or (answers[-1] if answers else None)
             self._workspaces.clear()  # a project can get its first remote between sessions
-            self._seen.setdefault(conversation, answered[-1].timestamp if answered else None)
-            yield from self._tell("session.start", manager, resumed=resumed)
-        seen = self._seen[conversation]
+            yield from self._tell("session.start", manager, resumed=bool(answers) and not lost)
         stamps = [message.timestamp for message in spoken]
-        fresh = (
-            spoken[stamps.index(seen) + 1 :] if seen in stamps else spoken[-1:] if seen else spoken
-        )
-        self._seen[conversation] = stamps[-1] if stamps else None
-        for message in fresh:
+        if state.matched in stamps:
+            spoken = spoken[stamps.index(state.matched) + 1 :]
+        elif state.matched:
+            spoken = spoken[-1:]
+        state.matched = stamps[-1] if stamps else None
+        state.length, state.compacted = len(messages), False
+        for message in spoken:
             if not message.content.startswith("<system>"):  # gptme's nudges, in the user's name
                 content = results.without_shell_calls(message.content)
                 yield from self._tell("step.pre", manager, role=message.role, content=content)
 
     def after_compaction(self, manager: Any, reason: str, **_: object) -> Iterator[Any]:
-        if reason == "compact":
-            self._compacted.add(str(manager.logdir))
+        self._state(manager).compacted |= reason == "compact"
         yield from ()
 
     def before_tool(self, data: Any) -> Iterator[Any]:
         """Yields nothing: a message here would stand between a call and its result."""
-        with suppress(OSError, AttributeError):
-            self._cwd[str(LogManager.get_current_log().logdir)] = os.getcwd()
+        if manager := LogManager.get_current_log():
+            with suppress(OSError):
+                self._state(manager).cwd = os.getcwd()
         yield from ()
 
     def confirm(self, tool_use: Any, preview: object = None, workspace: object = None) -> Any:
@@ -118,14 +130,13 @@ class Bridge:
             yield from self._tell("tool.execute.post", manager, result_msgs=messages, **call)
 
     def end(self, manager: Any, **_: object) -> Iterator[Any]:
-        self._seen.pop(str(manager.logdir), None)
-        self._cwd.pop(str(manager.logdir), None)
+        self._conversations.pop(str(manager.logdir), None)
         yield from self._tell("session.end", manager)
 
     def _call(self, manager: Any, tool_use: Any) -> dict[str, object]:
         names = ("tool", "args", "content", "kwargs", "call_id")
         fields = {name: getattr(tool_use, name, None) for name in names}
-        return {"tool_use": fields, "cwd": self._cwd.get(str(manager.logdir))}
+        return {"tool_use": fields, "cwd": self._state(manager).cwd}
 
 
 def _take_over_lessons(config: Any) -> None:

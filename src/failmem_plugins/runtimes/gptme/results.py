@@ -71,7 +71,9 @@ def edited_files(tool_use: Payload, message: str) -> list[str]:
 
 
 def _named(tool_use: Payload) -> list[str]:
-    path = optional(table(tool_use, "kwargs"), "path") or " ".join(tool_use.get("args") or ())
+    # In the `markdown` format, some tools get their own name as the first word.
+    header = " ".join(tool_use.get("args") or ()).removeprefix(f"{tool_use.get('tool')} ")
+    path = optional(table(tool_use, "kwargs"), "path") or header
     return [path] if path else []
 
 
