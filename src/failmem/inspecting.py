@@ -85,3 +85,8 @@ def detail(item: Item, name: str) -> str | None:
 def statement(item: Item) -> str:
     """A one-line hint's text, without the count that it opens with."""
     return re.sub(r"^\[\d+x\] ", "", item.hint.text)
+
+
+def repeats(item: Item) -> int:
+    """How often a gotcha was hit after the first time."""
+    return max(0, item.count - 1)
