@@ -1,0 +1,108 @@
+"""Where files have gone, as far as git knows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from failmem import git
+from failmem.caching import cached
+from failmem.errors import FailmemError
+from failmem_plugins.grudges import holding, paths
+
+if TYPE_CHECKING:
+    from failmem import Workspace
+
+_HOPS = 10
+_PATHS_AT_ONCE = 200
+_HOOK_SECONDS = 0.4
+_RENAMED = ("-M", "--diff-filter=R", "--name-status", "-z")
+
+
+def current(workspace: Workspace, root: Path) -> holding.Renames:
+    """While an agent waits, git is asked only when its state or the grudges have changed."""
+    timeout = _HOOK_SECONDS if workspace.hurried else 30
+
+    def kept(name: str, version: str, compute: Callable[[], Any]) -> Any:
+        def patiently() -> Any:
+            try:
+                return compute()
+            except FailmemError as error:
+                workspace.report("grudges: following renamed files", error)
+                return {}
+
+        if not workspace.hurried:
+            return patiently()
+        return cached(workspace.home, f"grudges.{name}:{root}", version, patiently)
+
+    def follow() -> holding.Renames:
+        entries = {entry for one in holding.everything(workspace.db) for entry in one.grudge.files}
+        missing = sorted(entry for entry in entries if not paths.survives(root, entry))
+        if not missing:
+            return {}
+        moves = kept("moves", f"{head} {missing}", lambda: _committed(root, missing, timeout))
+        staged = git.ask(root, "diff-index", "--cached", *_RENAMED, "HEAD", timeout=timeout)
+        moves |= _pairs(staged)
+        found = {entry: _destinations(root, entry, moves) for entry in missing}
+        return {entry: now for entry, now in found.items() if now}
+
+    head = git.version(root, "HEAD", "logs/HEAD")
+    if not head.strip():
+        return {}
+    newest = "SELECT record FROM grudges ORDER BY rowid DESC LIMIT 1"
+    state = f"{head} {git.version(root, 'index')} {workspace.db.execute(newest).fetchone()}"
+    renames: holding.Renames = kept("renames", state, follow)
+    return renames
+
+
+def _committed(root: Path, missing: Sequence[str], timeout: float) -> dict[str, str]:
+    # Git sees a rename only with both names in view, so first find the commits that took the old.
+    moves: dict[str, str] = {}
+    for _ in range(_HOPS):
+        commits = ""
+        for start in range(0, len(missing), _PATHS_AT_ONCE):
+            deleting = ("--no-renames", "--diff-filter=D", "--format=%H", "--no-show-signature")
+            some = missing[start : start + _PATHS_AT_ONCE]
+            commits += git.ask(root, "log", *deleting, "--", *some, timeout=timeout) or ""
+        if not commits:
+            break
+        compare = ("diff-tree", "--stdin", "--no-commit-id", "-r", *_RENAMED)
+        found = _pairs(git.ask(root, *compare, stdin=commits, timeout=timeout))
+        wanted = set(missing)
+        found = {old: new for old, new in found.items() if wanted.intersection(paths.anchors(old))}
+        moves = found | moves
+        missing = [n for n in found.values() if n not in moves and not paths.survives(root, n)]
+    return moves
+
+
+def _pairs(listing: str | None) -> dict[str, str]:
+    """Old and new names. Git lists the newest first, and that one stands."""
+    fields = (listing or "").split("\0")
+    return dict(reversed(list(zip(fields[1::3], fields[2::3], strict=False))))
+
+
+def _destinations(root: Path, entry: str, moves: dict[str, str]) -> list[str]:
+    found = set()
+    for path in (old for old in moves if paths.covers(entry, old)):
+        for _ in range(_HOPS + 1):
+            path = moves.get(path, path)
+            if paths.survives(root, path):
+                found.add(path)
+                break
+    return sorted(found)
+
+
+def on_some_branch(root: Path, entries: Iterable[str]) -> set[str]:
+    """The entries that name a file at the tip of any branch, or in the stash."""
+    tips = git.ask(root, "rev-list", "--no-walk", "--ignore-missing", "--all", "HEAD") or ""
+    waiting, found = set(entries), set[str]()
+    for tip in tips.split():
+        if not waiting:
+            break
+        names = (git.ask(root, "ls-tree", "-r", "-t", "--name-only", "-z", tip) or "").split("\0")
+        globs = filter(paths.is_glob, waiting)
+        found |= waiting.intersection(names)
+        found |= {glob for glob in globs if any(paths.covers(glob, name) for name in names)}
+        waiting -= found
+    return found

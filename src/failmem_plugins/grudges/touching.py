@@ -1,0 +1,68 @@
+"""Which of the project's files an event reads and writes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from failmem_plugins.grudges.paths import is_glob, tidy
+
+if TYPE_CHECKING:
+    from failmem import Situation, Workspace
+    from failmem.shell import Command
+
+FILES_LIMIT = 50
+_READERS = frozenset(["bat", "batcat", "cat", "head", "less", "more", "nl", "tac", "tail", "view"])
+_EDITORS = frozenset(["awk", "gawk", "gsed", "perl", "sed"])
+_COPIERS = frozenset(["cp", "install", "mv"])
+_RESTORING = frozenset(["checkout", "restore"])
+
+
+def touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:
+    """The files, each with whether it was written."""
+    found = dict.fromkeys(situation.files, situation.event == "edited")
+    run, project = situation.run, workspace.project
+    if run and run.tool == "shell":
+        from failmem.shell import parse
+
+        for command in parse(run.command).commands:
+            for name, written in islice(_named(command), FILES_LIMIT):
+                if (path := command.path(name)) is not None:
+                    path = project.relative(os.path.expanduser(path), run.cwd)
+                    for file in _expanded(f"{project.root}", path):
+                        found[file] = written or found.get(file, False)
+    return {file: found[file] for file in islice(filter(tidy, found), FILES_LIMIT)}
+
+
+def _named(command: Command) -> Iterator[tuple[str, bool]]:
+    """Words that may be files. One that is an option's value or a script names none that exists."""
+    program, arguments = command.program, command.argv[1:]
+    operands = [word for word in arguments if word and not word.startswith("-")]
+    yield from ((name, True) for name in command.written)
+    if program in _READERS or program in _EDITORS:
+        in_place = program in _EDITORS and any(map(_means_in_place, arguments))
+        yield from ((name, in_place) for name in operands)
+        yield from ((r.target.text, False) for r in command.redirects if r.operator == "<")
+    elif program == "tee" or (program == "git" and _RESTORING.intersection(operands[:1])):
+        yield from ((name, True) for name in operands)
+    elif program in _COPIERS and operands:
+        *sources, target = operands
+        yield target, True
+        yield from ((f"{target}/{os.path.basename(source)}", True) for source in sources)
+
+
+def _means_in_place(word: str) -> bool:
+    cluster = word.startswith("-") and not word.startswith("--") and "i" in word.partition(".")[0]
+    return cluster or word.startswith(("--in-place", "inplace"))
+
+
+def _expanded(root: str, path: str) -> list[str]:
+    if os.path.isfile(os.path.join(root, path)):
+        return [path]
+    if not is_glob(path) or not tidy(path):
+        return []
+    from glob import iglob
+
+    return [name.replace(os.sep, "/") for name in islice(iglob(path, root_dir=root), FILES_LIMIT)]
