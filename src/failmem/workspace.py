@@ -195,17 +195,18 @@ class Workspace:
         if not self._opened:
             self.refresh()
         with self.held():
-            if records and (alias := self._alias):
-                record = Record(
-                    id=digest(alias),
-                    type="alias",
-                    time=self.now(),
-                    project=self.project.id,
-                    data=alias,
-                )
-                project.save_alias(self.home, record)
-                self._alias = None
+            if records:
+                self.remember_project()
             return self.ledger.append(records, to)
+
+    def remember_project(self) -> None:
+        """Store what finds this project again after a move. Any append does it too."""
+        if alias := self._alias:
+            record = Record(
+                id=digest(alias), type="alias", time=self.now(), project=self.project.id, data=alias
+            )
+            project.save_alias(self.home, record)
+            self._alias = None
 
     @contextmanager
     def bulk(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ import json
 import os
 import time
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from failmem.files import stamp
 from failmem.records import Batch, Record, digest
@@ -62,7 +62,8 @@ class Grudgebook:
         self._books = bases(workspace)
 
     def read(self, cursor: str | None) -> Batch:
-        if cursor and self._unchanged(cursor):
+        last = json.loads(cursor) if cursor else {}
+        if last and not last["after"] and self._unchanged(last):
             return Batch(cursor=cursor)
         if not cursor and not any(map(os.path.isdir, self._books)):
             return Batch()
@@ -70,27 +71,23 @@ class Grudgebook:
 
         # Stamps come first, so that what is written meanwhile is found next time.
         stamps = {path: stamp(path) for path in (*self._books, *shelves(self._books))}
-        pages, unreadable = shelving.scan(self._workspace, shelves(self._books))
+        pages = shelving.pages(self._workspace)
         ours = sorted({os.path.dirname(page.path) for page in pages})
         stamps |= {page.path: page.stamp for page in pages}
 
         def version(paths: Iterable[str]) -> str:
             return digest(*(path + (stamps.get(path) or stamp(path)) for path in paths))
 
-        records, more = shelving.as_records(self._workspace, pages)
-        position = {
-            "ours": ours,
-            "folders": os.urandom(8).hex() if more else version([*self._books, *ours]),
-            "files": version(self._watched(ours)),
-        }
-        skipped = 0 if cursor else len(unreadable)
-        return Batch(records=records, cursor=json.dumps(position), more=more, skipped=skipped)
+        records, stop = shelving.as_records(self._workspace, pages, last.get("after", ""))
+        now = {"folders": version([*self._books, *ours]), "files": version(self._watched(ours))}
+        # A read in several steps keeps the stamps of its first, so a change meanwhile is noticed.
+        position = (last if last.get("after") else now) | {"ours": ours, "after": stop}
+        return Batch(records=records, cursor=json.dumps(position), more=bool(stop))
 
     def _watched(self, ours: Sequence[str]) -> list[str]:
         return [*shelves(self._books), *(path for shelf in ours for path in listing(shelf))]
 
-    def _unchanged(self, cursor: str) -> bool:
-        position = json.loads(cursor)
+    def _unchanged(self, position: dict[str, Any]) -> bool:
         if position["folders"] != _version([*self._books, *position["ours"]]):
             return False
         project, now = self._workspace.project.id, time.monotonic()

@@ -46,7 +46,7 @@ class Grudge(NamedTuple):
             for fix in _listed(data.get("earlier"), dict)
         )
         files = {tidy(path) for path in _listed(data.get("files"), str)} - {""}
-        return cls(**texts | {"files": tuple(sorted(files)), "earlier": tuple(earlier)})
+        return cls(**texts)._replace(files=tuple(sorted(files)), earlier=tuple(earlier))
 
     @property
     def discriminator(self) -> str:
@@ -148,9 +148,8 @@ def parse(header: Mapping[str, str], body: str, name: str) -> Grudge:
 def _sections(body: str) -> Iterable[str]:
     flags = re.IGNORECASE | re.MULTILINE
     repro, *why = re.split(rf"^(?:{_WHY}|## Why it failed)[ \t]*$", body, maxsplit=1, flags=flags)
-    return re.sub(rf"\A(?:{_REPRO}|## Approach tried)", "", repro.strip(), flags=flags), "".join(
-        why
-    )
+    repro = re.sub(rf"\A(?:{_REPRO}|## Approach tried)", "", repro.strip(), flags=flags)
+    return repro, "".join(why)
 
 
 def write(grudge: Grudge, repo: str, root: str, more: Mapping[str, str]) -> str:

@@ -103,23 +103,24 @@ def _commits_here(root: Path, commits: Iterable[str]) -> set[str]:
     return {c for c, kind in zip(asked, kinds.splitlines(), strict=False) if kind == "commit"}
 
 
-def as_records(workspace: Workspace, pages: Sequence[Page]) -> tuple[list[Record], bool]:
-    """The pages as records, then what the index must know of those that came and went.
+def as_records(workspace: Workspace, pages: Sequence[Page], after: str) -> tuple[list[Record], str]:
+    """The pages past the path `after` as records, then a record of those that came and went.
 
-    Also tells whether some were left for the next read, since redacting them takes time.
+    Redacting takes time, so it may stop early. Then it also gives the path to go on after.
     """
-    query = "SELECT record, shelved FROM grudges UNION ALL SELECT id, -1 FROM erased"
-    known = dict(workspace.db.execute(query))
-    new = [page for page in pages if page.id not in known]
-    waiting = {page.id for page in new[_BATCH:]}
-    pages = [page for page in pages if page.id not in waiting and known.get(page.id) != -1]
-    records = [workspace.get(page.id) or _record(workspace, page) for page in pages]
-    held, before = {page.id for page in pages}, {id for id in known if known[id] == 1}
-    if held != before:
+    shelved = dict(workspace.db.execute("SELECT record, shelved FROM grudges"))
+    ahead = [page for page in pages if page.path > after]
+    new = [page for page in ahead if page.id not in shelved]
+    stop = new[_BATCH - 1].path if len(new) > _BATCH else ""
+    taken = [page for page in ahead if not stop or page.path <= stop]
+    records = [workspace.get(page.id) or _record(workspace, page) for page in taken]
+    before = {id for id in shelved if shelved[id]}
+    came, gone = {page.id for page in taken} - before, before - {page.id for page in pages}
+    if came or gone:
         workspace.remember_project()  # so that they are found again after a move
-        change = {"held": sorted(held - before), "gone": sorted(before - held)}
+        change = {"held": sorted(came), "gone": sorted(gone), "local": True}
         records.append(workspace.record("grudge_shelving", change, time=workspace.now()))
-    return records, bool(waiting)
+    return records, stop
 
 
 def _record(workspace: Workspace, page: Page) -> Record:
@@ -129,7 +130,7 @@ def _record(workspace: Workspace, page: Page) -> Record:
 
 
 def moment(date: str) -> float | None:
-    """The time of a date or timestamp that starts with its year, in UTC unless it says otherwise."""
+    """The time of a date or timestamp that starts with its year, in UTC unless it has a zone."""
     date = date.strip("\"' ")
     if numbers := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)", date):
         date = "{}-{:0>2}-{:0>2}".format(*numbers.groups())
