@@ -47,6 +47,9 @@ def schema(plugins: Plugins) -> str:
     return "\n;".join([*parts, ""])
 
 
+_OPTIONAL_TEXT = (str, type(None))
+
+
 class _Undo(Exception):
     pass
 
@@ -115,6 +118,15 @@ def _erased(db: sqlite3.Connection, record: Record) -> None:
     db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", [(i,) for i in record.data["ids"]])
 
 
+def _ran(db: sqlite3.Connection, record: Record) -> None:
+    """Every plugin reads runs, so each need not check them."""
+    texts = ("tool", "cwd", "description", "root", "excerpt", "family", "fingerprint", "key_line")
+    if not isinstance(record.data["command"], str) or not all(
+        isinstance(record.data.get(name), _OPTIONAL_TEXT) for name in texts
+    ):
+        raise TypeError("a field of a run is not text")
+
+
 def _started(db: sqlite3.Connection, record: Record) -> None:
     context = (record.session, record.agent or "")
     db.execute("UPDATE shown SET in_context = 0 WHERE session = ? AND agent = ?", context)
@@ -150,6 +162,8 @@ def _closed(db: sqlite3.Connection, record: Record) -> None:
 
 _HANDLERS = {
     TOMBSTONE: _erased,
+    "failure": _ran,
+    "success": _ran,
     "start": _started,
     "decision": _decided,
     "mute": _muted,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import faulthandler
-import gc
 import json
 import os
 import sys
@@ -29,7 +28,6 @@ _STEP_SECONDS = 1.0
 
 def main(arguments: Sequence[str]) -> NoReturn:
     started = time.monotonic()
-    gc.disable()  # the process is gone before a collection could pay for itself
     answer_to = os.dup(1)
     os.dup2(2, 1)  # a plugin that prints must not spoil the answer
     name = arguments[0] if arguments else ""

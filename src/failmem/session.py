@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 #: rule; this finds what a killed hook or another install left.
 SWEEP_STEP = 64
 _NAME_LIMIT = 200
+#: A last event further ahead than this had the wrong time, and is not followed.
+_SET_BACK_SECONDS = 86_400
 
 
 class Session:
@@ -206,7 +208,7 @@ class Session:
         workspace = self._workspace
         opening = event == "start" and self._live
         workspace.ledger.catch_up(self.id, sweep=SWEEP_STEP if opening else 0)
-        time = float(workspace.now() if at is None else at)
+        time = self._now() if at is None else float(at)
         situation = prepare(
             Situation(
                 event=event,
@@ -233,6 +235,15 @@ class Session:
             except (OSError, sqlite3.Error) as error:
                 workspace.report("clean-up", error)
         return advice
+
+    def _now(self) -> float:
+        """The clock, held at this session's last event if it was set back, to keep their order."""
+        now = float(self._workspace.now())
+        query = "SELECT max(time) FROM records WHERE session = ? AND time BETWEEN ? AND ?"
+        with suppress(sqlite3.Error):
+            found = self._workspace.db.execute(query, (self.id, now, now + _SET_BACK_SECONDS))
+            return float(found.fetchone()[0] or now)
+        return now
 
 
 def category_of(workspace: Workspace, given: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
+        gc.disable()  # the process is gone before a collection could pay for itself
         from failmem import hook  # without the parser, which would import every command
 
         hook.main(arguments[1:])
