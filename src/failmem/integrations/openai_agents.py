@@ -13,9 +13,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from agents import Agent, FunctionTool, RunConfig, RunHooks, Runner, RunResult, RunResultStreaming
-from agents.run_config import CallModelData, ModelInputData
+from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
 from agents.tool import (
+    default_tool_error_function,
     maybe_invoke_function_tool_failure_error_function,
+    resolve_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
 from agents.tool_context import ToolContext
@@ -80,6 +82,7 @@ class _Run(RunHooks[Any]):
         )
         self._their_hooks = options.get("hooks") or RunHooks()
         self._their_filter = config.call_model_input_filter
+        self._their_formatter = config.tool_error_formatter
         for name in dir(RunHooks):
             if name.startswith("on_") and name not in vars(_Run):
                 setattr(self, name, getattr(self._their_hooks, name))
@@ -87,7 +90,9 @@ class _Run(RunHooks[Any]):
         self._running: set[str] = set()
         self._advice: dict[str, str] = {}
         self._ended = False
-        config = dataclasses.replace(config, call_model_input_filter=self)
+        config = dataclasses.replace(
+            config, call_model_input_filter=self, tool_error_formatter=self._format_error
+        )
         self.options = {**options, "hooks": self, "run_config": config}
 
     async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
@@ -101,6 +106,12 @@ class _Run(RunHooks[Any]):
             instructions=joined(given.instructions, self._briefing) or given.instructions,
         )
 
+    async def _format_error(self, failure: ToolErrorFormatterArgs[Any]) -> str | None:
+        if failure.kind == "tool_exception" and isinstance(failure.run_context, ToolContext):
+            await self.finish(failure.run_context, error=failure.error)
+        message = self._their_formatter(failure) if self._their_formatter else None
+        return await message if inspect.isawaitable(message) else message
+
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         if isinstance(tool, FunctionTool) and isinstance(context, ToolContext):
             with harmless(f"watch {tool.name}"):
@@ -110,7 +121,10 @@ class _Run(RunHooks[Any]):
 
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: object) -> None:
         if isinstance(context, ToolContext):
-            await self.finish(context, result=result)
+            # All that is left of an exception in an MCP tool, or in an agent that serves as one.
+            hidden = default_tool_error_function(context, Exception())
+            failed = isinstance(result, str) and result == hidden
+            await self.finish(context, result=result, error=hidden if failed else None)
         await self._their_hooks.on_tool_end(context, agent, tool, result)
 
     async def on_agent_end(self, context: Any, agent: Any, output: Any) -> None:
@@ -139,12 +153,13 @@ class _Run(RunHooks[Any]):
 
 
 def _show_errors(tool: FunctionTool) -> None:
-    """Have a tool's exceptions pass by the run before its failure handler hides them.
+    """Have the exceptions of a tool with a failure handler of its own pass by the run.
 
-    No hook of the SDK sees them. The tool's own handler still decides what follows, and outside a
-    MemoryRunner the tool behaves as before.
+    The SDK shows a run only those that its default handler takes. The tool's handler still decides
+    what follows, so the tool behaves as before, in this run and in others.
     """
-    if vars(tool).get("_failmem_shows_errors"):
+    handler = resolve_function_tool_failure_error_function(tool)
+    if handler is default_tool_error_function or vars(tool).get("_failmem_shows_errors"):
         return
     untouched = copy.copy(tool)
 
