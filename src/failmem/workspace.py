@@ -106,6 +106,22 @@ class Workspace:
                 if not self._depth:
                     self._deadline, self.ledger.blocked = math.inf, False
 
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Let other threads in while this one waits on the network. Not inside a transaction."""
+        with self._lock:
+            depth, deadline, blocked = self._depth, self._deadline, self.ledger.blocked
+            self._depth, self._deadline, self.ledger.blocked = 0, math.inf, False
+            for _ in range(depth):
+                self._lock.release()
+        try:
+            yield
+        finally:
+            with self._lock:
+                for _ in range(depth):
+                    self._lock.acquire()
+                self._depth, self._deadline, self.ledger.blocked = depth, deadline, blocked
+
     def _begin(self, hurried: bool) -> None:
         self._opened = True
         self._deadline = time.monotonic() + self.step_seconds if hurried else math.inf
@@ -124,6 +140,9 @@ class Workspace:
     def hurried(self) -> bool:
         """True while an agent waits for the answer."""
         return self._deadline < math.inf
+
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
 
     def out_of_time(self) -> bool:
         """True when long work should stop, and go on at the next event."""
