@@ -94,7 +94,7 @@ class PostgresStore:
         return [record for key, record in keyed.items() if written.get(key)]
 
     def read(self, cursor: str | None) -> Batch:
-        # A cursor names a row and when it was added, which no restored backup or new database fakes.
+        # A cursor names a row and when it was added, which no backup or new database fakes.
         position = re.match(r"\d{1,18}", cursor or "")
         rows = self._run(_READ, (self._project, int(position[0]) if position else 0, _BATCH_ROWS))
         if cursor is not None and (not rows or rows[0][0] != cursor):
@@ -145,8 +145,8 @@ class PostgresStore:
             return
         # One round trip, so that the lock is never held while the server waits for this client.
         steps = "".join(
-            f"IF version < {number} THEN {step}; INSERT INTO failmem_schema VALUES ({number}); END IF;"
-            for number, step in enumerate(MIGRATIONS, 1)
+            f"IF version < {to} THEN {step}; INSERT INTO failmem_schema VALUES ({to}); END IF;"
+            for to, step in enumerate(MIGRATIONS, 1)
         )
         connection.execute(f"""
             DO $$ DECLARE version integer; BEGIN
