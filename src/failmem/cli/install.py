@@ -9,13 +9,13 @@ from pathlib import Path
 
 import attrs
 
-from failmem.cli.terminal import say
+from failmem.cli.terminal import plural, say
 from failmem.errors import FailmemError
 from failmem.hook import find_runtime
 from failmem.installing import changes, hook_commands
 from failmem.installing.changes import Change
-from failmem.installing.inspecting import adapters, guarding, own_install
-from failmem.presenting import Command
+from failmem.installing.inspecting import adapters, guarding, own_install, second_install
+from failmem.presenting import Check, Command
 from failmem.runtime import Runtime
 from failmem.workspace import Workspace
 
@@ -65,14 +65,15 @@ def _describe(change: Change) -> None:
         say("    run ", (command, "dim"))
 
 
-def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> None:
+def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> list[Check]:
+    """Install, and give the steps that are left to the user."""
     project = _project(arguments, workspace)
     setup = changes.full_setup(runtime, project)
     if not list(runtime.entries(setup)):
         raise FailmemError(f"{runtime.name} has no installer; make its hooks run: {setup.hook}")
     if project and changes.installed(runtime, None):
         say((runtime.name, "bold"), ": already installed for all your projects")
-        return
+        return []
     server = setup.server if changes.has_mcp() and not arguments.no_mcp else None
     setup = attrs.evolve(setup, server=server, guard=guarding(workspace))
     planned = changes.plan(runtime, project, runtime.entries(setup), workspace.home.data)
@@ -82,10 +83,12 @@ def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -
     say((runtime.name, "bold"), f": {outcome if planned else 'already installed'}")
     for change in planned:
         _describe(change)
-    for check in runtime.checks(setup):
-        if check.status != "ok":
-            say("  ", ("Left to you: ", "yellow"), check.remedy)
-            say("    ", (check.message, "dim"))
+    checks = [*runtime.checks(setup), *second_install(runtime, workspace)]
+    left = [check for check in checks if check.status != "ok"]
+    for check in left:
+        say("  ", ("Left to you: ", "yellow"), check.remedy)
+        say("    ", (check.message, "dim"))
+    return left
 
 
 def install(arguments: Namespace, workspace: Workspace) -> int:
@@ -94,7 +97,8 @@ def install(arguments: Namespace, workspace: Workspace) -> int:
     elif not (runtimes := [runtime for runtime in adapters(workspace) if runtime.present()]):
         names = ", ".join(runtime.name for runtime in adapters(workspace))
         raise FailmemError(f"found no agent runtime; to set one up anyway, name it: {names}")
-    if status := _each(runtimes, lambda runtime: _install_one(runtime, arguments, workspace)):
+    left: list[Check] = []
+    if status := _each(runtimes, lambda one: left.extend(_install_one(one, arguments, workspace))):
         return status
     say()
     if not arguments.no_mcp and not changes.has_mcp():
@@ -105,8 +109,12 @@ def install(arguments: Namespace, workspace: Workspace) -> int:
         return 0
     if arguments.project:
         say("The project's files above are for this machine only: keep them out of git.")
-    say("New sessions have a memory now. To start it from your past ones, run `failmem learn`.")
-    say("`failmem doctor` checks that everything works.")
+    if left:
+        say(f"Still to do: {plural(len(left), 'step')} above, marked `Left to you`.")
+    else:
+        say("New sessions have a memory now.")
+    say("To start the memory from your past sessions, run `failmem learn`.")
+    say("To check that everything works, run `failmem doctor`.")
     return 0
 
 

@@ -137,7 +137,8 @@ def _receipt(home: Path, file: Path) -> dict[str, Any]:
     """What was there but empty before. It holds no settings, since those can be secret."""
     with suppress(OSError, ValueError):
         return dict(json.loads(_receipt_path(home, file).read_bytes()))
-    return {"file": file.exists(), "folder": file.parent.exists(), "empties": {}}
+    missing = sum(not folder.exists() for folder in file.parents)
+    return {"file": file.exists(), "new_folders": missing, "empties": {}}
 
 
 def plan(
@@ -191,9 +192,9 @@ def apply(change: Change, home: Path) -> None:
             files.replace(change.file, change.after)
         else:
             change.file.unlink()
-            if not _receipt(home, change.file)["folder"]:
-                with suppress(OSError):
-                    change.file.parent.rmdir()
+            with suppress(OSError):
+                for folder in change.file.parents[: _receipt(home, change.file)["new_folders"]]:
+                    folder.rmdir()
     if not change.receipt:
         with suppress(OSError):
             receipt.unlink()

@@ -67,7 +67,11 @@ def _installs(runtime: Runtime, workspace: Workspace) -> Iterator[Check]:
         yield from _install(runtime, None, everywhere, guarding(workspace))
     elif here:
         yield from _install(runtime, workspace.project.root, here, guarding(workspace))
-    if everywhere and here:
+    yield from second_install(runtime, workspace)
+
+
+def second_install(runtime: Runtime, workspace: Workspace) -> Iterator[Check]:
+    if changes.installed(runtime, None) and own_install(runtime, workspace):
         message = "this project has a second install, so events may be counted twice"
         yield _check(runtime, "fault", message, f"failmem uninstall {runtime.name} --project")
 

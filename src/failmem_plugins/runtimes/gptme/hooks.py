@@ -29,8 +29,8 @@ def events(payload: Payload) -> Iterator[Event]:
     elif name == "session.end":
         yield evolve(session, kind="end")
     elif name == "step.pre":
-        kind = "prompt" if payload.get("role") == "user" else "said"
-        yield evolve(session, kind=kind, prompt=text(payload, "content"))
+        by_user = payload.get("role") == "user"
+        yield evolve(session, kind="prompt" if by_user else "said", prompt=text(payload, "content"))
     elif name == "tool.confirm":
         if tool_use.get("tool") == "shell":
             yield evolve(session, kind="before", run=Run(results.command_of(tool_use), cwd=cwd))
@@ -52,6 +52,11 @@ def _tool_events(tool_use: Payload, messages: list[str], cwd: str, call: Event) 
                 yield evolve(call, kind="after", run=run)
                 return
         return
+    server, dot, name = tool.partition(".")  # only MCP tools have a dot
+    if dot and messages and not messages[-1].startswith(results.MCP_NOT_CALLED):
+        arguments, error = results.mcp_arguments(tool_use), results.mcp_error(messages[-1])
+        if called := payloads.mcp_run(server, name, arguments, error):
+            yield evolve(call, kind="after", run=called)
     if read := {file: 0 for message in messages for file in results.read_files(tool_use, message)}:
         yield evolve(call, kind="read", files=payloads.absolute(cwd, *read))
     if edited := [file for message in messages for file in results.edited_files(tool_use, message)]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 
 from failmem_plugins.runtimes.payloads import TIMED_OUT, Payload, optional, table
 
@@ -12,6 +14,8 @@ _TIMEOUT = "Command timed out"
 SHELL_HEADERS = (*_RAN, _TIMEOUT, "Command interrupted", "Command killed", "Promoted to background")
 
 _EDITED = ("Saved to ", "Appended to ", "Patch successfully applied", "Edit successfully applied")
+MCP_NOT_CALLED = ("Declined by user", "Operation aborted", "MCP operation interrupted")
+_MCP_ERRORS = ("Error executing tool", "Error: ", "MCP error ", "Input validation error")
 _EDIT_TOOLS = ("save", "append", "patch", "morph", "hashline_edit")
 
 
@@ -50,6 +54,20 @@ def _unfenced(streams: str) -> str:
         elif line:
             lines.append(line[1:-1] if line[0] == line[-1] == "`" else line)
     return "\n".join(lines)
+
+
+def mcp_arguments(tool_use: Payload) -> Payload:
+    """The `markdown` format has them as JSON in `content`."""
+    with suppress(ValueError):
+        return table({"arguments": json.loads(optional(tool_use, "content") or "")}, "arguments")
+    return table(tool_use, "kwargs")
+
+
+def mcp_error(message: str) -> str | None:
+    """gptme drops a result's error flag, so this goes by how it and the SDKs word an error."""
+    if message.startswith(_MCP_ERRORS):
+        return message.partition("\n\nExpected parameters:")[0]
+    return None
 
 
 def read_files(tool_use: Payload, message: str) -> list[str]:

@@ -1,0 +1,30 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from failmem.cli import main
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    """The user's home folder, on a machine that has git and no runtime."""
+    (tmp_path / "bin").mkdir()
+    for tool in ("git", "sh"):
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    return Path.home()
+
+
+@pytest.fixture
+def command(user, project, monkeypatch, capsys):
+    """Runs the command line in the project, checks its status, and gives all that it printed."""
+    monkeypatch.chdir(project)
+
+    def run(*words, status=0):
+        got = main(words)
+        printed = "".join(capsys.readouterr())
+        assert got == status, printed
+        return printed
+
+    return run
