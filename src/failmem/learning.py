@@ -175,7 +175,7 @@ def under(
 ) -> tuple[list[Transcript], list[Path]]:
     """The transcripts at or below `paths`, oldest first, and the files that are none."""
     found, others = [], []
-    for path in [file for path in paths for file in _files(path, warn)]:
+    for path in [file for given in paths for file in _files(given, warn)]:
         try:
             if runtime := next((runtime for runtime in runtimes if runtime.wrote(path)), None):
                 found.append((path, runtime))

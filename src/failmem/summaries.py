@@ -34,6 +34,8 @@ class Summary:
     until: float
     runtime: str | None = None
     category: str | None = None
+    #: Contexts opened. A session that is known only from its transcript has none.
+    starts: int = 0
     runs: int = 0
     failures: int = 0
     characters: int = 0
@@ -55,6 +57,7 @@ def summarise(workspace: Workspace, records: Sequence[Record]) -> Record | None:
     for record in records:
         summary.runtime = record.runtime or summary.runtime
         summary.category = record.data.get("category") or summary.category
+        summary.starts += record.type == "start"
         summary.runs += record.type in ("success", "failure")
         summary.failures += record.type == "failure"
         if record.type == "decision":
@@ -112,6 +115,7 @@ def _merged(parts: Iterable[Record]) -> Iterable[Summary]:
 def _add(whole: Summary, part: Summary) -> None:
     whole.started, whole.until = min(whole.started, part.started), max(whole.until, part.until)
     whole.category = part.category or whole.category
+    whole.starts += part.starts
     whole.runs += part.runs
     whole.failures += part.failures
     whole.characters += part.characters

@@ -13,13 +13,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem.cli.install import adapters
 from failmem.cli.listing import described
 from failmem.cli.terminal import Cell, console, paragraph, plural, say, table
 from failmem.errors import FailmemError
 from failmem.files import make_private_folder
 from failmem.home import Home
 from failmem.inspecting import inventory, repeats, short_ids
+from failmem.installing.inspecting import adapters
 from failmem.learning import Learner, Tally, Transcript, under, usual
 from failmem.presenting import Command, Item
 from failmem.workspace import Workspace

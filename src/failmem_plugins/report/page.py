@@ -1,0 +1,68 @@
+"""Filling the page's template. Every value is redacted and escaped on its way in."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+
+import jinja2
+from markupsafe import Markup
+
+from failmem.cli.terminal import ago, plural, when
+from failmem.inspecting import detail, fix_of, safe
+from failmem.text import one_line
+from failmem.version import __version__
+from failmem_plugins.report import charts, counting
+
+
+def render(counts: counting.Counts, project: str | None, now: float) -> str:
+    """The page for one project, or for all of them."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__.rpartition(".")[0]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+    )
+    environment.filters |= {
+        "ago": lambda moment: ago(moment, now),
+        "day": lambda moment: when(moment)[:10],
+        "detail": detail,
+        "fix": fix_of,
+        "line": _line,
+        "plural": plural,
+        "spans": _spans,
+    }
+    characters = list(counts.characters.values())
+    return environment.get_template("report.html").render(
+        counts=counts,
+        project=project,
+        now=now,
+        version=__version__,
+        kinds=Counter(counts.kinds.values()).most_common(),
+        timeline=charts.timeline(counts.failures) if counts.failures else None,
+        histogram=charts.histogram(characters) if characters else None,
+        median_characters=round(median(characters or [0])),
+        stale_days=counting.STALE_DAYS,
+        stale_sessions=counting.STALE_SESSIONS,
+    )
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return value if isinstance(value, Markup) else safe(value)
+
+
+def _line(text: str, limit: int = 200) -> str:
+    """Redacted first, since a cut could leave part of a secret unrecognised."""
+    return one_line(safe(text), limit)
+
+
+def _spans(markdown: str) -> Iterator[tuple[str, str]]:
+    """Pairs of prose and the code that follows it."""
+    parts = re.split(r"(`+) ?(.+?) ?\1(?!`)", _line(markdown, 400))
+    return zip(parts[::3], [*parts[2::3], ""], strict=True)
