@@ -18,7 +18,7 @@ from failmem.presenting import Check, Item
 from failmem.redaction import redact
 from failmem.text import one_line
 from failmem_plugins.grudges import book, hints, holding, paths, renames, shelving, signatures
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges.grudge import Grudge, moment
 from failmem_plugins.grudges.holding import Held
 
 if TYPE_CHECKING:
@@ -247,7 +247,7 @@ def _alive_in_own_checkout(page: shelving.Page) -> bool:
 def ages(workspace: Workspace) -> list[float | None]:
     """How many days ago each grudge was fixed."""
     workspace.refresh()
-    dates = (shelving.moment(held.grudge.date) for held in holding.everything(workspace.db))
+    dates = (moment(held.grudge.date) for held in holding.everything(workspace.db))
     return [None if date is None else workspace.now() // 86400 - date // 86400 for date in dates]
 
 
@@ -275,10 +275,14 @@ def problems(workspace: Workspace, repo: str | None = None) -> list[str]:
     name = shelving.repo_name(workspace, repo)
     shelves = [os.path.join(base, name, book.SHELF) for base in book.bases(workspace)]
     pages, unreadable = shelving.scan(workspace, shelves)
+    undated = []
     for page in pages:
-        if not page.grudge().files:
+        grudge = page.grudge()
+        if not grudge.files:
             unreadable[page.path] = "`files_touched` is not a JSON list of paths in the repository"
-    return [f"{path} is skipped: {cause}" for path, cause in sorted(unreadable.items())]
+        elif grudge.date and moment(grudge.date) is None:
+            undated.append(f"{page.path}: write the date {grudge.date!r} as YYYY-MM-DD")
+    return [f"{path} is skipped: {cause}" for path, cause in sorted(unreadable.items())] + undated
 
 
 def checks(workspace: Workspace) -> Iterator[Check]:

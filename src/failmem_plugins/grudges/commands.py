@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from failmem.errors import FailmemError, describe
@@ -53,9 +54,8 @@ def _count(text: str) -> int:
 
 
 def _run(arguments: Namespace, workspace: Workspace) -> int:
-    if arguments.repo_root:
-        workspace = workspace.at(arguments.repo_root)
-    status: int = arguments.grudge_action(arguments, workspace)
+    with closing(workspace.at(arguments.repo_root) if arguments.repo_root else workspace) as chosen:
+        status: int = arguments.grudge_action(arguments, chosen)
     return status
 
 

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from failmem.records import digest
@@ -127,7 +128,8 @@ def parse(header: Mapping[str, str], body: str, name: str) -> Grudge:
         return text(key) if kind is str and text(key) != "null" else kind()
 
     root = text("repo_root")
-    files = (tidy(path, root) for path in _listed(decoded("files_touched", list), str))
+    listed = decoded("files_touched", list) or _typed_list(text("files_touched"))
+    files = (tidy(path, root) for path in _listed(listed, str))
     repro, why = _sections(body)
     data = {
         "symptom": text("symptom", "approach"),
@@ -135,7 +137,7 @@ def parse(header: Mapping[str, str], body: str, name: str) -> Grudge:
         "root_cause": text("root_cause", "reason_failed"),
         "signature": decoded("anti_pattern_signature", str),
         "commit": text("fixed_in_commit"),
-        "date": text("date_fixed", "date"),
+        "date": _tidy_date(text("date_fixed", "date")),
         "repro": repro,
         "why": why,
         "earlier": decoded("earlier_fixes", list),
@@ -143,6 +145,29 @@ def parse(header: Mapping[str, str], body: str, name: str) -> Grudge:
         "name": name,
     }
     return Grudge.of(data).cleaned()
+
+
+def _tidy_date(date: str) -> str:
+    date = date.strip("\"' ")
+    if numbers := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)", date):
+        return "{}-{:0>2}-{:0>2}".format(*numbers.groups())
+    return date
+
+
+def moment(date: str) -> float | None:
+    """The time of an ISO date or timestamp, in UTC unless it has a zone."""
+    with suppress(ValueError, OverflowError):
+        found = datetime.fromisoformat(date)
+        return found.replace(tzinfo=found.tzinfo or UTC).timestamp()
+    return None
+
+
+def _typed_list(text: str) -> list[str]:
+    """A list as people type it: `[a, 'b',]`."""
+    if text[:1] + text[-1:] != "[]":
+        return []
+    parts = [part.strip().strip("\"'") for part in text[1:-1].split(",")]
+    return [] if any(mark in part for part in parts for mark in "\"'") else parts
 
 
 def _sections(body: str) -> Iterable[str]:

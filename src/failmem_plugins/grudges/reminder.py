@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _ID = digest("grudge reminder", length=12)
 _FIX = r"(?i)\s*(?:\[[^\]]*\]\s*|[A-Z]+-\d+:?\s*)?(?:bug|hot)?fix(?:e[sd])?\b(?!-)"
+_TRIVIAL = r"(?i)\b(?:typos?|spelling|lint(?:er|ing)?|whitespace|readme|docs|changelog)\b"
 _TEXT = (
     "That commit fixed a bug. If it could come back, record it: `failmem grudge add"
     " --from-commit HEAD --root-cause '...' --signature '<the faulty code>'`."
@@ -29,7 +30,8 @@ def after_fix_commit(workspace: Workspace, situation: Situation) -> Iterator[Hin
         return
     messages = (_message(workspace, command) for command in shell.parse(run.command).commands)
     told = "SELECT 1 FROM shown WHERE session = ? AND hint = ?"  # in any of the session's contexts
-    if any(re.match(_FIX, message) for message in messages):
+    subjects = (message.lstrip().partition("\n")[0] for message in messages)
+    if any(re.match(_FIX, subject) and not re.search(_TRIVIAL, subject) for subject in subjects):
         again = workspace.db.execute(told, (situation.session, _ID)).fetchone()
         yield Hint(
             id=_ID,

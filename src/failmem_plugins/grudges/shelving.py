@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,7 +15,7 @@ from failmem.errors import FailmemError
 from failmem.project import identify
 from failmem.records import Record, digest
 from failmem_plugins.grudges import book, grudge
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges.grudge import Grudge, moment
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -127,17 +126,6 @@ def _record(workspace: Workspace, page: Page) -> Record:
     found = page.grudge()
     time = moment(page.header.get("recorded_at", "")) or moment(found.date) or 0.0
     return workspace.record("grudge", found._asdict(), id=page.id, time=time)
-
-
-def moment(date: str) -> float | None:
-    """The time of a date or timestamp that starts with its year, in UTC unless it has a zone."""
-    date = date.strip("\"' ")
-    if numbers := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)", date):
-        date = "{}-{:0>2}-{:0>2}".format(*numbers.groups())
-    with suppress(ValueError, OverflowError):
-        found = datetime.fromisoformat(date)
-        return found.replace(tzinfo=found.tzinfo or UTC).timestamp()
-    return None
 
 
 def repo_name(workspace: Workspace, given: str | None) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from failmem_plugins.grudges.paths import is_glob, tidy
@@ -17,6 +17,7 @@ FILES_LIMIT = 50
 _READERS = frozenset(["bat", "batcat", "cat", "head", "less", "more", "nl", "tac", "tail", "view"])
 _EDITORS = frozenset(["awk", "gawk", "gsed", "perl", "sed"])
 _COPIERS = frozenset(["cp", "install", "mv"])
+_SHELLS = frozenset(["bash", "sh", "zsh"])
 _RESTORING = frozenset(["checkout", "restore"])
 
 
@@ -25,15 +26,25 @@ def touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:
     found = dict.fromkeys(situation.files, situation.event == "edited")
     run, project = situation.run, workspace.project
     if run and run.tool == "shell":
-        from failmem.shell import parse
-
-        for command in parse(run.command).commands:
+        for command in _commands(run.command):
             for name, written in islice(_named(command), FILES_LIMIT):
                 if (path := command.path(name)) is not None:
                     path = project.relative(os.path.expanduser(path), run.cwd)
                     for file in _expanded(f"{project.root}", path):
                         found[file] = written or found.get(file, False)
     return {file: found[file] for file in islice(filter(tidy, found), FILES_LIMIT)}
+
+
+def _commands(line: str) -> Iterator[Command]:
+    """The commands of a line, and those that it hands to `bash -c`."""
+    from failmem.shell import parse
+
+    for command in parse(line).commands:
+        yield command
+        for option, script in pairwise(command.argv if command.program in _SHELLS else ()):
+            if option in ("-c", "-lc", "-ec"):
+                for inner in parse(script).commands:
+                    yield inner._replace(cwd=inner.cwd and command.path(inner.cwd))
 
 
 def _named(command: Command) -> Iterator[tuple[str, bool]]:
