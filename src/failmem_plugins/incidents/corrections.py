@@ -36,7 +36,7 @@ _PHRASES = {
     r"|\bwhy (?:didn't|did not|haven't) you\b",
     "not": r"\bnot what (?:i|we) (?:asked|said|wanted|meant|agreed)",
     "said": r"\bi (?:already|explicitly|clearly|just) said\b|\bi said (?:not|never|don't|no)\b",
-    "wrong": r"^(?:no\W+)?(?:that|this)(?:'s| is| was)(?: \w+)? wrong\b",
+    "wrong": r"^(?:no\W+)?(?:(?:that|this)(?:'s| is| was)(?: \w+)? wrong\b|wrong[.,:!])",
 }
 _CHINESE_COMPLAINTS = (
     "错了",
@@ -58,12 +58,24 @@ def reads_as_correction(prompt: str) -> bool:
         prompt = f"{prompt[:_EDGE]} {prompt[-_EDGE:]}"
     prose = " ".join(prompt.split("```")[::2])
     text = " ".join(prose.lower().replace("’", "'").split())
-    words = {word.strip(".,;:!?\"'()*").partition("'")[0] for word in text.split()}
+    words = _words(text)
     return (
-        bool(words & _COMPLAINTS and words & _BACK_REFERENCES)
+        (
+            bool(words & _COMPLAINTS)
+            and any(map(_complains_of_the_past, re.split("[.,;:!?] ", text)))
+        )
         or any(word in words and re.search(pattern, text) for word, pattern in _PHRASES.items())
         or (
             any(word in text for word in _CHINESE_COMPLAINTS)
             and any(word in text for word in _CHINESE_BACK_REFERENCES)
         )
     )
+
+
+def _words(text: str) -> set[str]:
+    return {word.strip(".,;:!?\"'()*").partition("'")[0] for word in text.split()}
+
+
+def _complains_of_the_past(clause: str) -> bool:
+    words = _words(f" {clause}".partition(" if ")[0])
+    return bool(words & _COMPLAINTS and words & _BACK_REFERENCES)

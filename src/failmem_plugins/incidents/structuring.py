@@ -80,6 +80,8 @@ def json_schema(kind: Any) -> dict[str, Any]:
         shape = {"properties": properties, "required": required, "additionalProperties": False}
         return {"type": "object", **shape}
     options = get_args(kind)
+    if get_origin(kind) is Literal and type(options[0]) is int:  # Gemini takes no enum of numbers
+        return {"type": "integer", "minimum": min(options), "maximum": max(options)}
     if get_origin(kind) is Literal:
         return {**json_schema(type(options[0])), "enum": list(options)}
     if get_origin(kind) is tuple:
@@ -123,6 +125,12 @@ def _choice(value: Any, kind: Any) -> Any:
     raise ValueError(f"must be one of {', '.join(map(str, get_args(kind)))}")
 
 
+def _count(value: Any, _: object) -> int:
+    if (digits := str(value).removesuffix(".0")).isdecimal() and int(digits):
+        return int(digits)
+    raise ValueError("must be a whole number from 1")
+
+
 def _share(value: Any, _: object = None) -> float:
     try:
         if 0 <= (number := float(str(value))) <= 1:
@@ -161,6 +169,7 @@ def _generic(origin: object) -> Callable[[Any], bool]:
 _converter = cattrs.Converter()
 _converter.register_structure_hook(str, lambda value, _: clean(_exactly(value, str)))
 _converter.register_structure_hook(bool, _exactly)
+_converter.register_structure_hook(int, _count)
 _converter.register_structure_hook(Name, lambda value, _: printable(_exactly(value, str)).strip())
 _converter.register_structure_hook(Word, lambda value, _: canonical(clean(_exactly(value, str))))
 _converter.register_structure_hook(Share, _share)

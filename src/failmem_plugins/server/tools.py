@@ -1,0 +1,120 @@
+"""The tools, as a model reads them. None takes a run or a fix: those are only ever observed."""
+
+# ruff: noqa: RUF009 - these calls make attrs fields
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import attrs
+
+from failmem import Workspace
+from failmem_plugins.grudges import actions
+from failmem_plugins.incidents import outcomes, recalling, remembering, requests
+from failmem_plugins.incidents.structuring import Name, about, structure
+
+
+class Tool(NamedTuple):
+    name: str
+    #: The plugin whose memory it reaches. Disabling that plugin takes the tool away.
+    plugin: str
+    description: str
+    request: type
+    #: Takes the arguments as they came, and the runtime's name.
+    run: Callable[[Workspace, Any, str | None], dict[str, Any]]
+    read_only: bool = False
+    idempotent: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class NewGrudge:
+    symptom: str = about("What a user saw go wrong, in one line", "")
+    files: tuple[Name, ...] = about("The files, folders or globs where it could return", ())
+    root_cause: str = ""
+    signature: Name = about("A snippet or regex that matches the bug and not the fixed code", "")
+    commit: Name = about("The commit that fixed it", "")
+    repro: str = about("How to reproduce it", "")
+    why: str = about("Why it kept happening", "")
+    from_commit: Name = about("A fix commit, such as HEAD, to fill in files and symptom from", "")
+
+
+@attrs.frozen(kw_only=True)
+class GrudgeQuery:
+    files: tuple[Name, ...] = about("The files that you are about to change")
+    with_signatures: bool = about("Also search them for the signature of every grudge", False)
+    limit: int = about("5 unless given", 5, minimum=1)
+
+
+def _record_grudge(workspace: Workspace, fields: Any, _: str | None) -> dict[str, Any]:
+    request = structure(fields, NewGrudge)
+    given: dict[str, Any] = attrs.asdict(request) | {"from_commit": request.from_commit or None}
+    path, grudge, warnings = actions.record(workspace, cwd=os.getcwd(), **given)
+    return {
+        "status": "recorded",
+        "path": str(path),
+        "symptom": grudge.symptom,
+        "files": list(grudge.files),
+        "came_back": len(grudge.earlier),
+        "warnings": warnings,
+    }
+
+
+def _query_grudges(workspace: Workspace, fields: Any, _: str | None) -> dict[str, Any]:
+    found = actions.query(
+        workspace, cwd=os.getcwd(), **attrs.asdict(structure(fields, GrudgeQuery))
+    )
+    return {
+        "grudges": found.text,
+        "matched": found.matched,
+        "scanned": found.scanned,
+        "skipped_stale": found.stale,
+        "warnings": found.warnings,
+    }
+
+
+TOOLS = [
+    Tool(
+        "remember_failure",
+        "incidents",
+        "Classify a correction from the user, in one call and without recalling first. Only an "
+        "evidenced breach of an earlier expectation becomes a lesson; a new requirement is no "
+        "failure. Never invent evidence or a cause. Send no prompts, transcripts, secrets or "
+        "personal data. Retry once, and only if the result says retryable. Report the status.",
+        requests.Remember,
+        remembering.remember,
+    ),
+    Tool(
+        "recall_failure_lessons",
+        "incidents",
+        "Find up to three lessons from past corrections for a task that you are about to do. "
+        "An empty list is a normal answer.",
+        requests.Recall,
+        recalling.recall,
+    ),
+    Tool(
+        "report_memory_outcome",
+        "incidents",
+        "Report what came of a recall, a recommended repair or a lesson, when you have evidence. "
+        "If the user says that a lesson was really a changed requirement, send false_positive.",
+        requests.Outcome,
+        outcomes.report,
+        idempotent=True,
+    ),
+    Tool(
+        "record_grudge",
+        "grudges",
+        "After fixing a bug, tie it to its files, so that whoever reads them next is warned. "
+        "Give symptom and files, or from_commit.",
+        NewGrudge,
+        _record_grudge,
+    ),
+    Tool(
+        "query_grudges",
+        "grudges",
+        "List the fixed bugs that must not come back in some files, before you change or review "
+        "them.",
+        GrudgeQuery,
+        _query_grudges,
+        read_only=True,
+        idempotent=True,
+    ),
+]
