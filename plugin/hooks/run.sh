@@ -1,0 +1,18 @@
+#!/bin/sh
+# Passes a hook's payload to failmem. It always exits 0, since Claude Code takes 2 as a block.
+
+# Where `failmem install` has added hooks of its own, every event would count twice.
+project=${CLAUDE_PROJECT_DIR:-$PWD}
+if grep -qs '"command" *:.* -m failmem hook claude-code' \
+    "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
+    "$project/.claude/settings.json" "$project/.claude/settings.local.json"; then
+    exec cat >/dev/null
+fi
+
+if command -v failmem >/dev/null; then
+    # A file in the project must not stand in for one of failmem's modules.
+    PYTHONPATH='' PYTHONHOME='' failmem hook claude-code
+elif grep -q '"hook_event_name" *: *"SessionStart"'; then
+    echo '{"systemMessage": "The failmem plugin is idle: the failmem command is not on PATH. Install failmem with its extra mcp."}'
+fi
+exit 0
