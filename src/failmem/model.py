@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import attrs
 
+from failmem.values import Value, frozen
+
 if TYPE_CHECKING:
     from failmem.records import Record
 
@@ -14,8 +16,8 @@ Nature = Literal["lasting", "passing", "work"]
 _TEXT = attrs.validators.instance_of(str)
 
 
-@attrs.frozen
-class Run:
+@frozen
+class Run(Value):
     """One call of a tool. Before it has run, `exit_code` is None and `output` is empty."""
 
     command: str
@@ -26,8 +28,8 @@ class Run:
     description: str | None = attrs.field(default=None, kw_only=True)
 
 
-@attrs.frozen(kw_only=True)
-class Family:
+@frozen(kw_only=True)
+class Family(Value):
     """A row of the family table.
 
     `patterns` are regular expressions, searched in each line of output. `nature` says whether the
@@ -44,8 +46,8 @@ class Family:
     reason: str = ""
 
 
-@attrs.frozen(kw_only=True)
-class Diagnosis:
+@frozen(kw_only=True)
+class Diagnosis(Value):
     """What a run's result means. Repeats of one failure share a `fingerprint`."""
 
     failed: bool
@@ -58,8 +60,8 @@ class Diagnosis:
     nature: Nature = "work"
 
 
-@attrs.frozen(kw_only=True)
-class Budget:
+@frozen(kw_only=True)
+class Budget(Value):
     """How much the hints of one kind may take, an event and a session."""
 
     hints: int = 3
@@ -67,8 +69,8 @@ class Budget:
     per_session: int | None = None
 
 
-@attrs.frozen(kw_only=True)
-class Hint:
+@frozen(kw_only=True)
+class Hint(Value):
     """One thing that the memory has to say."""
 
     # Checked here, so that a slip is its plugin's fault and does not silence the others.
@@ -107,8 +109,8 @@ class Skip(NamedTuple):
     reason: str
 
 
-@attrs.frozen(kw_only=True)
-class Advice:
+@frozen(kw_only=True)
+class Advice(Value):
     """What to put in front of the model. If `deny` is true, `text` is the reason."""
 
     text: str = ""
@@ -120,8 +122,8 @@ class Advice:
         return bool(self.text)
 
 
-@attrs.frozen(kw_only=True)
-class Situation:
+@frozen(kw_only=True)
+class Situation(Value):
     """One moment of a session. Its texts are redacted, and hold nothing that failmem injected.
 
     `run` is set on `before` and `after`, and on a `recall` of a command or output. Its `output` is

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 import pluggy
@@ -39,12 +40,20 @@ class Failed(NamedTuple):
     plugin: str
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        # pluggy would inspect every name in a module, which is slow enough to show in a hook.
+        if type(plugin) is ModuleType and not callable(getattr(plugin, name, None)):
+            return None
+        return super().parse_hookimpl_opts(plugin, name)
+
+
 class Plugins:
     """The loaded plugins. `entries` is in the order of asking; `faults` are by plugin name."""
 
     def __init__(self, home: Home, extra: Sequence[object] = (), *, cache: bool = False) -> None:
         self._errors = home.errors
-        self._manager = pluggy.PluginManager("failmem")
+        self._manager = _Manager("failmem")
         self._manager.add_hookspecs(hookspecs)
         self._ordered: dict[str, list[pluggy.HookImpl]] = {}
         self.faults: dict[str, str] = {}

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import math
+from _blake2 import blake2b  # as in hashlib, which would first load OpenSSL in every hook
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import attrs
+
+from failmem.values import Value, frozen
 
 if TYPE_CHECKING:
     from failmem.workspace import Workspace
@@ -24,11 +26,11 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=
 def digest(*parts: object, length: int = 20) -> str:
     """An id in hex that is the same for the same parts, in every process and release."""
     joined = "\x1f".join(map(str, parts)).encode(errors="replace")
-    return hashlib.sha256(joined).hexdigest()[:length]
+    return blake2b(joined).hexdigest()[:length]
 
 
-@attrs.frozen(kw_only=True)
-class Record:
+@frozen(kw_only=True)
+class Record(Value):
     """One stored fact. `extra` keeps top-level fields that this release does not know."""
 
     id: str
@@ -79,8 +81,8 @@ def tombstone(ids: Collection[str], time: float) -> Record:
     return Record(id=digest(TOMBSTONE, *erased), type=TOMBSTONE, time=time, data={"ids": erased})
 
 
-@attrs.frozen(kw_only=True)
-class Batch:
+@frozen(kw_only=True)
+class Batch(Value):
     """What one read gave. Pass `cursor` to the next."""
 
     records: Sequence[Record] = ()
@@ -113,8 +115,8 @@ class Store(Protocol):
         """Remove records for good, and leave a tombstone that names them."""
 
 
-@attrs.frozen(kw_only=True)
-class StoreRequest:
+@frozen(kw_only=True)
+class StoreRequest(Value):
     """Which store is wanted.
 
     `file`: a log or journal of failmem's own, at `path`; the first answer is taken.

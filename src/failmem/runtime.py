@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import attrs
+from failmem.values import Value, frozen
 
 if TYPE_CHECKING:
     from failmem.installing import Entry, Setup
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from failmem.presenting import Check
 
 
-@attrs.frozen(kw_only=True)
-class Event:
+@frozen(kw_only=True)
+class Event(Value):
     """One thing that happened in a runtime, live or in a transcript.
 
     `start` opens a new context, and `resume` goes on with one that still holds its hints. `folder`

@@ -8,19 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from failmem.caching import cached_parse, parse_yaml
 from failmem.errors import FailmemError
 from failmem.home import Home
+from failmem.values import Value, frozen
 
 PROJECT_FILE = ".failmem.yaml"
 _TRUTH = {"1": True, "true": True, "yes": True, "on": True}
 _TRUTH |= {"0": False, "false": False, "no": False, "off": False}
 
 
-@attrs.frozen(kw_only=True)
-class Setting:
+@frozen(kw_only=True)
+class Setting(Value):
     """A setting has the type of its default: bool, int, float, tuple of str, or str (or None).
 
     `lessons.dirs` is `dirs` under `lessons` in a file, and `FAILMEM_LESSONS_DIRS` in the
