@@ -92,10 +92,19 @@ class _Reader:
                     yield self._event(line, kind="after", run=run)
             elif files := results.edited_files(call, message):
                 yield self._event(line, kind="edited", files=payloads.absolute(self._cwd, *files))
+            elif "." in call["tool"] and not line.get("hide"):  # hooks hide their messages
+                yield from self._mcp_returned(line, call, message)
             else:
                 continue
             del self._calls[index if call.get("call_id") else 0 : index + 1]
             return
+
+    def _mcp_returned(self, line: Payload, call: Payload, message: str) -> Iterator[Event]:
+        server, _, tool = call["tool"].partition(".")
+        if not message.startswith(results.MCP_NOT_CALLED):
+            arguments, error = results.mcp_arguments(call), results.mcp_error(message)
+            if run := payloads.mcp_run(server, tool, arguments, error):
+                yield self._event(line, kind="after", run=run)
 
     def _event(self, line: Payload, **fields: Any) -> Event:
         return Event(
