@@ -5,10 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import uuid
 from pathlib import Path
 
 from tests.e2e.harness.steps import Edit, Mcp, Read, Say, Tool, Write
+from tests.support import stored
 
 CHECKOUT = Path(__file__).parents[3]
 TOOLS = Path(os.environ.get("FAILMEM_E2E_TOOLS", CHECKOUT / ".e2e")).absolute()
@@ -69,6 +71,9 @@ class Agent:
     def install(self, mcp=False):
         return self.failmem("install", self.runtime, *([] if mcp else ["--no-mcp"]))
 
+    def records(self, *types):
+        return stored(Path(self.env["FAILMEM_HOME"]), *types)
+
     def write(self, path, content):
         """Write a file; a relative path is in the project."""
         file = self.project / path
@@ -100,6 +105,9 @@ class ClaudeCode(Agent):
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
+
+    def add_server(self, name, *command):
+        self.call("claude", "mcp", "add", "--scope", "user", name, "--", *command)
 
     def command(self, prompt, arguments):
         servers = "mcp__failmem,mcp__plugin_failmem_failmem,mcp__tickets"
@@ -144,8 +152,16 @@ class Codex(Agent):
             'wire_api = "responses"\nenv_key = "MOCK_API_KEY"\n',
         )
 
+    def add_server(self, name, *command):
+        self.call("codex", "mcp", "add", name, "--", *command)
+
     def command(self, prompt, arguments):
         options = ["--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"]
+        config = tomllib.loads((self.home / ".codex/config.toml").read_text())
+        # Codex waits only for a server that is required, and `exec` cannot ask about a call.
+        for name in config.get("mcp_servers", ()):
+            settings = ("required=true", 'default_tools_approval_mode="approve"')
+            options += [f"-cmcp_servers.{name}.{setting}" for setting in settings]
         return ["codex", "exec", *options, "-m", self.model_name, *arguments, prompt]
 
     def tool(self, step):
@@ -193,6 +209,9 @@ class Gemini(Agent):
         }
         self.write(self.home / ".gemini/settings.json", json.dumps(settings, indent=2))
 
+    def add_server(self, name, *command):
+        self.call("gemini", "mcp", "add", "--scope", "user", name, *command)
+
     def command(self, prompt, arguments):
         options = ["-m", "gemini-2.5-flash", "--approval-mode", "yolo"]
         return ["gemini", *options, *arguments, "-p", prompt]
@@ -224,6 +243,13 @@ class Gptme(Agent):
             "GPTME_TIKTOKEN_TIMEOUT": "0",
             "PYTHONPATH": str(CHECKOUT / "src"),  # several checkouts may share one set of tools
         }
+
+    def add_server(self, name, command, *arguments):
+        server = f'name = "{name}"\ncommand = "{command}"\nargs = {list(map(str, arguments))}\n'
+        self.configure(f"[mcp]\nenabled = true\n[[mcp.servers]]\n{server}")
+
+    def configure(self, text):
+        self.write(self.home / ".config/gptme/config.toml", text)
 
     def command(self, prompt, arguments):
         name = [] if "--name" in arguments else ["--name", uuid.uuid4().hex[:8]]
