@@ -1,11 +1,22 @@
 #!/bin/sh
 # Passes a hook's payload to failmem. It always exits 0, since Claude Code takes 2 as a block.
 
-# Where `failmem install` has added hooks of its own, every event would count twice.
+# In a subfolder or a worktree, Claude Code also reads the local settings of the main checkout.
 project=${CLAUDE_PROJECT_DIR:-$PWD}
+top=$project
+while [ ! -e "$top/.git" ] && [ "$top" != "${top%[/\\]*}" ]; do
+    top=${top%[/\\]*}
+done
+if [ -f "$top/.git" ]; then
+    top=$(git -C "$top" rev-parse --git-common-dir 2>/dev/null)
+    top=${top%/.git}
+fi
+
+# Where `failmem install` has added hooks of its own, every event would count twice.
 if grep -qs '"command" *:.* -m failmem hook claude-code' \
     "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
-    "$project/.claude/settings.json" "$project/.claude/settings.local.json"; then
+    "$project/.claude/settings.json" "$project/.claude/settings.local.json" \
+    "${top:-$project}/.claude/settings.local.json"; then
     exec cat >/dev/null
 fi
 

@@ -9,7 +9,6 @@ import sys
 import pytest
 from jsonschema import Draft202012Validator
 from mcp import Client, MCPError, StdioServerParameters
-from mcp.types import Implementation
 
 import failmem
 from failmem_plugins.incidents import requests
@@ -88,7 +87,7 @@ def test_remember_recall_and_report(talk, home, memory, mode):
         first = await call(client, "report_memory_outcome", outcome)
         assert await call(client, "report_memory_outcome", outcome) == first | {"duplicate": True}
 
-    talk(conversation, mode=mode, client_info=Implementation(name="codex-mcp-client", version="1"))
+    talk(conversation, ["mcp", "--runtime", "codex"], mode=mode)
     assert {record["runtime"] for record in logged(home)} == {"codex"}
     assert PUSH["lesson"]["rule"] in memory.session().prompt("push the branch").text
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ def failmem_commands() -> Iterable[Command]:
 
 def _configure(parser: ArgumentParser) -> None:
     parser.add_argument("--stdio", action="store_true", help="the default, and the only transport")
+    parser.add_argument("--runtime", metavar="NAME", help="the runtime to label records with")
     parser.add_argument(
         "--claude-plugin",
         action="store_true",
@@ -44,5 +46,6 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
 
     silent = workspace.settings["disable"] or (arguments.claude_plugin and serves_mcp(Path.cwd()))
     off = workspace.plugins.disabled
-    serve(workspace, [] if silent else [tool for tool in TOOLS if tool.plugin not in off])
+    tools = [] if silent else [tool for tool in TOOLS if tool.plugin not in off]
+    serve(workspace, tools, arguments.runtime or os.environ.get("FAILURE_MEMORY_HARNESS"))
     return 0

@@ -8,14 +8,14 @@ from contextlib import closing
 from typing import Any
 
 from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from failmem import FailmemError, Workspace
 from failmem.errors import describe
 from failmem.text import one_line
 from failmem.version import __version__
-from failmem_plugins.incidents.structuring import clean, json_schema
+from failmem_plugins.incidents.structuring import json_schema
 from failmem_plugins.server.tools import Tool
 
 _INSTRUCTIONS = (
@@ -24,20 +24,17 @@ _INSTRUCTIONS = (
 )
 
 
-def serve(workspace: Workspace, tools: Sequence[Tool]) -> None:
+def serve(workspace: Workspace, tools: Sequence[Tool], runtime: str | None) -> None:
     """Answer on stdin and stdout until the client closes them."""
     by_name = {tool.name: tool for tool in tools}
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[*map(_described, tools)])
 
-    async def call_tool(
-        context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         if (tool := by_name.get(call.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"no tool is called {one_line(call.name, 80)!r}")
-        arguments = call.arguments or {}
-        return await asyncio.to_thread(_call, workspace, tool, arguments, _runtime(context))
+        return await asyncio.to_thread(_call, workspace, tool, call.arguments or {}, runtime)
 
     server = Server(
         "failmem",
@@ -66,12 +63,6 @@ def _described(tool: Tool) -> types.Tool:
             open_world_hint=False,
         ),
     )
-
-
-def _runtime(context: ServerRequestContext[Any]) -> str | None:
-    client = context.session.client_params
-    name = os.environ.get("FAILURE_MEMORY_HARNESS") or (client.client_info.name if client else "")
-    return one_line(clean(name), 80).removesuffix("-mcp-client").removesuffix("-cli") or None
 
 
 def _call(

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from failmem.checkout import find_checkout
 from failmem.installing import Entry, Setup
 from failmem.presenting import Check
 from failmem_plugins.runtimes import wiring
@@ -57,9 +58,11 @@ def entries(setup: Setup) -> Iterator[Entry]:
 
 def serves_mcp(cwd: Path) -> bool:
     """Whether `failmem install` has registered the server, so that the plugin's is not needed."""
+    if checkout := find_checkout(cwd):  # subfolders and worktrees count as the main checkout
+        cwd = checkout.repository.parent if checkout.repository.name == ".git" else checkout.root
     for _, state in wiring.readable([_state_file()]):
-        projects = (table(table(state, "projects"), up.as_posix()) for up in (cwd, *cwd.parents))
-        return any("failmem" in table(scope, "mcpServers") for scope in (state, *projects))
+        project = table(table(state, "projects"), cwd.as_posix())
+        return any("failmem" in table(scope, "mcpServers") for scope in (state, project))
     return False
 
 
