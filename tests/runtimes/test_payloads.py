@@ -173,6 +173,36 @@ def test_a_project_is_the_repository_that_a_command_ran_in(tmp_path, monkeypatch
     assert events(name, cwd=str(tmp_path))[0].folder == str(tmp_path / "started")
 
 
+@pytest.mark.parametrize("server", ["tickets", "failmem"])
+def test_a_failed_mcp_call_has_one_shape_everywhere_and_no_values(server):
+    arguments, error = {"query": "Initech", "limit": 5}, "Error: no project for Initech"
+    content = {"error": {"content": [{"type": "text", "text": error}]}}
+    wrapped = json.dumps([{"functionResponse": {"response": content}}])
+    found = [
+        *events(
+            "claude-code/PostToolUseFailure-Read",
+            tool_name=f"mcp__{server}__search",
+            tool_input=arguments,
+            error=error,
+        ),
+        *events(
+            "gemini/AfterTool-read_file-error",
+            tool_name=f"mcp_{server}_search",
+            tool_input=arguments,
+            mcp_context={"server_name": server, "tool_name": "search"},
+            tool_response={"error": {"message": f"It failed with response: {wrapped}"}},
+        ),
+        *events(
+            "gptme/post-shell-ok",
+            tool_use={"tool": f"{server}.search", "content": json.dumps(arguments)},
+            result_msgs=[{"content": error}],
+        ),
+    ]
+    runs = [(e.run.command, e.run.exit_code, e.run.output) for e in found if e.kind == "after"]
+    shape = ("mcp__tickets__search(limit: int, query: str)", 1, "Error: no project for <query>")
+    assert runs == ([shape] * 3 if server == "tickets" else [])
+
+
 class TestClaudeCode:
     def call(self, id, command, cwd=PROJECT):
         block = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}
@@ -233,6 +263,33 @@ class TestCodex:
         later = [{"payload": {"text": "x" * 1000}}] * 200
         (event,) = events(name, transcript_path=write_lines(tmp_path / "log", line, *later))
         assert (event.run.exit_code, event.run.output) == (3, "early\nlate")
+
+    def test_failed_mcp_calls_come_with_the_next_that_works(self, tmp_path):
+        def line(id, status, **outcome):
+            call = {"server": "tickets", "tool": "search", "arguments": {"query": "Initech"}}
+            item = {"type": "McpToolCall", "id": id, "status": status, **call, **outcome}
+            return {"payload": {"type": "item_completed", "item": item, "completed_at_ms": 5000}}
+
+        result = {"content": [{"type": "text", "text": "no project for Initech"}]}
+        lines = [
+            line("told", "failed", result=result),
+            line("worked", "completed", result=result),
+            line("declined", "failed", error={"message": "cancelled"}),
+            line("wrong", "failed", result=result),
+            line("right", "completed", result=result),
+        ]
+        wrong, right = events(
+            "codex/PostToolUse-Bash-ok",
+            tool_name="mcp__tickets__search",
+            tool_use_id="right",
+            transcript_path=write_lines(tmp_path / "log", *lines),
+        )
+        assert (wrong.call_id, wrong.time, wrong.run.output) == (
+            "wrong",
+            5,
+            "no project for <query>",
+        )
+        assert (right.call_id, right.run.exit_code) == ("right", 0)
 
     def test_a_patch_that_failed_changed_nothing(self):
         assert events("codex/PostToolUse-apply_patch", tool_response="Failed to find lines") == []

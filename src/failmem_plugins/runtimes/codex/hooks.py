@@ -20,6 +20,7 @@ answer = payloads.context_answer
 _IGNORED = ("PreCompact", "PostCompact", "Stop", "SubagentStop", "PermissionRequest")
 #: Seconds to wait before each look for a command's line in the transcript.
 _PAUSES = (0, 0.01, 0.04, 0.15)
+_MOST_MCP_FAILURES = 10
 
 
 def events(payload: Payload) -> Iterator[Event]:
@@ -28,6 +29,7 @@ def events(payload: Payload) -> Iterator[Event]:
     if name in ("SessionStart", "SubagentStart"):
         yield session
     elif name == "SessionEnd":
+        yield from _failed_mcp_calls(payload, session)
         yield evolve(session, kind="end")
     elif name == "UserPromptSubmit":
         yield evolve(session, kind="prompt", prompt=text(payload, "prompt"))
@@ -55,9 +57,25 @@ def _tool_events(payload: Payload, call: Event) -> Iterator[Event]:
         if files and "Success." in response:
             yield evolve(call, kind="edited", files=payloads.absolute(cwd, *files))
     elif tool.startswith("mcp__"):
-        error = results.mcp_error(table(payload, "tool_response"))
-        if called := payloads.named_mcp_run(tool, arguments, error):
+        yield from _failed_mcp_calls(payload, call)
+        if called := payloads.named_mcp_run(tool, arguments, None):
             yield evolve(call, kind="after", run=called)
+
+
+def _failed_mcp_calls(payload: Payload, call: Event) -> Iterator[Event]:
+    """Codex runs no hook for a failed call, so look back as far as the last one that worked."""
+    failed: dict[str | None, Event] = {}
+    for line in payloads.recent_lines(optional(payload, "transcript_path"), '"McpToolCall"'):
+        item = results.completed_item(line)
+        if item.get("status") == "completed" and item.get("id") != call.call_id:
+            break
+        if (run := results.mcp_run(item)) and run.exit_code:
+            call_id, ended = optional(item, "id"), line["payload"].get("completed_at_ms")
+            moment = ended / 1000 if isinstance(ended, int) else None
+            failed[call_id] = evolve(call, kind="after", run=run, call_id=call_id, time=moment)
+        if len(failed) == _MOST_MCP_FAILURES:
+            break
+    yield from reversed(failed.values())
 
 
 def _logged_item(transcript: str | None, call_id: str | None) -> Payload:

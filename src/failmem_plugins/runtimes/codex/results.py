@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-from failmem_plugins.runtimes.payloads import Payload, block_text, table
+from failmem.model import Run
+from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table
 
 
 def completed_item(line: Payload) -> Payload:
@@ -24,5 +26,10 @@ def patched_files(patch: str) -> list[str]:
     return [path.strip() for path in re.findall(headers, patch)]
 
 
-def mcp_error(result: Payload) -> str | None:
-    return block_text(result.get("content")) if result.get("isError") else None
+def mcp_run(item: Payload) -> Run | None:
+    """The call that an item reports, or None if it never reached its server."""
+    if item.get("type") != "McpToolCall" or not (result := table(item, "result")):
+        return None
+    server, tool = optional(item, "server") or "", optional(item, "tool") or ""
+    error = block_text(result.get("content")) if item.get("status") == "failed" else None
+    return payloads.mcp_run(server, tool, table(item, "arguments"), error)

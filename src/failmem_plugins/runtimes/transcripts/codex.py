@@ -87,11 +87,8 @@ class _Reader:
             moved = filter(None, (optional(table(changes, path), "move_path") for path in changes))
             files = payloads.absolute(self._cwd, *changes, *moved)
             yield self._event(line, call_id, self._cwd, kind="edited", files=files)
-        elif kind == "McpToolCall" and (result := table(item, "result")):
-            server, tool = optional(item, "server") or "", optional(item, "tool") or ""
-            error = block_text(result.get("content")) if item["status"] == "failed" else None
-            if called := payloads.mcp_run(server, tool, table(item, "arguments"), error):
-                yield self._event(line, call_id, self._cwd, kind="after", run=called)
+        elif called := results.mcp_run(item):
+            yield self._event(line, call_id, self._cwd, kind="after", run=called)
 
     def _returned(self, line: Payload, call: Payload, answer: str) -> Iterator[Event]:
         arguments, call_id = _decoded(call.get("arguments")), optional(call, "call_id")
