@@ -1,6 +1,7 @@
 """Stemmed, field-weighted BM25 over postings in the index.
 
-A score means the same for one document as for thousands: `RELEVANT` and above is worth showing.
+A score means about the same for one document as for thousands: `RELEVANT` and above is worth
+showing. A search reads a bounded number of rows, however large the collection.
 """
 
 from __future__ import annotations
@@ -9,13 +10,26 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
+
+from failmem.text import cut_middle
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
 RELEVANT = 1.0
+MAX_QUERY = 4000
+MAX_FIELD = 20_000
+
+_K1, _B = 1.2, 0.75
+_EVIDENCE = 0.8  # what a short query must share with a document to be relevant
+_LONG_QUERY = 16  # terms; past this, the evidence needed grows in step with the query
+_RUNNER_UP = 5  # the score at this rank is what documents get by chance
+_LEAST_CHANCE = 0.4  # stands in for that score where there are too few documents to measure it
+_UNSEEN = 20  # imagined further documents, so that a word can be rare among a handful
+_PROBES, _POSTINGS, _CANDIDATES = 24, 16, 12
 
 _STOP_WORDS = frozenset("""
 a about above after again all also am an and any are as at be because been before being below
@@ -25,13 +39,27 @@ no nor not now of off on once only or other our out over own please re s same sh
 such t than that the their them then there these they this those through to too under until up us ve
 very was we were what when where which while who whom why will with would you your
 """.split())  # noqa: SIM905  # fmt: skip
+# Stems that are rare in a small collection, though any talk about software is full of them.
+_EVERYDAY = frozenset("""
+add alway anoth anyth back bad best better big call case chang check code come command creat current
+data day default differ directori done end error everi exampl exist fail failur file find first fix
+folder found full function get give go good got help instead keep know last let like line list littl
+long look lot make mani may mayb messag method much name need never new next noth number old one
+open output part pass path print problem put read realli result return right run say see set show
+small someth src start still stop string sure take tell test thing think three time tri two type
+updat use user valu want way well work write wrong yes yet
+""".split())  # noqa: SIM905  # fmt: skip
 
 
 class Field(NamedTuple):
-    """A part of a document. Use `weight` 3 for a title, and 1 or less for running text."""
+    """A part of a document. Use `weight` 2 or 3 for what names its subject, under 1 for the rest.
+
+    With `usual`, the number of terms that such a field tends to have, a longer one counts for less.
+    """
 
     text: str
     weight: float = 1.0
+    usual: int | None = None
 
 
 class Match(NamedTuple):
@@ -42,11 +70,47 @@ class Match(NamedTuple):
 
 
 def terms(text: str) -> list[str]:
-    """The stems of the words that carry meaning."""
+    """The stems of the words that carry meaning. Chinese and Japanese give pairs of characters."""
     from Stemmer import Stemmer
 
-    words = [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _STOP_WORDS]
-    return list(Stemmer("english", 0).stemWords(words))
+    if not text.isascii():
+        text = re.sub("[\u3040-\u30ff\u3400-\u9fff]+", _character_pairs, text)
+    words = re.findall(r"[^\W_]+", text.casefold())
+    kept = [word for word in words if word not in _STOP_WORDS and len(word) <= 40]
+    return list(Stemmer("english", 0).stemWords(kept))  # one stemmer cannot serve two threads
+
+
+def _character_pairs(run: re.Match[str]) -> str:
+    return f" {' '.join(map(''.join, pairwise(run[0]))) or run[0]} "
+
+
+def _phrases(stems: list[str]) -> list[str]:
+    return [f"{first} {second}" for first, second in pairwise(stems)]
+
+
+def _impacts(fields: Iterable[Field]) -> dict[str, int]:
+    """Each term's saturated frequency, in thousandths. It does not depend on other documents."""
+    counts: dict[str, float] = {}
+    for text, weight, usual in fields:
+        lines = [terms(line) for line in text[:MAX_FIELD].splitlines() if line]
+        found = Counter(stem for line in lines for stem in line)
+        each = weight / (1 - _B + _B * found.total() / usual) if usual else weight
+        if weight >= 1:
+            found.update(phrase for line in lines for phrase in _phrases(line))
+        for term, count in found.items():
+            counts[term] = counts.get(term, 0) + count * each
+    return {term: round(1000 * count / (count + _K1)) for term, count in counts.items()}
+
+
+def _worth(term: str, documents: int, size: int) -> float:
+    """How much it tells, from 0 to 1, to share a term that `documents` of `size` have."""
+    words = term.split()
+    worth = math.sqrt(math.log((size + _UNSEEN) / documents, size + _UNSEEN))
+    if len(words) > 1:
+        worth /= 2  # its words have counted already
+    if all(word in _EVERYDAY or word.isdigit() or len(word) == 1 for word in words):
+        worth /= 2
+    return worth
 
 
 def tables(name: str) -> str:
@@ -68,69 +132,90 @@ class Collection:
     def add(self, key: str, fields: Iterable[Field]) -> None:
         """Add a document, in place of any with that key."""
         self.remove(key)
-        counts: dict[str, float] = {}
-        for text, weight in fields:
-            for term, count in Counter(terms(text)).items():
-                counts[term] = counts.get(term, 0) + count * weight
-        impacts = {term: round(count / (count + 2), 3) for term, count in counts.items()}
+        impacts = _impacts(fields)
+        # As lines and not JSON, so that a search finds one term without parsing the rest.
+        listed = "".join(f"\n{term}\t{impact:04}" for term, impact in impacts.items())
         self._db.execute(
-            f"INSERT INTO {self._name}_documents VALUES (?, ?, ?)",
-            (self._scope, key, json.dumps(impacts)),
+            f"INSERT INTO {self._name}_documents VALUES (?, ?, ?)", (self._scope, key, listed)
         )
-        self._db.executemany(
-            f"INSERT INTO {self._name}_postings VALUES (?, ?, ?, ?)",
-            [(self._scope, term, impact, key) for term, impact in impacts.items()],
-        )
-        self._count(impacts, 1)
+        self._post(key, impacts, f"INSERT INTO {self._name}_postings VALUES (?, ?, ?, ?)", 1)
 
     def remove(self, key: str) -> None:
-        where = f"FROM {self._name}_documents WHERE scope = ? AND key = ?"
-        if row := self._db.execute(f"SELECT impacts {where}", (self._scope, key)).fetchone():
-            impacts = json.loads(row[0])
-            self._db.execute(f"DELETE {where}", (self._scope, key))
-            self._db.executemany(
-                f"DELETE FROM {self._name}_postings"
-                " WHERE scope = ? AND term = ? AND impact = ? AND key = ?",
-                [(self._scope, term, impact, key) for term, impact in impacts.items()],
-            )
-            self._count(impacts, -1)
-
-    def _count(self, stems: Iterable[str], change: int) -> None:
-        rows = [(self._scope, term) for term in ("", *stems)]  # "" counts the documents
-        self._db.executemany(
-            f"INSERT INTO {self._name}_terms VALUES (?, ?, {change})"
-            f" ON CONFLICT DO UPDATE SET documents = documents + {change}",
-            rows,
+        if (listed := self._listed(key)) is None:
+            return
+        self._db.execute(
+            f"DELETE FROM {self._name}_documents WHERE scope = ? AND key = ?", (self._scope, key)
         )
-        if change < 0:
-            self._db.executemany(
-                f"DELETE FROM {self._name}_terms WHERE scope = ? AND term = ? AND documents = 0",
-                rows,
-            )
+        impacts = {line[:-5]: int(line[-4:]) for line in listed.split("\n")[1:]}
+        delete = f"DELETE FROM {self._name}_postings WHERE (scope, term, impact, key) = (?,?,?,?)"
+        self._post(key, impacts, delete, -1)
+        self._db.executemany(
+            f"DELETE FROM {self._name}_terms WHERE scope = ? AND term = ? AND documents = 0",
+            [(self._scope, term) for term in ("", *impacts)],
+        )
+
+    def clear(self) -> None:
+        for table in ("postings", "documents", "terms"):
+            self._db.execute(f"DELETE FROM {self._name}_{table} WHERE scope = ?", (self._scope,))
 
     def search(self, text: str, limit: int = 5) -> list[Match]:
         """The best documents, best first. Those under `RELEVANT` are near misses."""
-        query = sorted(set(terms(text)))
+        stems = terms(cut_middle(text, MAX_QUERY))
         counts = dict(
             self._db.execute(
-                f"SELECT term, documents FROM {self._name}_terms"
-                " WHERE scope = ? AND term IN (SELECT value FROM json_each(?))",
-                (self._scope, json.dumps(["", *query])),
+                f"SELECT term, documents FROM json_each(?) CROSS JOIN {self._name}_terms"
+                " WHERE scope = ? AND term = value",
+                (json.dumps(["", *{*stems, *_phrases(stems)}]), self._scope),
             ).fetchall()
         )
-        size = counts.pop("", 0) + 20
-        shares: dict[str, dict[str, float]] = {}
-        for term, count in counts.items():
-            rarity = math.log(size / count) / math.log(size)
-            for key, impact in self._db.execute(
-                f"SELECT key, impact FROM {self._name}_postings WHERE scope = ? AND term = ?"
-                " ORDER BY impact DESC, key LIMIT 32",
-                (self._scope, term),
-            ):
-                shares.setdefault(key, {})[term] = rarity * impact
-        needed = 0.75 * max(1, len(query) / 4) ** 0.4
-        matches = [
-            Match(key, sum(s.values()) / needed, tuple(sorted(s, key=s.__getitem__, reverse=True)))
-            for key, s in shares.items()
+        size = counts.pop("", 0)
+        worths = {term: _worth(term, count, size) for term, count in sorted(counts.items())}
+        found = [self._match(key, worths) for key in self._candidates(worths, limit)]
+        found.sort(key=lambda match: (-match.score, match.key))
+        runner_up = found[_RUNNER_UP - 1].score if len(found) >= _RUNNER_UP else 0
+        chance = max(runner_up, _LEAST_CHANCE) / 2
+        needed = _EVIDENCE * math.hypot(1, len(set(stems)) / _LONG_QUERY)
+        return [
+            match._replace(score=(match.score - chance) / needed)
+            for match in found[:limit]
+            if match.score > chance
         ]
-        return sorted(matches, key=lambda match: (-match.score, match.key))[:limit]
+
+    def _candidates(self, worths: Mapping[str, float], limit: int) -> list[str]:
+        """The documents in which the most telling terms weigh most."""
+        sums: dict[str, float] = {}
+        best = (
+            f"SELECT key, impact FROM {self._name}_postings WHERE scope = ? AND term = ?"
+            f" ORDER BY impact DESC, key LIMIT {max(_POSTINGS, limit)}"
+        )
+        for term in sorted(worths, key=worths.__getitem__, reverse=True)[:_PROBES]:
+            for key, impact in self._db.execute(best, (self._scope, term)).fetchall():
+                sums[key] = sums.get(key, 0) + worths[term] * impact
+        return sorted(sums, key=sums.__getitem__, reverse=True)[: max(_CANDIDATES, limit)]
+
+    def _match(self, key: str, worths: Mapping[str, float]) -> Match:
+        listed = self._listed(key) or ""
+        shares = {}
+        for term, worth in worths.items():
+            if (at := listed.find(f"\n{term}\t")) >= 0:
+                at += len(term) + 2
+                shares[term] = worth * int(listed[at : at + 4]) / 1000
+        telling = sorted(shares, key=shares.__getitem__, reverse=True)
+        return Match(key, sum(shares.values()), tuple(term for term in telling if " " not in term))
+
+    def _listed(self, key: str) -> str | None:
+        row = self._db.execute(
+            f"SELECT impacts FROM {self._name}_documents WHERE scope = ? AND key = ?",
+            (self._scope, key),
+        ).fetchone()
+        return row[0] if row else None
+
+    def _post(self, key: str, impacts: Mapping[str, int], statement: str, change: int) -> None:
+        self._db.executemany(
+            statement, [(self._scope, term, impact, key) for term, impact in impacts.items()]
+        )
+        self._db.executemany(
+            f"INSERT INTO {self._name}_terms VALUES (?, ?, {change})"
+            f" ON CONFLICT (scope, term) DO UPDATE SET documents = documents + {change}",
+            [(self._scope, term) for term in ("", *impacts)],  # "" counts the documents
+        )
