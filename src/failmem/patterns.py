@@ -16,6 +16,9 @@ MAX_LENGTH = 2000
 MAX_REPEATS = 100_000
 MAX_ALTERNATIVES = 64
 
+# An escape with its argument, a plain escape, a set, a count, or one character.
+_TOKEN = r"\\[xuUpPNgL\d][\w<>]*|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{[\d,]*\}|."
+
 
 class PatternError(ValueError):
     """A pattern cannot be used. The message says why."""
@@ -69,6 +72,29 @@ class Searcher:
             raise TooSlow(f"no answer within {limit:.2g} s") from error
         finally:
             self._left -= time.process_time() - began
+
+
+def required_literals(pattern: str) -> list[str]:
+    """Texts of which every match holds one, but for letter case. An empty one says nothing.
+
+    Looking for them first spares most searches, and the import of `regex`.
+    """
+    # Verbose mode, comments, nested sets and fuzzy counts change what the rest means.
+    if re.search(r"\(\?[\w-]*[xV#]|\[[^\]]*\[|\{[^}]*[^\d,}]|\(\*", pattern):
+        return [""]
+    branches, depth = [[""]], 0
+    for token in re.findall(_TOKEN, pattern, re.DOTALL):
+        runs = branches[-1]
+        depth += (token == "(") - (token == ")")
+        if token == "|" and not depth:
+            branches.append([""])
+        elif not depth and token.isascii() and re.fullmatch(r"\\\W|[^\\.^$*+?{}()\[\]]", token):
+            runs[-1] += token[-1]
+        else:
+            if token[0] in "*?{":
+                runs[-1] = runs[-1][:-1]
+            runs.append("")
+    return [max(runs, key=lambda run: len(run.strip())) for runs in branches]
 
 
 def expand_braces(glob: str) -> list[str]:

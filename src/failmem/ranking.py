@@ -10,7 +10,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -67,6 +67,7 @@ class Match(NamedTuple):
     score: float
     #: The stems that the document shares with the query, the most telling first.
     terms: tuple[str, ...]
+    scope: int
 
 
 def terms(text: str) -> list[str]:
@@ -126,7 +127,7 @@ def tables(name: str) -> str:
 class Collection:
     """Documents ranked against each other. Change it inside a transaction."""
 
-    def __init__(self, db: Connection, name: str, scope: str | int = 0) -> None:
+    def __init__(self, db: Connection, name: str, scope: int = 0) -> None:
         self._db, self._name, self._scope = db, name, scope
 
     def add(self, key: str, fields: Iterable[Field]) -> None:
@@ -159,49 +160,7 @@ class Collection:
             self._db.execute(f"DELETE FROM {self._name}_{table} WHERE scope = ?", (self._scope,))
 
     def search(self, text: str, limit: int = 5) -> list[Match]:
-        """The best documents, best first. Those under `RELEVANT` are near misses."""
-        stems = terms(cut_middle(text, MAX_QUERY))
-        counts = dict(
-            self._db.execute(
-                f"SELECT term, documents FROM json_each(?) CROSS JOIN {self._name}_terms"
-                " WHERE scope = ? AND term = value",
-                (json.dumps(["", *{*stems, *_phrases(stems)}]), self._scope),
-            ).fetchall()
-        )
-        size = counts.pop("", 0)
-        worths = {term: _worth(term, count, size) for term, count in sorted(counts.items())}
-        found = [self._match(key, worths) for key in self._candidates(worths, limit)]
-        found.sort(key=lambda match: (-match.score, match.key))
-        runner_up = found[_RUNNER_UP - 1].score if len(found) >= _RUNNER_UP else 0
-        chance = max(runner_up, _LEAST_CHANCE) / 2
-        needed = _EVIDENCE * math.hypot(1, len(set(stems)) / _LONG_QUERY)
-        return [
-            match._replace(score=(match.score - chance) / needed)
-            for match in found[:limit]
-            if match.score > chance
-        ]
-
-    def _candidates(self, worths: Mapping[str, float], limit: int) -> list[str]:
-        """The documents in which the most telling terms weigh most."""
-        sums: dict[str, float] = {}
-        best = (
-            f"SELECT key, impact FROM {self._name}_postings WHERE scope = ? AND term = ?"
-            f" ORDER BY impact DESC, key LIMIT {max(_POSTINGS, limit)}"
-        )
-        for term in sorted(worths, key=worths.__getitem__, reverse=True)[:_PROBES]:
-            for key, impact in self._db.execute(best, (self._scope, term)).fetchall():
-                sums[key] = sums.get(key, 0) + worths[term] * impact
-        return sorted(sums, key=sums.__getitem__, reverse=True)[: max(_CANDIDATES, limit)]
-
-    def _match(self, key: str, worths: Mapping[str, float]) -> Match:
-        listed = self._listed(key) or ""
-        shares = {}
-        for term, worth in worths.items():
-            if (at := listed.find(f"\n{term}\t")) >= 0:
-                at += len(term) + 2
-                shares[term] = worth * int(listed[at : at + 4]) / 1000
-        telling = sorted(shares, key=shares.__getitem__, reverse=True)
-        return Match(key, sum(shares.values()), tuple(term for term in telling if " " not in term))
+        return search(self._db, self._name, [self._scope], text, limit)
 
     def _listed(self, key: str) -> str | None:
         row = self._db.execute(
@@ -219,3 +178,62 @@ class Collection:
             f" ON CONFLICT (scope, term) DO UPDATE SET documents = documents + {change}",
             [(self._scope, term) for term in ("", *impacts)],  # "" counts the documents
         )
+
+
+def search(db: Connection, name: str, scopes: Sequence[int], text: str, limit: int) -> list[Match]:
+    """The best documents of some scopes, best first. Those under `RELEVANT` are near misses."""
+    stems = terms(cut_middle(text, MAX_QUERY))
+    asked = json.dumps(["", *{*stems, *_phrases(stems)}])
+    query = (
+        f"SELECT term, documents FROM json_each(?) CROSS JOIN {name}_terms"
+        " WHERE scope = ? AND term = value"
+    )
+    known = {scope: dict(db.execute(query, (asked, scope)).fetchall()) for scope in scopes}
+    counts: Counter[str] = Counter()
+    for found_in_scope in known.values():
+        counts.update(found_in_scope)
+    size = counts.pop("", 0)
+    worths = {term: _worth(term, count, size) for term, count in sorted(counts.items())}
+    found = [
+        _match(scope, key, Collection(db, name, scope)._listed(key) or "", worths)
+        for scope, key in _candidates(db, name, known, worths, limit)
+    ]
+    found.sort(key=lambda match: (-match.score, match.key))
+    runner_up = found[_RUNNER_UP - 1].score if len(found) >= _RUNNER_UP else 0
+    chance = max(runner_up, _LEAST_CHANCE) / 2
+    needed = _EVIDENCE * math.hypot(1, len(set(stems)) / _LONG_QUERY)
+    return [
+        match._replace(score=(match.score - chance) / needed)
+        for match in found[:limit]
+        if match.score > chance
+    ]
+
+
+def _candidates(
+    db: Connection,
+    name: str,
+    known: Mapping[int, Mapping[str, int]],
+    worths: Mapping[str, float],
+    limit: int,
+) -> list[tuple[int, str]]:
+    """The scopes and keys of the documents in which the most telling terms weigh most."""
+    sums: dict[tuple[int, str], float] = {}
+    best = (
+        f"SELECT key, impact FROM {name}_postings WHERE scope = ? AND term = ?"
+        f" ORDER BY impact DESC, key LIMIT {max(_POSTINGS, limit)}"
+    )
+    for term in sorted(worths, key=worths.__getitem__, reverse=True)[:_PROBES]:
+        for scope in (scope for scope in known if term in known[scope]):
+            for key, impact in db.execute(best, (scope, term)).fetchall():
+                sums[scope, key] = sums.get((scope, key), 0) + worths[term] * impact
+    return sorted(sums, key=sums.__getitem__, reverse=True)[: max(_CANDIDATES, limit)]
+
+
+def _match(scope: int, key: str, listed: str, worths: Mapping[str, float]) -> Match:
+    shares = {}
+    for term, worth in worths.items():
+        if (at := listed.find(f"\n{term}\t")) >= 0:
+            at += len(term) + 2
+            shares[term] = worth * int(listed[at : at + 4]) / 1000
+    telling = sorted(shares, key=shares.__getitem__, reverse=True)
+    return Match(key, sum(shares.values()), tuple(t for t in telling if " " not in t), scope)

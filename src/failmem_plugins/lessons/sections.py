@@ -1,0 +1,69 @@
+"""What a lesson's Markdown says: its title, its rule, and what it is about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from failmem.ranking import Field
+
+MAX_RULE = 600
+
+_WHEN = re.compile(r"rule|context|detect|when|symptom|trigger|problem|signal|purpose", re.I)
+_ASIDE = re.compile(r"related|origin|reference|see also|source|changelog|history", re.I)
+
+
+def _lines(body: str) -> Iterator[tuple[str, int]]:
+    """Each line, with its level if it is a heading. A comment in fenced code is none."""
+    fence = ""
+    for line in body.split("\n"):
+        level = 0
+        if mark := re.match(r" {0,3}(`{3,}(?!.*`)|~{3,})", line):
+            fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
+        elif not fence and (heading := re.match(r"(#{1,6})[ \t]+\S", line)):
+            level = len(heading[1])
+        yield line, level
+
+
+def titled(body: str) -> tuple[str, str]:
+    """The first `# ` heading, and the body, less that heading if it opens with it."""
+    for number, (line, level) in enumerate(_lines(body)):
+        if level == 1:
+            return line[1:].strip(), body if number else body[len(line) :].strip()
+    return "", body
+
+
+def _sections(body: str) -> list[tuple[str, str]]:
+    """Each `##` heading and its text. The first has no heading."""
+    found: list[tuple[str, list[str]]] = [("", [])]
+    for line, level in _lines(body):
+        if level == 2:
+            found.append((line[2:].strip(), []))
+        else:
+            found[-1][1].append(line)
+    return [(heading, "\n".join(lines).strip()) for heading, lines in found]
+
+
+def rule(body: str, summary: str) -> str:
+    """What to say when there is no room for the body: its Rule, its summary, or how it opens."""
+    parts = _sections(body)
+    stated = [text for heading, text in parts if heading.lower().rstrip(":") in ("rule", "rules")]
+    opening = [text.partition("\n\n")[0] for _, text in parts]
+    text = next(filter(None, [*stated, summary.strip(), *opening]), "")
+    if len(text) > MAX_RULE:
+        text = text[:MAX_RULE].rsplit(maxsplit=1)[0] + " …"
+    return text + "\n```" if text.count("```") % 2 else text
+
+
+def topic(title: str, summary: str, names: str, body: str) -> list[Field]:
+    """What names its subject counts most, then when it applies, then the rest."""
+    parts = [part for part in _sections(body) if not _ASIDE.match(part[0])]
+    when = "\n".join(text for heading, text in parts if _WHEN.match(heading))
+    rest = "\n".join(text for heading, text in parts if not _WHEN.match(heading))
+    return [
+        Field(title, 2.0),
+        Field(summary, 1.0, 20),
+        Field(names, 1.5, 20),
+        Field(when, 1.0, 60),
+        Field(rest, 0.2, 200),
+    ]

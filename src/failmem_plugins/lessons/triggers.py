@@ -1,0 +1,101 @@
+"""Keywords, patterns, tools and globs: how they are looked up, and whether they match.
+
+Each is filed under a few characters of a text that every match must contain. An event looks up the
+runs of characters that it has, so it never meets the thousands of triggers that cannot match.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from failmem import patterns
+from failmem_plugins.lessons.lesson import Trigger
+
+_ANCHOR = 4
+_COMMON_FIRST = " etaoinsrlcdpmu/.-hgfb_"
+_UNSPACED = "([\u3040-\u30ff\u3400-\u9fff])"
+_TOOLS = {
+    **dict.fromkeys(["bash", "run_shell_command", "exec_command"], "shell"),
+    **dict.fromkeys(["write", "multiedit", "patch", "save", "append", "morph"], "edit"),
+    **dict.fromkeys(["apply_patch", "replace", "write_file"], "edit"),
+    "read_file": "read",
+}
+
+
+def folded(text: str) -> str:
+    """Without letter case or layout. In Chinese and Japanese, each character is a word."""
+    if not text.isascii():
+        from unicodedata import normalize
+
+        text = re.sub(_UNSPACED, r" \1 ", normalize("NFC", text).replace("’", "'"))
+    return " ".join(text.casefold().split())
+
+
+def tool_name(name: str) -> str:
+    """One name for what each runtime calls by its own."""
+    return _TOOLS.get(name.lower(), name.lower())
+
+
+def anchors(text: str) -> list[str]:
+    """All under which a trigger that matches the `folded` text can be filed."""
+    return ["", *{text[at : at + _ANCHOR] for at in range(len(text) - _ANCHOR + 1)}]
+
+
+def filed(trigger: Trigger) -> Iterator[tuple[str, str, str]]:
+    """What it senses, its anchor, and its literal; once for each way in which it can match."""
+    kind, value, _ = trigger
+    if kind in ("tool", "always"):
+        yield "tool", tool_name(value), ""
+        return
+    if kind == "pattern":
+        literals = patterns.required_literals(value)
+    elif kind == "glob":
+        globs = patterns.expand_braces(value)
+        literals = [max(re.split(r"\[.*\]|[*?/]", glob), key=len) for glob in globs]
+    else:
+        literals = [max(value.split("*"), key=len)]
+    for literal in map(folded, literals):
+        anchor = max(sorted(anchors(literal)), key=_rarity)
+        yield "file" if kind == "glob" else "text", anchor, literal
+
+
+def _rarity(anchor: str) -> int:
+    return sum(1 + _COMMON_FIRST.find(letter) % (len(_COMMON_FIRST) + 1) for letter in anchor)
+
+
+def has_keyword(keyword: str, text: str, searcher: patterns.Searcher) -> bool:
+    """Whether the `folded` text has it as whole words, with `*` for any letters of one word."""
+    keyword = folded(keyword)
+    # `error:` may run on into a word, but `git add .` is not `git add .gitignore`.
+    closed = _is_word(keyword[-1]) or keyword[-2:-1] == " "
+    if "*" in keyword:
+        if not all(part in text for part in keyword.split("*")):
+            return False
+        inner = r"\w*".join(map(re.escape, re.split(r"\*+", keyword)))
+        start = r"(?<!\w)" if keyword[0] == "*" or _is_word(keyword[0]) else ""
+        pattern = start + inner + (r"(?!\w)" if closed else "")
+        if keyword.count("*") == 1:  # too simple to be slow, so it can do without `regex`
+            return re.search(pattern, text) is not None
+        return searcher.search(pattern, text) is not None
+    at = -1
+    while (at := text.find(keyword, at + 1)) >= 0:
+        end = at + len(keyword)
+        joined = _is_word(keyword[0]) and _is_word(text[at - 1 : at] if at else "")
+        if not joined and not (closed and _is_word(text[end : end + 1])):
+            return True
+    return False
+
+
+def _is_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
+
+
+def covers(glob: str, path: str) -> bool:
+    """As in `.gitignore`: without a `/` it matches at any depth, and a folder covers its files."""
+    for choice in patterns.expand_braces(glob):
+        rooted = "/" in choice.rstrip("/")
+        choice = choice.removeprefix("./").strip("/")
+        if patterns.glob_matches(f"{choice}/**" if rooted else f"**/{choice}/**", path):
+            return True
+    return False
