@@ -115,7 +115,9 @@ def _listed_folders(text: str) -> list[str]:
     section = tomllib.loads(text).get("lessons", {})
     listed = section.get("dirs", []) if isinstance(section, dict) else None
     listed = [listed] if isinstance(listed, str) else listed
-    if not isinstance(listed, list) or not all(isinstance(x, str) and "\0" not in x for x in listed):
+    if not isinstance(listed, list) or not all(
+        isinstance(x, str) and "\0" not in x for x in listed
+    ):
         raise ValueError("`dirs` under [lessons] must be a list of folders")
     return [folder for folder in listed if folder.strip()]
 
@@ -129,7 +131,7 @@ def runtime_loads(workspace: Workspace, runtime: str | None, path: str) -> bool:
     folder, name = os.path.split(path)
     if name.lower() != "skill.md" or runtime not in _OWN_SKILLS:
         return False
-    bases = [os.path.expanduser("~"), *filter(None, [workspace.project.root])]
+    bases = filter(None, [Path.home(), workspace.project.root])
     owned = [os.path.join(base, own, "skills") for base in bases for own in _OWN_SKILLS[runtime]]
     return any(
         os.path.exists(os.path.join(skills, os.path.basename(folder), name))

@@ -94,7 +94,7 @@ def _explained(error: yaml.YAMLError, source: str, first: int) -> Unreadable:
     # An unclosed quote or bracket is noticed further down than where it was opened.
     opened = re.search("flow|quoted|simple key", error.context or "") and error.context_mark
     at = min((opened or error.problem_mark).line, len(lines) - 1)
-    cause = ", ".join(filter(None, [opened and error.context, error.problem]))
+    cause = f"{error.context}, {error.problem}" if opened else str(error.problem)
     if re.match(r" *\t", lines[at]):
         cause = "a tab in the indentation; use spaces"
     elif "escape" in cause:

@@ -47,7 +47,7 @@ class Lesson(NamedTuple):
 
 
 def id_of(path: str) -> str:
-    """From its path in its folder, so the same on every machine: `git/rebase`, or a skill's name."""
+    """From its path in its folder, so the same everywhere: `git/rebase`, or a skill's name."""
     stem = path.rpartition(".")[0]
     folder, _, name = stem.rpartition("/")
     return folder if folder and name.lower() == "skill" else stem

@@ -126,7 +126,7 @@ def _by_file(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]
         return
     plain = "\n".join(map(triggers.folded, paths))
     covered: dict[str, list[str]] = {}
-    seen = set()
+    seen: set[Key] = set()
     for key, kind, glob in _filed(shelf, folders, "file", triggers.anchors(plain), plain):
         if glob not in covered:
             covered[glob] = [path for path in paths if triggers.covers(glob, path)]
