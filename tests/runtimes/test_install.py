@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 from failmem.installing import changes, hook_commands
+from tests.support import git
 
 RUNTIMES = ["claude-code", "codex", "gemini", "gptme"]
 HOOK_FILES = {
@@ -246,6 +247,15 @@ def test_a_project_gets_no_second_copy_of_the_hooks(command, project):
     command("install", "claude-code")
     assert "already installed for all" in command("install", "claude-code", "--project")
     assert tree(project) == {}
+
+
+def test_claude_code_has_one_project_install_for_all_worktrees(command, project, tmp_path, user):
+    git(project, "commit", "--allow-empty", "-m", "Begin")
+    git(project, "worktree", "add", tmp_path / "branch")
+    command("-C", str(tmp_path / "branch"), "install", "claude-code", "--project")
+    assert list(json.loads((user / ".claude.json").read_text())["projects"]) == [str(project)]
+    command("-C", str(project), "uninstall", "claude-code", "--project")
+    assert tree(user) == tree(project) == tree(tmp_path / "branch") == {}
 
 
 def test_installing_for_all_projects_names_this_projects_own_copy(command):

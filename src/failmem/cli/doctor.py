@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+import signal
+import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
 
 import attrs
 
 from failmem.cli.terminal import ago, plural, print_json, say
-from failmem.errors import describe
+from failmem.errors import FailmemError, describe
 from failmem.installing.inspecting import adapters, inspect
 from failmem.memory import recall
 from failmem.presenting import Check, Command
@@ -20,6 +24,8 @@ from failmem.workspace import Workspace
 _DAY = 86400
 _ERROR_DAYS = 7
 _ERRORS_SHOWN = 10
+#: Past the time for which a plugin may catch up in one event.
+_HUNG_SECONDS = 8
 _CLEAR = "when the cause is gone, run `failmem doctor --clear`"
 _MARKS = {"ok": ("ok   ", "green"), "note": ("note ", "yellow"), "fault": ("FAULT", "bold red")}
 
@@ -27,6 +33,25 @@ _MARKS = {"ok": ("ok   ", "green"), "note": ("note ", "yellow"), "fault": ("FAUL
 def _configure(parser: ArgumentParser) -> None:
     parser.add_argument("--clear", action="store_true", help="forget the logged errors first")
     parser.add_argument("--json", action="store_true", help="print an array")
+
+
+@contextmanager
+def _interrupting() -> Iterator[None]:
+    """Raise inside a plugin that hangs, so that it is named like one that fails."""
+    if sys.platform == "win32":
+        yield
+        return
+
+    def interrupt(*_: object) -> NoReturn:
+        raise FailmemError(f"it ran for over {_HUNG_SECONDS} s")
+
+    usual = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, _HUNG_SECONDS, _HUNG_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
 
 
 def _memory(workspace: Workspace) -> Iterator[Check]:
@@ -44,8 +69,9 @@ def _memory(workspace: Workspace) -> Iterator[Check]:
     try:
         workspace.refresh()
         (count,) = workspace.db.execute("SELECT count(*) FROM records").fetchone()
-        # Every plugin gets to match once, so that one that raises shows now.
-        recall(workspace, "test", "test", "test: command not found")
+        # Every plugin gets to match once, so that one that raises or hangs shows now.
+        with _interrupting(), workspace.held(hurried=True):
+            recall(workspace, "test", "test", "test: command not found")
         skipped = workspace.ledger.skipped()
     except Exception as error:
         remedy = f"mend what it names. The index can be deleted at no loss: {home.indexes}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -101,8 +101,13 @@ def _install(
         message = "guard mode is off, so the hook before commands only costs time"
         yield _check(runtime, "note", message, remedy)
 
-    # A project's files can come with a clone, so nothing that only they name is run.
     commands = list(dict.fromkeys(hook_commands([entry.value for entry in found])))
+    if len(commands) == 1:
+        wanted = runtime.entries(attrs.evolve(least, hook=commands[0], guard=True))
+        for message in _alterations(found, wanted):
+            yield _check(runtime, "fault", message, remedy)
+
+    # A project's files can come with a clone, so nothing that only they name is run.
     for command in commands:
         if command != full.hook:
             message = f"the hook is not this failmem's: {describe(command)}"
@@ -113,6 +118,27 @@ def _install(
     if server and (server == full.server or not project):
         yield probe_server(runtime.name, server, remedy)
     yield from runtime.checks(attrs.evolve(full, server=server, guard=guard))
+
+
+def _alterations(found: list[Entry], wanted: Iterable[Entry]) -> Iterator[str]:
+    """A test event cannot show these, since the runtime applies the matcher and the timeout."""
+    for entry in wanted:
+        here = [one.value for one in found if one.keys == entry.keys]
+        if len(here) > 1:
+            yield f"{'.'.join(entry.keys)} has failmem twice, so events count twice"
+        elif here and not _covers(here[0], entry.value):
+            yield f"changed: {'.'.join(entry.keys)} is not as this release installs it"
+
+
+def _covers(found: object, wanted: object) -> bool:
+    """Whether `found` is `wanted`, but for additions and a longer timeout."""
+    if isinstance(found, dict) and isinstance(wanted, dict):
+        return all(_covers(found.get(key), value) for key, value in wanted.items())
+    if isinstance(found, list) and isinstance(wanted, list):
+        return all(any(_covers(one, part) for one in found) for part in wanted)
+    if type(found) is int and type(wanted) is int:
+        return found >= wanted
+    return found == wanted
 
 
 def _server(entry: Entry) -> tuple[str, ...] | None:

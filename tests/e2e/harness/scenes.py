@@ -7,9 +7,9 @@ import failmem
 FAILING, FIXED = "pyton -m this", "python3 -m this"
 
 
-def fixes(request):
+def fixes(request, slip="pyton"):
     """How often a request tells the model of the fix."""
-    return len(re.findall(r"pyton.*What worked: `python3", request))
+    return len(re.findall(rf"{slip}.*What worked: `python3", request))
 
 
 def teach(agent, sessions=1):

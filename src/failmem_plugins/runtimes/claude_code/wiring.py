@@ -34,10 +34,17 @@ def _state_file() -> Path:
     return (folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
 
 
+def _main_checkout(cwd: Path) -> Path:
+    """Its local settings and MCP servers apply in its subfolders and worktrees too."""
+    if not (checkout := find_checkout(cwd)):
+        return cwd
+    return checkout.repository.parent if checkout.repository.name == ".git" else checkout.root
+
+
 def settings_files(project: Path) -> list[Path]:
     """The user's settings, then those that override them in a project."""
-    local = project / ".claude"
-    return [folder() / "settings.json", local / "settings.json", local / "settings.local.json"]
+    local = (at / ".claude" / "settings.local.json" for at in (project, _main_checkout(project)))
+    return [folder() / "settings.json", project / ".claude" / "settings.json", *local]
 
 
 def present() -> bool:
@@ -51,17 +58,15 @@ def entries(setup: Setup) -> Iterator[Entry]:
     handler = {"command": setup.hook, "timeout": wiring.TIMEOUT_SECONDS}
     yield from wiring.hook_entries(file, matchers, handler)
     if setup.server:
-        scope = ("projects", setup.project.as_posix()) if setup.project else ()
+        scope = ("projects", _main_checkout(setup.project).as_posix()) if setup.project else ()
         server = {"type": "stdio", **wiring.server_fields(setup.server)}
         yield Entry(file=_state_file(), keys=(*scope, "mcpServers", "failmem"), value=server)
 
 
 def serves_mcp(cwd: Path) -> bool:
     """Whether `failmem install` has registered the server, so that the plugin's is not needed."""
-    if checkout := find_checkout(cwd):  # subfolders and worktrees count as the main checkout
-        cwd = checkout.repository.parent if checkout.repository.name == ".git" else checkout.root
     for _, state in wiring.readable([_state_file()]):
-        project = table(table(state, "projects"), cwd.as_posix())
+        project = table(table(state, "projects"), _main_checkout(cwd).as_posix())
         return any("failmem" in table(scope, "mcpServers") for scope in (state, project))
     return False
 
