@@ -122,7 +122,7 @@ class Ledger:
     @contextmanager
     def bulk(self) -> Iterator[None]:
         """One transaction and one write to each file, for many appends."""
-        self.catch_up()
+        self.catch_up(sources=False)  # or one that starts again would do so for every batch
         with self._workspace.writing():
             held = self._held = {}
             try:
@@ -132,14 +132,16 @@ class Ledger:
                 for path, records in held.items():
                     self.file(path).append(records)
 
-    def catch_up(self, session: str | None = None, *, sweep: float = 0) -> None:
-        """Index what is new in the logs, a session's journal and `sweep` other journals."""
+    def catch_up(
+        self, session: str | None = None, *, sweep: float = 0, sources: bool = True
+    ) -> None:
+        """Index what is new in the logs, sources, a session's journal and `sweep` others."""
         if self._held is not None or self.blocked:
             return
         self._sources = None  # another tool's store can appear at any time
         for last_try in (False, False, True):
             try:
-                self.current = self._follow_all(session, sweep)
+                self.current = self._follow_all(session, sweep, sources)
                 return
             except _Restart:
                 self.current = False
@@ -155,11 +157,12 @@ class Ledger:
                         raise
                     return
 
-    def _follow_all(self, session: str | None, sweep: float) -> bool:
+    def _follow_all(self, session: str | None, sweep: float, sources: bool) -> bool:
         journals = self.journal_paths(session) if session is not None else ()
         done = [self._follow(self.file(path), journal=True) for path in journals]
         # The logs come before other tools' stores, since they hold the tombstones.
-        for store in (*self.logs(), self.file(self._home.user_log), *self.sources()):
+        others = self.sources() if sources else ()
+        for store in (*self.logs(), self.file(self._home.user_log), *others):
             done.append(self._follow(store, journal=False))
         return self._sweep(sweep) and all(done)
 

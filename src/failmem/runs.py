@@ -12,7 +12,7 @@ import attrs
 from failmem.model import Diagnosis, Run
 from failmem.plugins import Plugins
 from failmem.project import Project
-from failmem.records import Record
+from failmem.records import Record, digest
 from failmem.redaction import redact
 from failmem.text import cut_middle, one_line, printable, without_injected
 from failmem.version import __version__
@@ -24,6 +24,7 @@ STORED_COMMAND_LIMIT = 10_000
 EXCERPT_LIMIT = 2_000
 _KEY_LINE_LIMIT = 400
 FILES_LIMIT = 1_000
+NAME_LIMIT = 200
 _LAUNCHES = {("-m", "failmem"), ("run", "failmem"), ("uvx", "failmem")}
 
 Paths = Iterable[str | os.PathLike[str]]
@@ -32,6 +33,12 @@ Paths = Iterable[str | os.PathLike[str]]
 def clean(text: str, limit: int = TEXT_LIMIT) -> str:
     """Someone else's text, fit to be matched, stored and shown."""
     return cut_middle(redact(printable(without_injected(cut_middle(text, TEXT_LIMIT)))), limit)
+
+
+def identifier(text: object) -> str:
+    """A session's, agent's or call's id as stored: itself, unless it is too long or a secret."""
+    name = str(text)
+    return name if clean(name, NAME_LIMIT) == name else digest(name)
 
 
 def paths(files: Paths, project: Project) -> tuple[str, ...]:

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 #: How many other sessions' journals a session's start looks at. Their own hooks index them as a
 #: rule; this finds what a killed hook or another install left.
 SWEEP_STEP = 64
-_NAME_LIMIT = 200
 #: A last event further ahead than this had the wrong time, and is not followed.
 _SET_BACK_SECONDS = 86_400
 
@@ -45,11 +44,11 @@ class Session:
         runtime: str | None = None,
         agent: str | None = None,
     ) -> None:
-        self.id = _name(id)
+        self.id = runs.identifier(id)
         self._workspace = workspace
         self._category = category
         self._runtime = runtime
-        self._agent = _name(agent) if agent else None
+        self._agent = runs.identifier(agent) if agent else None
         self._live = True
         #: In a runtime, only a denial reaches the model before its command has run.
         self._late = False
@@ -154,6 +153,7 @@ class Session:
             stem = self._id("command", run.command)[:15]
             ids = [self._id("run", call_id)] if call_id else (f"{stem}{n:05x}" for n in numbers)
             if diagnosis.failed:
+                data |= {"call_id": runs.identifier(call_id)} if call_id else {}
                 return self._store(now, "failure", data, "log", ids)
             return self._store(now, "success", data, "journal", ids)
 
@@ -207,7 +207,9 @@ class Session:
     ) -> Advice:
         workspace = self._workspace
         opening = event == "start" and self._live
-        workspace.ledger.catch_up(self.id, sweep=SWEEP_STEP if opening else 0)
+        # Another tool's hook may have just logged this very run, so its store is read afterwards.
+        ran = event == "after"
+        workspace.ledger.catch_up(self.id, sweep=SWEEP_STEP if opening else 0, sources=not ran)
         time = self._now() if at is None else float(at)
         situation = prepare(
             Situation(
@@ -222,6 +224,8 @@ class Session:
         )
         if situation is None:
             return Advice()
+        if ran:
+            workspace.ledger.catch_up()
         if event not in ("before", "said"):
             workspace.plugins.notify("failmem_observe", workspace=workspace, situation=situation)
         answered = self._live and event != "end"
@@ -248,13 +252,7 @@ class Session:
 
 def category_of(workspace: Workspace, given: str | None) -> str | None:
     category = (given or "").strip() or workspace.settings["category"]
-    return one_line(runs.clean(category), _NAME_LIMIT).lower() if category else None
-
-
-def _name(text: object) -> str:
-    """A session's or agent's id as stored: itself, unless it is too long or holds a secret."""
-    name = str(text)
-    return name if runs.clean(name, _NAME_LIMIT) == name else digest(name)
+    return one_line(runs.clean(category), runs.NAME_LIMIT).lower() if category else None
 
 
 def dispatch(
