@@ -1,1 +1,89 @@
-"""Gotchas."""
+"""Gotchas: failures with a cause outside the work in hand, and what then worked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from failmem import Setting, hookimpl
+from failmem_plugins.gotchas import lookup
+
+if TYPE_CHECKING:
+    from failmem import Command, Hint, Item, Record, Situation, Workspace
+
+_FOLDED = ("failure", "fix", "retirement", "sighting")
+
+
+@hookimpl
+def failmem_tables() -> str:
+    return lookup.TABLES
+
+
+@hookimpl
+def failmem_settings() -> Iterable[Setting]:
+    return [
+        Setting(
+            name="gotchas.window_hours",
+            default=24.0,
+            project=True,
+            help="The hours within which like failures add up, and for which a passing cause "
+            "is remembered.",
+        ),
+        Setting(
+            name="gotchas.min_count",
+            default=3,
+            minimum=1,
+            project=True,
+            help="How many like failures in that window make a gotcha, whatever their cause.",
+        ),
+    ]
+
+
+@hookimpl
+def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
+    if ours := [record for record in records if record.type in _FOLDED]:
+        from failmem_plugins.gotchas.folding import learn
+
+        learn(workspace, ours)
+
+
+@hookimpl
+def failmem_observe(workspace: Workspace, situation: Situation) -> None:
+    if situation.record and situation.event in ("after", "edited"):
+        touched = lookup.triggered(workspace.db, lookup.keys_of(situation))
+        unfixed = lookup.unfixed(workspace.db, situation) if situation.run else []
+        if touched or unfixed or situation.record.type == "failure":
+            from failmem_plugins.gotchas.observing import observe
+
+            observe(workspace, situation, touched, unfixed)
+
+
+@hookimpl
+def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
+    event, failed = situation.event, bool(situation.diagnosis and situation.diagnosis.failed)
+    ids: list[str] = []
+    if event == "start":
+        ids = lookup.briefable(workspace.db)
+    if event in ("before", "recall") and situation.run and not failed:
+        ids = lookup.triggered(workspace.db, lookup.keys_of(situation))
+    if event in ("prompt", "recall") and situation.prompt:
+        ids += lookup.named(workspace, situation.prompt, situation.time, within=event == "recall")
+    if not ids and not failed:
+        return ()
+    from failmem_plugins.gotchas.delivery import hints
+
+    return hints(workspace, situation, ids)
+
+
+@hookimpl
+def failmem_items(workspace: Workspace) -> Iterable[Item]:
+    from failmem_plugins.gotchas.items import items
+
+    return items(workspace)
+
+
+@hookimpl
+def failmem_commands() -> Iterable[Command]:
+    from failmem_plugins.gotchas import correcting, demo
+
+    return [correcting.COMMAND, demo.COMMAND]

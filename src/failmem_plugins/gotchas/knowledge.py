@@ -1,0 +1,182 @@
+"""What is known of one gotcha at one moment: whether it holds, how it ranks, and its fix."""
+
+from __future__ import annotations
+
+import json
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from failmem_plugins.gotchas.blame import DEFINITE, Blame
+from failmem_plugins.gotchas.causes import Cause
+from failmem_plugins.gotchas.edits import Edit
+from failmem_plugins.gotchas.lines import LOOKERS
+
+if TYPE_CHECKING:
+    from failmem import Workspace
+
+DAY = 86_400
+#: Days after its last failure for which a gotcha is briefed, if it was seen in one session only.
+SINGLE_SESSION_DAYS = 14
+#: Days after which one that was never fixed, and is no definite fact, is no longer trusted.
+UNFIXED_DAYS = 45
+OBSTACLE_SESSIONS = 3
+_HALF_LIFE_DAYS = 21
+#: So many of a gotcha's latest failures, and of its fixes, are weighed.
+_RECENT = 30
+
+
+class Gotcha:
+    def __init__(self, workspace: Workspace, id: str, now: float) -> None:
+        self._workspace, self._db = workspace, workspace.db
+        self.id, self.now = id, now
+        query = (
+            "SELECT count, sessions, first, last, record, cause, open, since, fixed FROM gotchas"
+        )
+        row = self._db.execute(f"{query} WHERE id = ?", (id,)).fetchone()
+        self.count: int = row[0] if row else 0
+        self.sessions: int = row[1] if row else 0
+        self.first: float = row[2] if row else 0
+        self.last: float = row[3] if row else 0
+        #: The latest failure's id.
+        self.record: str | None = row[4] if row else None
+        self.open = bool(row and row[6])
+        self._since: float = row[7] if row else 0
+        self._fixed = bool(row and row[8])
+        self._cause: str | None = row[5] if row else None
+        #: In how many projects it stands, if it is the whole machine's.
+        self.projects = 0
+        self._shared_fix: Edit | None = None
+        if self._db.execute("SELECT 1 FROM gotcha_spread WHERE gotcha = ?", (id,)).fetchone():
+            self._add_machine()
+
+    def _add_machine(self) -> None:
+        from failmem_plugins.gotchas.spreading import machine_wide
+
+        if shared := machine_wide(self._workspace, self.id):
+            self.projects, self._shared_fix = shared.projects, shared.edit
+            if not self.open and shared.last > self._since:
+                self.open, self.last = True, shared.last
+                self._cause = self._cause or shared.cause.dumps()
+
+    @property
+    def exists(self) -> bool:
+        return self._cause is not None
+
+    @cached_property
+    def cause(self) -> Cause:
+        return Cause.loads(self._cause or "")
+
+    @cached_property
+    def standing(self) -> list[tuple[str, float, str, Blame]]:
+        """The latest failures since it was last retired: id, time, session and blame."""
+        rows = self._db.execute(
+            "SELECT record, time, session, blame FROM gotcha_failures WHERE gotcha = ?"
+            " AND time > ? ORDER BY time DESC, record DESC LIMIT ?",
+            (self.id, self._since, _RECENT),
+        )
+        return [(id, time, session, Blame.loads(blame)) for id, time, session, blame in rows]
+
+    @property
+    def blames(self) -> list[Blame]:
+        """The parts with which it has been hit. One error can come from several commands."""
+        return list(dict.fromkeys([self.cause.blame, *(row[3] for row in self.standing)]))
+
+    def records(self, limit: int = 5) -> tuple[str, ...]:
+        query = "SELECT record FROM gotcha_failures WHERE gotcha = ? ORDER BY time, record LIMIT ?"
+        return tuple(id for (id,) in self._db.execute(query, (self.id, limit)))
+
+    @property
+    def days_idle(self) -> float:
+        return max(0.0, self.now - self.last) / DAY
+
+    def in_window(self, *, returned: bool = False) -> int:
+        """How often it failed within the window: since it was last retired, or in all."""
+        start = self.now - self._workspace.settings["gotchas.window_hours"] * 3600
+        (count,) = self._db.execute(
+            "SELECT count(*) FROM (SELECT 1 FROM gotcha_failures"
+            " WHERE gotcha = ? AND time >= ? AND time > ? LIMIT ?)",
+            (self.id, start, 0 if returned else self._since, self._min_count + 1),
+        ).fetchone()
+        return int(count)
+
+    @property
+    def _min_count(self) -> int:
+        return int(self._workspace.settings["gotchas.min_count"])
+
+    @cached_property
+    def repeated(self) -> bool:
+        return self.in_window() >= self._min_count
+
+    @cached_property
+    def is_obstacle(self) -> bool:
+        from failmem_plugins.gotchas.trust import is_safeguard
+
+        return self.cause.blame.kind not in DEFINITE and is_safeguard(self.cause.key_line)
+
+    @cached_property
+    def fix(self) -> Edit | None:
+        """The one fix to offer: the user's, else that which worked most, else the latest."""
+        votes: dict[Edit, list[float]] = {}
+        rows = self._db.execute(
+            "SELECT data FROM gotcha_outcomes AS o WHERE gotcha = ? AND type = 'fix'"
+            " AND (near OR ?) AND NOT (SELECT tracked FROM gotcha_failures WHERE record = o.failure)"
+            " ORDER BY time DESC, record DESC LIMIT ?",
+            (self.id, self.cause.portable, _RECENT),
+        )
+        for data in (json.loads(text) for (text,) in rows) if self._fixed else ():
+            edit = Edit.from_data(data["edit"])
+            if data["manual"]:
+                return edit if edit and self._allows(edit, manual=True) else None
+            if edit:
+                votes.setdefault(edit, []).append(0.5 if data["sure"] is False else 1)
+        ranked = sorted(votes, key=lambda edit: (-sum(votes[edit]), not edit.new))
+        seen = [edit for edit in ranked if sum(votes[edit]) >= 1]
+        return next(filter(self._allows, filter(None, [*seen, self._shared_fix])), None)
+
+    def _allows(self, edit: Edit, *, manual: bool = False) -> bool:
+        from failmem_plugins.gotchas.trust import objection_to
+
+        return objection_to(edit, self.cause, manual=manual) is None
+
+    @cached_property
+    def state(self) -> str:
+        """`active`, or why it keeps quiet."""
+        cause = self.cause
+        if cause.elsewhere:
+            return "elsewhere"
+        if not self.open:
+            return "retired"
+        if self.repeated or self.projects:
+            return "active"
+        if cause.nature == "passing":
+            if self.in_window(returned=True) >= 2:
+                return "active"
+            if self.is_obstacle and self.sessions >= OBSTACLE_SESSIONS:
+                return "active" if self.days_idle <= UNFIXED_DAYS else "stale"
+            return "unconfirmed" if self.in_window() or self.count == 1 else "expired"
+        if self.fix and not self._is_probe:
+            return "active"
+        if cause.nature == "work":
+            return "expired" if self.count >= self._min_count else "unconfirmed"
+        definite = cause.blame.kind in DEFINITE
+        if self.sessions < (OBSTACLE_SESSIONS if self.is_obstacle else 2):
+            return "unconfirmed"
+        return "active" if definite or self.days_idle <= UNFIXED_DAYS else "stale"
+
+    @property
+    def _is_probe(self) -> bool:
+        """Looking for a file that is not there is how agents find their way about."""
+        names = self.cause.blame.head
+        return self.cause.family == "path" and bool(names) and names[0] in LOOKERS
+
+    @property
+    def briefed(self) -> bool:
+        if self.sessions < 2 and not self.projects and self.days_idle > SINGLE_SESSION_DAYS:
+            return False
+        return self.state == "active" and (self.cause.nature != "work" or self.fix is not None)
+
+    @property
+    def score(self) -> float:
+        """Distinct sessions, worth half as much for every three weeks since the last failure."""
+        return (self.sessions + self.projects) * math.pow(0.5, self.days_idle / _HALF_LIFE_DAYS)

@@ -1,0 +1,143 @@
+"""A command line where it ran: its steps, their folders, and which words say what is run."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from failmem.shell import Command, Word, parse
+
+if TYPE_CHECKING:
+    from failmem import Record, Run
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+#: Steps that arrange the shell or the output, and are seldom what a line is for.
+SCAFFOLDING = word_set(
+    "cd pushd popd echo printf export unset set source . true false : sleep exit [ [[ test"
+)
+#: Programs that only look, unless they are told to write.
+LOOKERS = word_set(
+    "ls cat head tail wc grep egrep fgrep rg ag find fd tree bat stat file du df pwd which type"
+    " whereis command whoami id date uname printenv env ps lsof sed awk nl sort uniq cut tr jq"
+    " diff cmp less more od xxd hexdump column realpath readlink dirname basename man"
+)
+#: Options that stand before a subcommand, and take a value.
+_LEADING_OPTIONS = ("-C", "-c", "-R", "-n", "--filter", "--prefix", "--cwd", "--context", "--dir")
+_HEAD_WORDS = 3
+_RUNNERS = ("run", "exec", "x", "dlx", "compose", "tool")
+
+
+class Line(NamedTuple):
+    text: str
+    commands: tuple[Command, ...]
+    #: Where it started: relative to the project, or absolute outside it.
+    cwd: str = "."
+    #: The project's folder, by which absolute paths in the text are understood.
+    root: str | None = None
+
+    def locate(self, command: Command, name: str = ".") -> str | None:
+        """Where `name` is for a step, in the terms of `cwd`. None if a `cd` hides that."""
+        if (path := command.path(name)) is None or path.startswith("~"):
+            return path
+        path = posixpath.normpath(posixpath.join(self.cwd, path))
+        if self.root and f"{path}/".startswith(f"{self.root}/"):
+            return path[len(self.root) + 1 :] or "."
+        return path
+
+    def typed(self, word: Word) -> str:
+        return self.text[word.start : word.end]
+
+    def earlier(self, command: Command) -> tuple[Command, ...]:
+        return self.commands[: self.commands.index(command)]
+
+
+def line_of(run: Run, root: object = None) -> Line:
+    commands = parse(run.command).commands if run.tool == "shell" else ()
+    return Line(run.command, commands, run.cwd or ".", str(root) if root else None)
+
+
+def stored_run(record: Record) -> Run | None:
+    """The run in a record, or None if its data is not that of one."""
+    from failmem.runs import run_of
+
+    run = run_of(record)
+    texts = (run.command, run.output, run.tool, run.cwd or "", run.description or "")
+    return run if all(isinstance(text, str) for text in texts) else None
+
+
+def is_flag(text: str) -> bool:
+    return text.startswith("-") and text.strip("-") != "" and " " not in text.partition("=")[0]
+
+
+def flag_name(text: str) -> str:
+    return text.partition("=")[0]
+
+
+def is_name(text: str) -> bool:
+    """Whether a word could be a subcommand, script or target, as against a path or a value."""
+    return re.fullmatch(r"[a-z][a-z_:-]*(?:\d[a-z_:-]*){0,2}", text) is not None
+
+
+def leading(command: Command) -> list[Word]:
+    """The program and the names that follow it, such as `gh pr diff`."""
+    found, rest = list(command.words[:1]), iter(command.words[1:])
+    for word in rest if command.program not in LOOKERS | SCAFFOLDING else ():
+        if word.text == "-m" and len(found) == 1:
+            continue
+        if word.text in _LEADING_OPTIONS and len(found) == 1 and not is_interpreter(command):
+            next(rest, None)
+        elif (len(found) == 1 and is_interpreter(command) and _is_script(word.text)) or (
+            is_name(word.text) and len(found) < _HEAD_WORDS + 1
+        ):
+            found.append(word)
+        else:
+            break
+    return found
+
+
+def _is_script(text: str) -> bool:
+    return re.fullmatch(r"[\w./~][\w./~-]*", text) is not None
+
+
+def head(command: Command) -> tuple[str, ...]:
+    """What a step runs. A third word is as a rule an operand, as in `git push origin`."""
+    names = [word.text for word in leading(command)]
+    grouped = len(names) > 1 and (
+        names[1] in _RUNNERS or command.program in _GROUPED or is_interpreter(command)
+    )
+    return tuple(names[: _HEAD_WORDS if grouped else 2])
+
+
+_GROUPED = word_set("gh glab aws az gcloud bd")
+
+
+def starts_with(command: Command, names: Sequence[str]) -> bool:
+    return [word.text for word in leading(command)[: len(names)]] == list(names)
+
+
+def is_interpreter(command: Command) -> bool:
+    name = command.program.rstrip("0123456789.")
+    return name in ("python", "node", "ruby", "perl", "php", "bash", "sh", "zsh")
+
+
+def operands(command: Command) -> list[str]:
+    """The words after the head that are not flags."""
+    named = leading(command)[: len(head(command))]
+    return [word.text for word in command.words if word not in named and not is_flag(word.text)]
+
+
+def main_steps(line: Line) -> list[Command]:
+    """The steps that a line is for: not its scaffolding, nor the filters on their output."""
+    steps = [
+        command
+        for command in line.commands
+        if command.words and not command.substituted and command.program not in SCAFFOLDING
+    ]
+    steps = [step for step in steps if not (step.before == "|" and step.program in LOOKERS)]
+    return [step for step in steps if step.program not in LOOKERS] or steps

@@ -1,0 +1,147 @@
+"""Whether a run or an edit shows that a gotcha's cause has gone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import attrs
+
+from failmem.model import Diagnosis
+from failmem.records import Record
+from failmem_plugins.gotchas import effects, lookup
+from failmem_plugins.gotchas.blame import DEFINITE, Blame
+from failmem_plugins.gotchas.edits import is_applied
+from failmem_plugins.gotchas.hitting import guarded, hit_steps, surely_worked
+from failmem_plugins.gotchas.lines import Line, flag_name, is_flag, line_of, main_steps, stored_run
+
+if TYPE_CHECKING:
+    from failmem import Run, Situation, Workspace
+    from failmem.shell import Command
+    from failmem_plugins.gotchas.knowledge import Gotcha
+
+#: How many later successes are searched for a failure that arrives after them.
+_LATER = 2000
+
+
+def reason(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> str | None:
+    """`worked`, `installed` or `created`, or None if the gotcha may still stand."""
+    if situation.time < gotcha.last and not situation.live:
+        return None
+    run, result = situation.run, situation.diagnosis
+    if run is None or result is None:
+        return (
+            "created" if any(_is_among(blame, situation.files) for blame in gotcha.blames) else None
+        )
+    if result.failed and (result.family != "code" or gotcha.cause.blame.kind not in DEFINITE):
+        return None
+    if run.tool != gotcha.cause.tool:
+        return None
+    if not result.failed and _is_same_task(workspace, gotcha, run):
+        return "worked"
+    if gotcha.cause.blame.kind == "parameter":
+        from failmem_plugins.gotchas import calls
+
+        return "worked" if calls.hits(gotcha.cause.blame, run.command) else None
+    if gotcha.cause.nature == "work" and gotcha.cause.family != "unknown":
+        return None
+    line = line_of(run, workspace.project.root)
+    if not result.failed and _installs(gotcha, line, situation):
+        return "installed"
+    for blame in gotcha.blames:
+        for step in hit_steps(blame, line):
+            ran = main_steps(line) == [step] if result.failed else surely_worked(line, step)
+            if ran and _same_conditions(workspace, gotcha, blame, line, step):
+                return "worked"
+    return None
+
+
+def _is_among(blame: Blame, files: tuple[str, ...]) -> bool:
+    import posixpath
+
+    if blame.kind != "path" and not (blame.kind == "program" and "/" in blame.word):
+        return False
+    path = posixpath.normpath(posixpath.join(blame.folder or "", blame.word))
+    return any(f"{file}/".startswith(f"{path}/") for file in files)
+
+
+def _is_same_task(workspace: Workspace, gotcha: Gotcha, run: Run) -> bool:
+    """Whether this very command failed, here. If no part is blamed, its description will do."""
+    whole = gotcha.cause.blame.kind == "task"
+    keys = lookup.task_keys(run)[: None if whole else 1]
+    query = "SELECT 1 FROM gotcha_keys WHERE gotcha = ? AND key = ?"
+    if not any(workspace.db.execute(query, (gotcha.id, key)).fetchone() for key in keys):
+        return False
+    failures = filter(None, (workspace.get(row[0]) for row in gotcha.standing))
+    return whole or any(
+        (failure.data.get("command"), failure.data.get("cwd")) == (run.command, run.cwd)
+        for failure in failures
+    )
+
+
+def _installs(gotcha: Gotcha, line: Line, situation: Situation) -> bool:
+    if (missing := gotcha.cause.missing) is None:
+        return False
+    program = gotcha.cause.blame.kind == "program"
+    for step in line.commands:
+        packages = effects.installed(step.argv) if "--with" not in step.argv else None
+        if packages is None or not surely_worked(line, step):
+            continue
+        if missing and any(effects.provides(p, missing, loosely=not program) for p in packages):
+            # What a project's own manager adds is not thereby on the PATH.
+            return not (program and gotcha.fix and "add" in step.argv)
+        just_failed = any(session == situation.session for _, _, session, _ in gotcha.standing)
+        if not packages and just_failed and not program and not gotcha.fix:
+            return True
+    return False
+
+
+def _same_conditions(
+    workspace: Workspace, gotcha: Gotcha, blame: Blame, line: Line, step: Command
+) -> bool:
+    """Whether a step worked as it was when it failed, and not for what was added to it."""
+    if guarded(blame, line, step) or (gotcha.fix and is_applied(gotcha.fix, line, step)):
+        return False
+    if blame.kind in DEFINITE:
+        return True
+    if effects.asks_about_itself(step):
+        return False
+    id = next((id for id, _, _, blamed in gotcha.standing if blamed == blame), None)
+    failure = workspace.get(id) if id else None
+    if failure is None or (old := stored_run(failure)) is None:
+        return False
+    failed = line_of(old, failure.data.get("root"))
+    before = hit_steps(blame, failed)[:1]
+    had = {flag_name(word.text) for command in before for word in (*command.prefix, *command.words)}
+    extra = [word.text for word in step.prefix] + [word for word in step.argv if is_flag(word)]
+    extra = [word for word in extra if flag_name(word) not in had]
+    if gotcha.cause.nature == "passing" and not gotcha.is_obstacle:
+        from failmem_plugins.gotchas.trust import bypasses
+
+        return not bypasses(extra, step.argv)
+    return not extra
+
+
+def later_success(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> Situation | None:
+    """The success that retires a failure, where past sessions are read out of their order."""
+    assert situation.record and situation.run
+    if not gotcha.open or gotcha.record != situation.record.id or gotcha.cause.nature == "work":
+        return None
+    keys = gotcha.cause.keys() or lookup.tokens(situation.run.command)
+    rows = workspace.db.execute(
+        "SELECT line FROM (SELECT line FROM records WHERE type = 'success' AND time > ?"
+        " ORDER BY time DESC LIMIT ?) WHERE instr(line, ?) LIMIT 20",
+        (situation.time, _LATER, "".join(keys[:1])),
+    ).fetchall()
+    for record in (Record.from_json(line) for (line,) in rows):
+        later = attrs.evolve(
+            situation,
+            time=record.time,
+            session=record.session,
+            agent=record.agent,
+            run=stored_run(record),
+            diagnosis=Diagnosis(failed=False),
+            record=record,
+        )
+        if later.run and reason(workspace, gotcha, later):
+            return later
+    return None
