@@ -93,7 +93,7 @@ def _near(lessons: Sequence[Lesson], distance: float) -> Iterator[tuple[int, int
 
 def _unit_vector(lesson: Lesson) -> dict[str, float]:
     counts: dict[str, float] = defaultdict(float)
-    for text, weight in folding.fields(lesson.wording, lesson.context):
+    for text, weight, _ in folding.fields(lesson.wording, lesson.context):
         for stem in terms(text):
             counts[stem] += weight
     length = math.hypot(*counts.values())

@@ -1,5 +1,6 @@
 """What every operation that stores something shares: ids, the lock, and which log."""
 
+import hashlib
 import os
 import re
 import time
@@ -11,7 +12,6 @@ import attrs
 
 from failmem import FailmemError, Record, Workspace
 from failmem.files import locked
-from failmem.records import digest
 from failmem.redaction import redact
 from failmem.text import quote
 from failmem_plugins.incidents import book
@@ -66,7 +66,7 @@ class Operation:
 
 def signature_of(invariant: str, wording: Mapping[str, str]) -> str:
     parts = [wording[name] for name in ("cause_layer", "failure_mode", "component", "rule")]
-    return digest(*map(book.norm, [invariant, *parts]), length=64)
+    return hashlib.sha256("\x1f".join(map(book.norm, [invariant, *parts])).encode()).hexdigest()
 
 
 def next_step(lessons: Iterable[book.Lesson | None]) -> int:
