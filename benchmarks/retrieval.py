@@ -58,7 +58,9 @@ def source_chunks(folder, count):
     """One from each of some files of source code, picked at random."""
     draw = random.Random(0)
     paths = sorted(p for p in folder.rglob("*.py") if "site-packages" not in p.parts)
-    texts = (p.read_text(encoding="utf-8", errors="replace") for p in draw.sample(paths, len(paths)))
+    texts = (
+        p.read_text(encoding="utf-8", errors="replace") for p in draw.sample(paths, len(paths))
+    )
     for text, _ in zip((t for t in texts if len(t) >= CHUNK), range(count), strict=False):
         start = draw.randrange(len(text) - CHUNK + 1)
         yield text[start : start + CHUNK]

@@ -29,7 +29,7 @@ class TooSlow(PatternError):
 
 
 @lru_cache(maxsize=4096)
-def compiled(pattern: str, ignore_case: bool = False) -> regex.Pattern[str]:
+def compiled(pattern: str, ignore_case: bool = False, lines: bool = False) -> regex.Pattern[str]:
     """Raises PatternError for a pattern that is invalid or past a limit."""
     import regex
 
@@ -42,7 +42,7 @@ def compiled(pattern: str, ignore_case: bool = False) -> regex.Pattern[str]:
     if sum(map(int, counts)) > MAX_REPEATS:
         raise PatternError(f"its repeat counts add up to over {MAX_REPEATS:,}")
     try:
-        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+        return regex.compile(pattern, regex.IGNORECASE * ignore_case | regex.MULTILINE * lines)
     except Exception as error:  # `regex` raises KeyError, RecursionError and more on odd input
         raise PatternError(f"not a regular expression: {error}") from error
 
@@ -59,15 +59,18 @@ class Searcher:
         return self._left <= 0
 
     def search(
-        self, pattern: str, text: str, *, ignore_case: bool = False
+        self, pattern: str, text: str, *, ignore_case: bool = False, lines: bool = False
     ) -> regex.Match[str] | None:
-        """Raises TooSlow past either limit, and PatternError for an unusable pattern."""
+        """With `lines`, `^` and `$` match at every line.
+
+        Raises TooSlow past either limit, and PatternError for an unusable pattern.
+        """
         if self.spent:
             raise TooSlow("other patterns used up the time")
         limit = min(self._each, self._left)
         began = time.process_time()  # the clock of `regex`, which a busy machine does not run down
         try:
-            return compiled(pattern, ignore_case).search(text, timeout=limit)
+            return compiled(pattern, ignore_case, lines).search(text, timeout=limit)
         except (TimeoutError, MemoryError) as error:
             raise TooSlow(f"no answer within {limit:.2g} s") from error
         finally:

@@ -81,6 +81,10 @@ def terms(text: str) -> list[str]:
     return list(Stemmer("english", 0).stemWords(kept))  # one stemmer cannot serve two threads
 
 
+def is_everyday(word: str) -> bool:
+    return _EVERYDAY.issuperset(terms(word))
+
+
 def _character_pairs(run: re.Match[str]) -> str:
     return f" {' '.join(map(''.join, pairwise(run[0]))) or run[0]} "
 

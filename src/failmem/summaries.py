@@ -24,6 +24,7 @@ class Outcome:
     kind: str
     shown: int = 0
     first_shown: float | None = None
+    first_matched: float | None = None
     held: dict[str, int] = attrs.field(factory=dict)
 
 
@@ -74,6 +75,7 @@ def _count_decision(summary: Summary, decision: Record) -> None:
     summary.characters += decision.data.get("characters", 0)
     for hint in decision.data["hints"]:
         outcome = summary.hints.setdefault(hint["id"], Outcome(hint["kind"]))
+        outcome.first_matched = outcome.first_matched or decision.time
         if hint["shown"]:
             outcome.shown += 1
             outcome.first_shown = outcome.first_shown or decision.time
@@ -123,5 +125,6 @@ def _add(whole: Summary, part: Summary) -> None:
         outcome = whole.hints.setdefault(hint, Outcome(later.kind))
         outcome.shown += later.shown
         outcome.first_shown = outcome.first_shown or later.first_shown
+        outcome.first_matched = outcome.first_matched or later.first_matched
         for reason, count in later.held.items():
             outcome.held[reason] = outcome.held.get(reason, 0) + count

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from failmem import Setting, hookimpl, ranking
 
 if TYPE_CHECKING:
-    from failmem import Hint, Item, Situation, Workspace
+    from failmem import Check, Command, Hint, Item, Situation, Workspace
 
 TABLES = """
 CREATE TABLE lesson_folders (
@@ -111,3 +111,24 @@ def failmem_items(workspace: Workspace) -> Iterable[Item]:
     from failmem_plugins.lessons.hints import items
 
     return items(workspace)
+
+
+@hookimpl(trylast=True)  # so that only what would have been shown is drawn for
+def failmem_filter(workspace: Workspace, situation: Situation, hint: Hint) -> str | None:
+    from failmem_plugins.lessons.withholding import reason_to_withhold
+
+    return reason_to_withhold(workspace, situation, hint)
+
+
+@hookimpl
+def failmem_checks(workspace: Workspace) -> Iterable[Check]:
+    from failmem_plugins.lessons.checks import checks
+
+    return checks(workspace)
+
+
+@hookimpl
+def failmem_commands() -> Iterable[Command]:
+    from failmem_plugins.lessons.commands import COMMAND
+
+    return [COMMAND]

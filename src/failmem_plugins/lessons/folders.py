@@ -81,6 +81,13 @@ def places(workspace: Workspace) -> Places:
     return found
 
 
+def folder_problems(workspace: Workspace) -> list[str]:
+    """Settings that cannot be read, and folders that they name in vain."""
+    _, configured, problems = places(workspace)
+    missing = (folder for folder in dict.fromkeys(configured) if not os.path.isdir(folder))
+    return problems + [f"{folder} is set as a folder of lessons, but is none" for folder in missing]
+
+
 def _gptme_configs(workspace: Workspace) -> Iterator[tuple[str, Path | None]]:
     """Each of gptme's settings files, with the folder that it may not point out of."""
     for name in ("config.toml", "config.local.toml"):

@@ -123,8 +123,6 @@ def _store(
     topic: Sequence[Field],
 ) -> None:
     db, key = workspace.db, _key(path)
-    if "archive" in path.lower().split("/")[:-1]:
-        lesson = lesson._replace(state="archived", problems=())
     if not db.execute(
         "UPDATE lesson_files SET state = ?, lesson = ?"
         " WHERE folder = ? AND key = ? AND stamp IS ? AND state = 'waiting'",

@@ -59,6 +59,8 @@ def _is_weak(signals: Sequence[Signal]) -> bool:
 def _hint(workspace: Workspace, situation: Situation, entry: Entry, signals: list[Signal]) -> Hint:
     firm = [signal for signal in signals if not signal.held]
     held = None if firm else signals[0].held
+    for slow in (signal for signal in signals if signal.held and signal.kind != "topic"):
+        workspace.report(f"lesson {entry.source}", f"the {slow.kind} {slow.value} is {slow.held}")
     if firm and runtime_loads(workspace, situation.runtime, entry.source):
         held = f"native: {situation.runtime} loads this skill itself"
     elif firm and is_held_out(workspace, entry):
@@ -108,15 +110,10 @@ def _by_text(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]
     searcher = patterns.Searcher()
     for key, kind, value in _filed(shelf, folders, "text", triggers.anchors(plain), plain):
         try:
-            if kind != "pattern":
-                matched = triggers.has_keyword(value, plain, searcher)
-            else:
-                matched = any(searcher.search(f"(?m){value}", t, ignore_case=True) for t in texts)
+            if triggers.fires(kind, value, texts, plain, searcher):
+                yield key, Signal(kind, value, _POINTS[kind])
         except patterns.PatternError as error:
-            yield key, Signal(kind, value, 0, f"slow pattern: {error}")
-            continue
-        if matched:
-            yield key, Signal(kind, value, _POINTS[kind])
+            yield key, Signal(kind, value, 0, f"too slow: {error}")
 
 
 def _by_file(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]:

@@ -30,6 +30,8 @@ def read(
     folder: str, path: str, supplied: Mapping[str, list[str]] | None = None
 ) -> tuple[Lesson, list[Field]]:
     """Never raises. `supplied` stands in for what the front matter leaves out."""
+    if "archive" in path.lower().split("/")[:-1]:
+        return Lesson("archived", title=stem_of(path)), []
     file = Path(folder, path)
     try:
         if os.stat(file).st_size > MAX_BYTES:

@@ -7,7 +7,7 @@ runs of characters that it has, so it never meets the thousands of triggers that
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from failmem import patterns
 from failmem_plugins.lessons.lesson import Trigger
@@ -62,6 +62,15 @@ def filed(trigger: Trigger) -> Iterator[tuple[str, str, str]]:
 
 def _rarity(anchor: str) -> int:
     return sum(1 + _COMMON_FIRST.find(letter) % (len(_COMMON_FIRST) + 1) for letter in anchor)
+
+
+def fires(
+    kind: str, value: str, texts: Sequence[str], plain: str, searcher: patterns.Searcher
+) -> bool:
+    """For a keyword, skill or pattern. `plain` is the texts, `folded`. Raises PatternError."""
+    if kind == "pattern":
+        return any(searcher.search(value, text, ignore_case=True, lines=True) for text in texts)
+    return has_keyword(value, plain, searcher)
 
 
 def has_keyword(keyword: str, text: str, searcher: patterns.Searcher) -> bool:

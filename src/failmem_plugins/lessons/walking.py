@@ -70,6 +70,11 @@ def _entries(folder: str, problems: list[str]) -> list[os.DirEntry[str]]:
     return named
 
 
+def is_read(path: str) -> bool:
+    *folders, name = path.split("/")
+    return _is_lesson(name) and _SKIPPED_FOLDERS.isdisjoint(folders)
+
+
 def _is_lesson(name: str) -> bool:
     stem, _, suffix = name.lower().rpartition(".")
     if suffix not in ("md", "mdc") or name.startswith("."):
