@@ -111,7 +111,7 @@ class Settings:
         except FailmemError as error:
             self.problems.append(str(error))
             return
-        for name, value in _flatten(content or {}):
+        for name, value in flatten(content or {}):
             if (setting := self.declared.get(name)) is None:
                 self.unknown.append(f"{path}: no setting is called {name}")
             elif project and not setting.project:
@@ -133,11 +133,11 @@ class Settings:
             self.problems.append(f"{where}: {error}")
 
 
-def _flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in mapping.items():
         name = prefix + key.strip().lower().replace("-", "_")
         if isinstance(value, dict):
-            yield from _flatten(value, name + ".")
+            yield from flatten(value, name + ".")
         elif value is not None:
             yield name, value
 

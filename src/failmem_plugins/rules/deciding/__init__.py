@@ -1,0 +1,1 @@
+"""Measuring a decider on a labelled suite. It is advisory: no hook ever comes here."""

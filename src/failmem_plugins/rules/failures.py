@@ -1,0 +1,140 @@
+"""A line of gotcha-memory's `failures.jsonl`, to and from a `failure` record."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from failmem import runs
+from failmem.model import Run
+from failmem.records import Record, digest
+from failmem.text import cut_middle
+
+if TYPE_CHECKING:
+    from failmem import Workspace
+
+ORIGIN = "gotcha-memory"
+LINE_LIMIT = 1024 * 1024
+CALL = "tool_use:"
+_ERROR_LIMIT = 500
+_TASK_LIMIT = 80
+#: gotcha-memory's families, each with its strategy. It would not know failmem's others.
+STRATEGIES = {
+    "instrument": "remeasure",
+    "lock": "retry",
+    "ratelimit": "retry",
+    "transient": "retry",
+    "state": "rollback_and_retry",
+    "config": "escalate",
+    "dependency": "recovery_workflow",
+    "fatal": "escalate",
+}
+
+
+class Failure(NamedTuple):
+    task: str
+    command: str
+    error: str
+    family: str
+    time: float
+    dedupe_key: str
+    #: The project and record that failmem copied it from, or nothing.
+    project: str
+    record: str
+
+    @property
+    def call(self) -> str:
+        known = self.dedupe_key.startswith(CALL) and self.dedupe_key.removeprefix(CALL)
+        return runs.identifier(known) if known else ""
+
+
+def lines(file: BinaryIO) -> Iterator[bytes]:
+    """Each line. One over the limit is given as one that is no JSON."""
+    while line := file.readline(LINE_LIMIT):
+        rest = line
+        while len(rest) == LINE_LIMIT and not rest.endswith(b"\n"):
+            line, rest = b"?\n", file.readline(LINE_LIMIT)
+        yield line
+
+
+def parse(line: bytes) -> Failure | None:
+    def text(fields: Any, name: str) -> str:
+        value = fields.get(name) if isinstance(fields, dict) else None
+        return value if isinstance(value, str) else ""
+
+    with suppress(ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        fields = json.loads(line.decode("utf-8-sig", "replace"))
+        time, context = float(fields["ts"]), fields.get("context")
+        task, command = text(fields, "task_key"), text(context, "cmd")
+        project, _, record = text(context, "failmem").partition("/")
+        if math.isfinite(time) and (task or command).strip():
+            error, family = text(fields, "error"), text(fields, "family") or "unknown"
+            key = text(fields, "dedupe_key")
+            return Failure(task, command or task, error, family, time, key, project, record)
+    return None
+
+
+class Namer:
+    """Gives each line a record id that stays when the lines before it are rotated away."""
+
+    def __init__(self, state: Any = None) -> None:
+        #: The time of the last line, and how often each line of that time has been seen.
+        self.state: tuple[float, dict[str, int]] = state or (0.0, {})
+
+    def id(self, failure: Failure) -> str:
+        if failure.record.isascii() and failure.record.isalnum():
+            return failure.record
+        if failure.dedupe_key:
+            return digest(ORIGIN, failure.dedupe_key)
+        if failure.time != self.state[0]:
+            self.state = (failure.time, {})
+        seen, content = self.state[1], digest(failure.task, failure.error, failure.time)
+        seen[content] = seen.get(content, 0) + 1
+        return digest(ORIGIN, content, seen[content])
+
+
+def to_record(workspace: Workspace, failure: Failure, id: str, tracked: bool) -> Record | None:
+    """None if failmem would not have called it a failure, such as `grep` finding nothing."""
+    status = re.match(r"(?:Error: )?[Ee]xit (?:code )?([1-9]\d{0,2})\b\s*", failure.error)
+    run = Run(
+        failure.command,
+        exit_code=int(status[1]) if status else 1,
+        output=failure.error[status.end() if status else 0 :],
+        description=None if failure.task == failure.command else failure.task,
+    )
+    run, diagnosis = runs.diagnose(workspace.plugins, run, workspace.project)
+    if not diagnosis.failed:
+        return None
+    data = runs.run_data(run, diagnosis, workspace.project) | {"origin": ORIGIN}
+    data |= {"call_id": failure.call} if failure.call and not failure.record else {}
+    data |= {"tracked": True} if tracked else {}
+    return workspace.record("failure", data, id=id, time=failure.time)
+
+
+def from_record(record: Record) -> dict[str, Any]:
+    data = record.data
+    family = data["family"] if data["family"] in STRATEGIES else "unknown"
+    strategy = STRATEGIES.get(family, "retry")
+    line = {
+        "task_key": data.get("description") or data["command"][:_TASK_LIMIT],
+        "error": error_of(record),
+        "family": family,
+        "strategy": strategy,
+        "terminal": strategy == "escalate",
+        "context": {"cmd": data["command"][:200], "failmem": f"{record.project}/{record.id}"},
+        "ts": record.time,
+    }
+    return line | {"dedupe_key": CALL + data["call_id"]} if "call_id" in data else line
+
+
+def error_of(record: Record) -> str:
+    """As much of the output as gotcha-memory keeps, but with the line that states the cause."""
+    output, cause = (str(record.data.get(name) or "") for name in ("excerpt", "key_line"))
+    if len(output) > _ERROR_LIMIT:
+        output = cut_middle(output, _ERROR_LIMIT - 10)
+        output = output if cause in output else cause
+    return output or f"exit {record.data.get('exit_code')}"

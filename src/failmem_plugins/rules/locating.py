@@ -1,0 +1,111 @@
+"""Finding gotcha-memory's folder and its operator profile. Every event comes here."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from failmem import Workspace
+
+FAILURES = "failures.jsonl"
+CURATED = "curated.jsonl"
+ARCHIVE = "failures.archive.jsonl"
+_PROFILES = ("operator-profile.yaml", "operator-profile.yml")
+_KITS = ("operator-kit", f"staging{os.sep}operator-kit")
+
+
+class Place:
+    """Where the store is or would be, and what is wrong with the profile."""
+
+    def __init__(self, folder: str, root: str | None, *, named: bool = False) -> None:
+        self.folder = folder
+        #: A repository chose the folder, so its files must stay inside this one.
+        self.root = root
+        #: Someone asked for this folder, so it is made if need be.
+        self.named = named
+        self.problems: list[str] = []
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}{os.sep}{name}"
+
+    @property
+    def in_use(self) -> bool:
+        return self.named or exists(self.folder)
+
+    def allows(self, name: str) -> bool:
+        """False for a link, by which a cloned repository could have any file read or written."""
+        if self.root is None:
+            return True
+        inside = is_within(os.path.realpath(self.folder), self.root)
+        return inside and not os.path.islink(self.path(name))
+
+
+def is_within(path: str, root: str) -> bool:
+    return (path + os.sep).startswith(root.rstrip(os.sep) + os.sep)
+
+
+def locate(workspace: Workspace) -> Place | None:
+    """The project's store. The profile's thresholds are put in force on the way."""
+    if workspace.project.root is None:
+        return None
+    root = str(workspace.project.root)
+    project_dir = _named_project(root)
+    own_profile = _variable("OPERATOR_PROFILE")
+    if own_profile and not os.path.isfile(own_profile):
+        own_profile = ""
+    profile = own_profile or next(_profiles(project_dir or _cwd(root), root), "")
+    folder, problems = "", list[str]()
+    if profile:
+        from failmem_plugins.rules.profile import apply
+
+        folder, problems = apply(workspace, profile, None if own_profile else root)
+    if named := _variable("GOTCHA_STORE_DIR"):
+        place = Place(named, None, named=True)
+    elif folder:
+        place = Place(folder, None if own_profile else root, named=True)
+    else:
+        base = project_dir or os.path.dirname(profile) or root
+        usual = f"{base}{os.sep}.claude{os.sep}gotchas"
+        place = Place(usual, root if is_within(base, root) else None)
+    place.problems = problems
+    return place
+
+
+def _variable(name: str) -> str:
+    path = os.environ.get(name, "").strip()
+    return path and os.path.abspath(os.path.expanduser(path))
+
+
+def _named_project(root: str) -> str:
+    """`CLAUDE_PROJECT_DIR`, unless the agent has gone on to another project."""
+    path = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    if not os.path.isabs(path):
+        return ""
+    if path == root:
+        return root
+    path = os.path.realpath(path)
+    return path if is_within(path, root) and os.path.isdir(path) else ""
+
+
+def _cwd(root: str) -> str:
+    try:
+        return cwd if is_within(cwd := os.getcwd(), root) else root
+    except OSError:
+        return root
+
+
+def _profiles(level: str, root: str) -> Iterator[str]:
+    """Nearest first."""
+    while True:
+        kits = (f"{level}{os.sep}{kit}" for kit in _KITS)
+        for folder in (level, *filter(exists, kits)):
+            yield from filter(exists, (f"{folder}{os.sep}{name}" for name in _PROFILES))
+        if level == root:
+            return
+        level = os.path.dirname(level)
+
+
+def exists(path: str) -> bool:
+    return os.access(path, os.F_OK)  # a third of the cost of `os.path.exists` for a missing file

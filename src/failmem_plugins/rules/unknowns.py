@@ -1,0 +1,81 @@
+"""The errors that fell into no family, as a suite for a person to label."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from failmem import runs
+from failmem_plugins.rules import failures
+from failmem_plugins.rules.deciding.formats import SUITE, is_secret_shaped, sha256
+from failmem_plugins.rules.locating import ARCHIVE, FAILURES, locate
+from failmem_plugins.rules.reading import is_readable
+
+if TYPE_CHECKING:
+    from failmem import Workspace
+
+_CRITERIA = {
+    "instrument": "The way of looking produced the failure, so the result cannot be trusted.",
+    "lock": "Another process holds the resource, or left its lock behind.",
+    "ratelimit": "A service refuses because of a rate, quota or load limit.",
+    "transient": "A service is unreachable or failing, and the same command may work later.",
+    "state": "What a repository, database or file holds now blocks the command.",
+    "config": "A setting, credential or permission is missing or wrong.",
+    "dependency": "A program, package or library is missing or has the wrong version.",
+    "fatal": "The process crashed, was killed, or ran out of memory or stack.",
+}
+
+
+def suite(workspace: Workspace) -> dict[str, Any]:
+    counts = Counter(runs.clean(error).strip() for error in _errors(workspace))
+    return {
+        "schema": SUITE,
+        "name": "gotcha-unknown-relabel",
+        "note": "Set each `expected` to an option or to abstain, then run `failmem decide eval`.",
+        "confidence_floor": 0.6,
+        "question": {
+            "id": "gotcha.family",
+            "kind": "choice",
+            "options": list(_CRITERIA),
+            "ladder": False,
+            "instructions": "Name the family of this error's cause. Abstain if it does not show.",
+            "criteria": _CRITERIA,
+        },
+        "cases": [
+            {
+                "id": f"unknown-{sha256(state)[:12]}",
+                "stratum": "store-unknown",
+                "expected": None,
+                "count": count,
+                "state": state,
+            }
+            for state, count in counts.items()
+            if state and not is_secret_shaped(state)
+        ],
+    }
+
+
+def _errors(workspace: Workspace) -> Iterator[str]:
+    """gotcha-memory's by the family that it gave them, then failmem's own. Each run once."""
+    workspace.refresh()
+    place, db = locate(workspace), workspace.db
+    namer, seen = failures.Namer(), set[str]()
+    elsewhere = (
+        "SELECT 1 FROM failed_calls WHERE call = ? AND ours"
+        " UNION ALL SELECT 1 FROM erased WHERE id = ?"
+    )
+    for name in (ARCHIVE, FAILURES):
+        if not place or not is_readable(place, name):
+            continue
+        with open(place.path(name), "rb") as file:
+            for failure in filter(None, map(failures.parse, failures.lines(file))):
+                id = namer.id(failure)
+                if failure.family == "unknown" and not failure.record and id not in seen:
+                    seen.add(id)
+                    if not db.execute(elsewhere, (failure.call, id)).fetchone():
+                        yield failure.error
+    for record in workspace.records("failure"):
+        own = record.data.get("origin") != failures.ORIGIN and record.data.get("excerpt")
+        if own and workspace.diagnosis(record).family == "unknown":
+            yield failures.error_of(record)
