@@ -15,6 +15,7 @@ CREATE TABLE incident_names (name TEXT, record TEXT, PRIMARY KEY (name, record))
 CREATE TABLE incident_lessons (signature TEXT PRIMARY KEY, lesson TEXT);
 CREATE TABLE incident_phrases (signature TEXT, phrase TEXT, PRIMARY KEY (signature, phrase));
 CREATE INDEX incident_phrases_by_text ON incident_phrases (phrase);
+CREATE TABLE incident_subjects (signature TEXT, term TEXT, PRIMARY KEY (signature, term));
 CREATE TABLE incident_vectors (model TEXT, text TEXT, vector BLOB, PRIMARY KEY (model, text));
 """
 

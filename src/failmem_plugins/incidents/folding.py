@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from failmem.ranking import Collection, Field
+from failmem.ranking import Collection, Field, terms
 from failmem_plugins.incidents import book
 from failmem_plugins.incidents.book import Lesson
 
@@ -84,16 +84,28 @@ def _fold(signature: str, records: list[Record]) -> Lesson | None:
     )
 
 
+def _subject(lesson: Lesson) -> set[str]:
+    """The stems that a lesson keeps to: in its rule, in its component, and in one more place."""
+    said = lesson.wording
+    rest = [said["prevention"], said["verification"], said["applicability"], lesson.context]
+    return set(terms(said["rule"])).intersection(terms(said["component"]), terms(" ".join(rest)))
+
+
 def _index(workspace: Workspace, lesson: Lesson) -> None:
     db, signature = workspace.db, lesson.signature
     db.execute("REPLACE INTO incident_lessons VALUES (?, ?)", (signature, json.dumps(lesson)))
-    db.execute("DELETE FROM incident_phrases WHERE signature = ?", (signature,))
+    for table in ("incident_phrases", "incident_subjects"):
+        db.execute(f"DELETE FROM {table} WHERE signature = ?", (signature,))
     # A lesson with a successor is still searched: its particular words lead to the general one.
     if lesson.visible or lesson.successor:
         phrases = {book.norm(lesson.wording[name]) for name in ("title", "rule", "prevention")}
         phrases.add(book.norm(lesson.wording["component"]))
         db.executemany(
             "INSERT INTO incident_phrases VALUES (?, ?)", [(signature, p) for p in phrases]
+        )
+        db.executemany(
+            "INSERT INTO incident_subjects VALUES (?, ?)",
+            [(signature, s) for s in _subject(lesson)],
         )
         Collection(db, "incidents").add(signature, fields(lesson.wording, lesson.context))
     else:

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 CANDIDATES = 20
 #: The relevance of a lesson that is just worth showing. An exact match has 1.
 FLOOR = 0.5
+#: A lesson is a few sentences, so a task shares less with it than with a page.
+_ENOUGH = 0.7 * RELEVANT
+#: Less again if the task names its subject, a word that each further lesson on it makes commoner.
+_ENOUGH_ON_SUBJECT = 0.3 * RELEVANT
 #: How much of the weaker channel's evidence adds to that of the stronger.
 _SUPPORT = 0.25
 #: How far outcomes can move a lesson's evidence, either way.
@@ -34,8 +38,12 @@ def exact(workspace: Workspace, texts: Iterable[str]) -> dict[str, float]:
 
 
 def lexical(workspace: Workspace, text: str) -> dict[str, float]:
-    matches = Collection(workspace.db, "incidents").search(text, CANDIDATES)
-    return {match.key: match.score / RELEVANT for match in matches}
+    query = "SELECT term FROM incident_subjects WHERE signature = ?"
+    evidence = {}
+    for match in Collection(workspace.db, "incidents").search(text, CANDIDATES):
+        named = any(term in match.terms for (term,) in workspace.db.execute(query, (match.key,)))
+        evidence[match.key] = match.score / (_ENOUGH_ON_SUBJECT if named else _ENOUGH)
+    return evidence
 
 
 def rank(workspace: Workspace, channels: Mapping[str, Mapping[str, float]]) -> list[Found]:

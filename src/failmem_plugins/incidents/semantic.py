@@ -23,7 +23,9 @@ FILES = ("tokenizer.json", "onnx/model.onnx")
 _PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 _TOKENS = 256
 #: The cosine that unrelated texts reach by chance, and the one that suffices to show a lesson.
-_CHANCE, _ENOUGH = 0.1, 0.35
+_CHANCE, _ENOUGH = 0.1, 0.3
+#: A long text is a little like everything, so at `_LONG` characters both are this much higher.
+_LONG, _BLUR = 1000, 0.15
 
 _failed: set[str | None] = set()
 
@@ -56,6 +58,7 @@ class Model:
         if not lessons:
             return {}
         cosines = self._vectors(workspace, lessons) @ self.embed(text)
+        cosines -= _BLUR * min(len(text) / _LONG, 1)
         return {
             lessons[row].signature: (float(cosines[row]) - _CHANCE) / (_ENOUGH - _CHANCE)
             for row in (-cosines).argsort()[: search.CANDIDATES]
