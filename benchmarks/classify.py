@@ -1,6 +1,6 @@
 """Score `failmem.classify` on labelled failures.
 
-    python benchmarks/classify.py CORPUS [--misses] [--by-tool]
+    python benchmarks/classify.py CORPUS [--misses] [--by-tool] [--leave-out]
 
 CORPUS is a JSON lines file, or a folder that holds `errors.jsonl`. A case has `command`,
 `exit_code` and `output`, and the labels `family`, `also_ok`, `group`, `key_line` and `tool`.
@@ -13,8 +13,38 @@ import tempfile
 from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import failmem
+from failmem_plugins.families import meanings, reading, table
+from failmem_plugins.families.phrases import Phrases
+
+
+def classify(case):
+    return failmem.classify(case["command"], exit_code=case["exit_code"], output=case["output"])
+
+
+def classify_unseen(parts):
+    """Classify each part's cases without the entries that match in that part alone."""
+    entries = [(family.name, pattern) for family in table.FAMILIES for pattern in family.patterns]
+    by_entry = Phrases((number, pattern) for number, (_, pattern) in enumerate(entries))
+    users = defaultdict(set)
+    for name, cases in parts.items():
+        for line in {line.lower for case in cases for line in reading.read(case["output"])}:
+            for found in by_entry.search(line):
+                users[found.label].add(name)
+    for name, cases in parts.items():
+        rest = Phrases(entry for number, entry in enumerate(entries) if users[number] != {name})
+        with patch.object(meanings, "_signs", return_value=rest):
+            for case in cases:
+                case["found"] = classify(case)
+
+
+def parted(cases, field):
+    parts = defaultdict(list)
+    for case in cases:
+        parts[case[field]].append(case)
+    return dict(sorted(parts.items()))
 
 
 def is_right(case):
@@ -66,22 +96,21 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--misses", action="store_true", help="list what it got wrong")
     parser.add_argument("--by-tool", action="store_true", help="family accuracy for each tool")
+    parser.add_argument("--leave-out", action="store_true", help="without a tool's own entries")
     options = parser.parse_args()
     path = options.corpus / "errors.jsonl" if options.corpus.is_dir() else options.corpus
     cases = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
     with tempfile.TemporaryDirectory() as home:
         os.environ["FAILMEM_HOME"] = home
         for case in cases:
-            result = {"exit_code": case["exit_code"], "output": case["output"]}
-            case["found"] = failmem.classify(case["command"], **result)
+            case["found"] = classify(case)
+        if options.leave_out:
+            classify_unseen(parted(cases, "tool"))
     if options.misses:
         report_misses(cases)
     if options.by_tool:
-        tools = defaultdict(list)
-        for case in cases:
-            tools[case["tool"]].append(is_right(case))
-        for tool, flags in sorted(tools.items()):
-            print(f"{tool:20}{share(flags)}")
+        for tool, part in parted(cases, "tool").items():
+            print(f"{tool:20}{share(map(is_right, part))}")
     report(cases)
 
 

@@ -2,31 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from failmem import Diagnosis, Family, Run, hookimpl
+from failmem_plugins.families.table import FAMILIES, SUCCESS, is_alarming
+
+if TYPE_CHECKING:
+    from failmem.presenting import Check
+    from failmem.workspace import Workspace
 
 # With one of these in a command line, the exit status may be that of another command.
 _MASKS = "|;\n`("
+_BUILT_IN = frozenset(map(id, FAMILIES))
 
 
 @hookimpl
 def failmem_families() -> Sequence[Family]:
-    from failmem_plugins.families.table import FAMILIES
-
     return FAMILIES
 
 
 @hookimpl
 def failmem_classify(run: Run, families: Sequence[Family]) -> Diagnosis:
-    from failmem_plugins.families.table import FAMILIES, SUCCESS, is_alarming
-
-    if not run.exit_code:
-        masked = run.tool == "shell" and any(mask in run.command for mask in _MASKS)
-        if run.exit_code == 0 and not masked:
-            return SUCCESS
-        if len(families) <= len(FAMILIES) and not is_alarming(run.output):
-            return SUCCESS
+    if run.exit_code == 0 and not (run.tool == "shell" and any(map(run.command.count, _MASKS))):
+        return SUCCESS
+    added = _added(families)
+    if not (run.exit_code or (added and run.output) or is_alarming(run.output)):
+        return SUCCESS
     from failmem_plugins.families.diagnosing import diagnose
 
-    return diagnose(run, families)
+    return diagnose(run, added)
+
+
+@hookimpl
+def failmem_checks(workspace: Workspace) -> Iterator[Check]:
+    from failmem.presenting import Check
+    from failmem_plugins.families.added import faults
+
+    remedy = "Mend the pattern in the plugin that adds this family."
+    for name, fault in faults(_added(workspace.plugins.families)):
+        yield Check(subject=f"family {name}", message=fault, status="fault", remedy=remedy)
+
+
+def _added(families: Sequence[Family]) -> list[Family]:
+    return [family for family in families if id(family) not in _BUILT_IN]

@@ -2,111 +2,128 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from failmem_plugins.families.phrases import Phrases
-from failmem_plugins.families.reading import ORDER, Line, located, sign
-from failmem_plugins.families.signs import HINTS
-from failmem_plugins.families.table import entries
+from failmem.shell import Command
+from failmem_plugins.families import grammar, programs
+from failmem_plugins.families.meanings import ORDER, signs_in
+from failmem_plugins.families.reading import Line, is_placed
 
 # What a test may run into through no fault of the code under test.
 _OUTSIDE_TESTS = ("dependency", "config", "transient", "resource", "fatal", "lock", "ratelimit")
-_SOURCE = ("code", "dependency")
-_SETTINGS = (".toml", ".yaml", ".yml", ".json", ".ini", ".cfg", ".mod", ".conf", ".env")
+# The message of one of these quotes the program's own text or data.
+_MISTAKES = ("syntaxerror", "nameerror", "valueerror", "attributeerror", "keyerror", "typeerror")
 _SCRIPTS = (".sh", ".zsh", ".bash")
+# How far a reading is believed: a sign in an error, a fault in code, a sign in any line or an echo.
+_STATED, _WORK, _MENTIONED, _ECHOED = 4, 3, 2, 1
 
 
 class Cause(NamedTuple):
     family: str
     line: Line | None = None
-    #: What tells this failure from others of its family, where the line would tell too much.
+    #: What tells this failure from others of its family, where its line tells too much or little.
     subject: str = ""
 
 
-def find_cause(lines: Sequence[Line], output: str) -> Cause:
+def find_cause(lines: Sequence[Line], output: str, commands: Sequence[Command]) -> Cause:
     """The best-founded cause. Its family is `unknown` where no line shows one."""
-    tests = [line for line in lines if line.kind == "test"]
-    if tests or any(line.kind == "red" for line in lines):
-        return _of_tests(lines, tests, output)
-    ranked = [
-        (standing, -ORDER[cause.family], place if line.kind == "exception" else -place, cause)
-        for place, line in enumerate(lines)
-        for standing, cause in _readings(line, output)
-    ]
-    if ranked:
-        return max(ranked, key=lambda one: one[:3])[3]
+    if any(line.kind in ("test", "red") for line in lines):
+        return _of_tests(lines, output)
+    ranked = []
+    for place, line in enumerate(lines):
+        if reading := _reading(line, output):
+            standing, cause = reading
+            # Of exceptions the last is the one that ended the program, and of errors the first.
+            turn = place if line.kind == "exception" else -place
+            ranked.append(((standing, -ORDER[cause.family], bool(cause.subject), turn), cause))
+    if not ranked:
+        return _guessed(lines, commands)
+    causes = [cause for _, cause in sorted(ranked, key=lambda one: one[0], reverse=True)]
+    subjects = (cause.subject for cause in causes if cause.family == causes[0].family)
+    return causes[0]._replace(subject=next(filter(None, subjects), ""))
+
+
+def _reading(line: Line, output: str) -> tuple[int, Cause] | None:
+    if line.kind in ("aside", "green", "test", "red", "help"):
+        return None
+    if line.kind in ("assertion", "tally"):
+        return _WORK if line.kind == "assertion" else _MENTIONED, Cause("code", line)
+    found = signs_in(line.lower)
+    if line.kind == "diagnostic" and not line.subject.endswith(_SCRIPTS):
+        # A compiler's words are about the code, so most signs in them do not count.
+        wanted = ("dependency", "config") if line.subject.endswith(".tf") else ("dependency",)
+        found = [sign for sign in found if sign.label in wanted]
+        if not found:
+            return _WORK, Cause("config" if grammar.is_settings(line.subject) else "code", line)
+    if line.kind == "exception":
+        if family := _by_traceback(line, output):
+            return _STATED, Cause(family, line)
+        if line.lower.removeprefix("e").lstrip().startswith(_MISTAKES):
+            found = [sign for sign in found if sign.label not in ("usage", "state")]
+    if not found:
+        return (_WORK, Cause("code", line)) if line.kind in ("exception", "diagnostic") else None
+    standing = {"plain": _MENTIONED, "echo": _ECHOED}.get(line.kind, _STATED)
+    if "retrying" in line.lower and found[0].label != "code":
+        standing = _STATED
+    if found[0].label == "code":
+        standing = _WORK
+    return standing, Cause(found[0].label, line, found[0].subject)
+
+
+def _by_traceback(line: Line, output: str) -> str | None:
+    """The family of a Python exception that only the place where it arose gives away."""
+    if "keyerror: " in line.lower and ("<frozen os>" in output or "KeyError(key) from" in output):
+        return "config"
+    if "filenotfounderror: " in line.lower and "_execute_child" in output:
+        return "dependency"
+    if "cannot import name" in line.lower and "(/" in line.lower:
+        installed = ("site-packages", "dist-packages", "/lib/python")
+        return None if any(folder in line.lower for folder in installed) else "code"
+    return None
+
+
+def _of_tests(lines: Sequence[Line], output: str) -> Cause:
+    """Tests ran and some failed. What they raised before any assertion counts, and no log does."""
+    for line in lines:
+        if line.kind == "assertion":
+            break
+        said = line
+        if line.kind == "test" and "::" in line.subject:  # pytest gives the exception after it
+            raised = line.lower.partition(" - ")[2]
+            if raised.startswith(("assert", "failed:")):
+                break
+            said = Line(line.text, raised, "exception")
+        elif line.kind == "error" and not line.text.startswith(("error: ", "Error: ", "E ")):
+            continue
+        reading = _reading(said, output) if said.kind != "plain" and ":" in said.lower else None
+        is_slow = "time" in said.lower or "deadline" in said.lower  # a test that hangs is work
+        if reading and reading[1].family in _OUTSIDE_TESTS and not is_slow:
+            return reading[1]._replace(line=line)
+    kinds = ("assertion", "exception", "diagnostic", "test", "red")
+    key = min((line for line in lines if line.kind in kinds), key=lambda one: kinds.index(one.kind))
+    return Cause("code", key, min((one.subject for one in lines if one.kind == "test"), default=""))
+
+
+def _guessed(lines: Sequence[Line], commands: Sequence[Command]) -> Cause:
+    """No line holds a sign, so go by the errors' grammar, and by whether help is offered."""
     spoken = [line for line in lines if line.kind in ("error", "plain")]
-    for line in reversed(spoken[:3] + spoken[3:][-5:]):
-        bare = " ".join(
-            word
-            for word in line.lower.split()
-            if word.strip(".,:;!()").isalpha() or word == "--help"
-        )
-        if hint := _hints().first(bare):
-            return Cause(hint.label, line)
     errors = [line for line in spoken if line.kind == "error"]
-    stated = [line for line in errors if line.lower.startswith(("error", "fatal"))]
+    stated = [line for line in errors if line.lower.lstrip("[").startswith(("err", "fatal"))]
+    helps = [place for place, line in enumerate(lines) if line.kind == "help"]
+    if helps and helps[0] <= 3:
+        return Cause("usage", (stated or [lines[0]])[0])
+    # A program's last errors are its verdict, and a short output is all verdict.
+    likely = stated[:5] or errors[-3:][::-1] or (spoken if len(spoken) <= 4 else [])
+    # What a project's own script says in passing is not the wording of a tool.
+    is_own = any(programs.is_script(command) for command in commands)
+    for line in stated[:5] if is_own or any(one.kind == "echo" for one in lines) else likely:
+        if family := grammar.guess(line.lower, commands):
+            return Cause(family, line)
+    if helps and stated:
+        return Cause("usage", stated[0])
+    # A linter that has only warnings to show fails on them.
+    if not errors and (warning := next(filter(is_placed, lines), None)):
+        return Cause("code", warning)
     last = spoken[-1:] or [line for line in lines if line.kind == "echo"][:1]
     return Cause("unknown", next(iter(stated or errors[-1:] or last), None))
-
-
-def _readings(line: Line, output: str) -> Iterator[tuple[int, Cause]]:
-    """What a line may mean, with how far that is to be believed."""
-    if line.kind in ("aside", "green", "test", "red"):
-        return
-    if line.kind == "assertion":
-        yield 3, Cause("code", line)
-        return
-    if line.kind == "diagnostic":
-        yield _of_diagnostic(line)
-        return
-    if found := next(sign(line), None):
-        standing = {"plain": 2, "echo": 1}.get(line.kind, 4)
-        yield (
-            standing - (found.label == "code" and standing == 4),
-            Cause(found.label, line, found.subject),
-        )
-    elif line.kind == "exception":
-        yield (4, Cause("config", line)) if _is_unset(line, output) else (3, Cause("code", line))
-
-
-def _of_diagnostic(line: Line) -> tuple[int, Cause]:
-    """A compiler's words are about the code, so most signs in them do not count."""
-    place = located(line.lower)
-    file = place[1] if place else ""
-    for found in sign(line):
-        if found.label in _SOURCE or file.endswith(_SCRIPTS):
-            return 4 - (found.label == "code"), Cause(found.label, line, found.subject)
-    return 3, Cause("config" if file.endswith(_SETTINGS) else "code", line)
-
-
-def _of_tests(lines: Sequence[Line], tests: Sequence[Line], output: str) -> Cause:
-    """Tests ran and some failed. Only what they raised counts, and not what they logged."""
-    asserted = [line for line in lines if line.kind == "assertion"]
-    raised = [line for line in lines if line.kind in ("exception", "diagnostic", "error", "test")]
-    if not asserted:
-        for line in raised:
-            said = (
-                line if line.kind != "test" else line._replace(lower=line.lower.partition(" - ")[2])
-            )
-            for found in sign(said):
-                if found.label in _OUTSIDE_TESTS and "time" not in found.pattern:
-                    return Cause(found.label, line, found.subject)
-            if _is_unset(line, output):
-                return Cause("config", line)
-    exceptions = [line for line in raised if line.kind in ("exception", "diagnostic")]
-    red = [line for line in lines if line.kind == "red"]
-    key = (asserted or exceptions or tests or red)[0]
-    return Cause("code", key, min((test.subject for test in tests), default=""))
-
-
-def _is_unset(line: Line, output: str) -> bool:
-    """Whether it is the KeyError that `os.environ` raises."""
-    return "keyerror: " in line.lower and "raise KeyError(key) from None" in output
-
-
-@cache
-def _hints() -> Phrases:
-    return Phrases((name, pattern) for name, text in HINTS.items() for pattern in entries(text))

@@ -10,23 +10,26 @@ from failmem_plugins.families import hidden, programs
 from failmem_plugins.families.causes import Cause, find_cause
 from failmem_plugins.families.fingerprints import fingerprint
 from failmem_plugins.families.reading import Line, read
-from failmem_plugins.families.signs import ANSWERS, EXIT_CODES
+from failmem_plugins.families.signs import ANSWERS, EXIT_CODES, UNPARSED
 from failmem_plugins.families.table import FAMILIES, SUCCESS
 
 
-def diagnose(run: Run, families: Sequence[Family]) -> Diagnosis:
+def diagnose(run: Run, added: Sequence[Family]) -> Diagnosis:
+    """`added` are the rows of other plugins."""
     commands = parse(run.command).commands if run.tool == "shell" else ()
+    if not run.exit_code:
+        cause = _hidden_cause(run, commands, added)
+        return _diagnosis(cause, run, added) if cause else SUCCESS
     lines = read(run.output)
-    if not run.exit_code or _is_answer(run.exit_code, commands, lines):
-        lines = hidden.evidence(lines, commands, run.command, sure=run.exit_code == 0)
-        if not lines:
-            return _diagnosis(Cause("benign"), run, families) if run.exit_code else SUCCESS
-    return _diagnosis(_added_cause(lines, families) or _cause(run, commands, lines), run, families)
+    if _is_answer(run.exit_code, commands, lines):
+        return _diagnosis(_hidden_cause(run, commands, added) or Cause("benign"), run, added)
+    if programs.show_old_text(commands):
+        lines = hidden.complaints(lines, commands, run.command, amid_old_text=True) or lines
+    return _diagnosis(_added_cause(lines, added) or _cause(run, commands, lines), run, added)
 
 
-def _diagnosis(cause: Cause, run: Run, families: Sequence[Family]) -> Diagnosis:
-    rows = [family for family in families if family.name == cause.family]
-    row = rows[-1] if rows else next(one for one in FAMILIES if one.name == cause.family)
+def _diagnosis(cause: Cause, run: Run, added: Sequence[Family]) -> Diagnosis:
+    row = next(family for family in (*FAMILIES, *added) if family.name == cause.family)
     return Diagnosis(
         failed=cause.family != "benign",
         family=cause.family,
@@ -47,31 +50,41 @@ def _is_answer(exit_code: int, commands: Sequence[Command], lines: Sequence[Line
     asked = [command for command in deciders if programs.answers(command, exit_code)]
     if not asked:
         return False
-    harmless = all(programs.is_quiet(one) or programs.passes_on(one) for one in deciders)
-    return harmless or not lines or asked[0] is deciders[0]
+    return asked[0] is deciders[0] or not lines or not any(map(programs.does_work, deciders))
+
+
+def _hidden_cause(run: Run, commands: Sequence[Command], added: Sequence[Family]) -> Cause | None:
+    suspects = hidden.suspects(commands, succeeded=run.exit_code == 0)
+    # A search that said no has printed nothing.
+    is_silent = run.exit_code and commands and "diff" not in commands[-1].argv[:2]
+    is_old = programs.show_old_text(commands[:-1] if is_silent else commands)
+    is_fresh = any(map(programs.does_work, suspects)) and not is_old
+    is_fresh = is_fresh or (not commands and run.exit_code is None)
+    if not (suspects or is_fresh):
+        return None
+    lines = hidden.unscripted(read(run.output), commands)
+    if is_fresh and (cause := _added_cause(lines, added)):
+        return cause
+    if not (is_fresh and hidden.shows_failure(lines)):
+        lines = hidden.complaints(lines, suspects, run.command, amid_old_text=is_old)
+    return (_added_cause(lines, added) or _cause(run, commands, lines)) if lines else None
 
 
 def _cause(run: Run, commands: Sequence[Command], lines: Sequence[Line]) -> Cause:
-    if any(programs.shows_old_text(command, commands) for command in commands):
-        lines = hidden.own_complaints(lines, commands, run.command) or lines
-    cause = find_cause(lines, run.output)
-    by_status = EXIT_CODES.get(run.exit_code or 0)
+    cause = find_cause(lines, run.output, commands)
+    is_piped = any(command.before == "|" for command in commands)
+    if is_piped and cause.line and any(text in cause.line.lower for text in UNPARSED):
+        return Cause("instrument", cause.line)
+    program = programs.deciders(commands)[0].program if programs.deciders(commands) else ""
+    by_status = EXIT_CODES.get(program, {}).get(run.exit_code) or EXIT_CODES[""].get(run.exit_code)
     if by_status and (cause.family == "unknown" or (by_status, cause.family) == ("fatal", "code")):
-        return Cause(by_status, cause.line)
+        return Cause(by_status, cause.line if cause.line and cause.line.kind != "plain" else None)
     return cause
 
 
-def _added_cause(lines: Sequence[Line], families: Sequence[Family]) -> Cause | None:
-    """The first match of the rows that other plugins add."""
-    added = [family for family in families if not any(family is own for own in FAMILIES)]
+def _added_cause(lines: Sequence[Line], added: Sequence[Family]) -> Cause | None:
     if not added:
         return None
-    from failmem.patterns import Searcher
+    from failmem_plugins.families.added import added_cause
 
-    searcher = Searcher()
-    for family in added:
-        for pattern in family.patterns:
-            for line in lines:
-                if searcher.search(pattern, line.text, ignore_case=True):
-                    return Cause(family.name, line)
-    return None
+    return added_cause(lines, added)

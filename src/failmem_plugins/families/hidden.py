@@ -6,83 +6,81 @@ from collections.abc import Sequence
 
 from failmem.shell import Command
 from failmem_plugins.families import programs
-from failmem_plugins.families.reading import Line, sign
+from failmem_plugins.families.meanings import signs_in
+from failmem_plugins.families.reading import Line
 
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "(eval)")
-_STATED = (
-    "error",
-    "fatal",
-    "npm err",
-    "err_",
-    "panic:",
-    "make: ***",
-    "[error]",
-    "conflict (",
-    "e: ",
-)
+_STATED = ("error", "fatal", "npm err", "err_", "make: ***", "[error]", "conflict (", "e: ")
 
 
-def evidence(
-    lines: Sequence[Line], commands: Sequence[Command], text: str, *, sure: bool
-) -> list[Line]:
-    """The lines to look for a cause in, or none if nothing shows that a command failed.
-
-    `sure` says that the exit status is known, so that the commands which gave it did not fail.
-    """
-    lines = [line for line in lines if line.text not in text]
-    cleared = programs.deciders(commands) if sure else []
+def suspects(commands: Sequence[Command], *, succeeded: bool) -> list[Command]:
+    """The commands that may have failed unseen. If the line succeeded, its deciders did too."""
+    cleared = programs.deciders(commands) if succeeded else []
     if any(command.before == "||" for command in cleared):
         cleared = cleared[:1]
-    suspects = [command for command in commands if command not in cleared and not command.tested]
-    doers = [c for c in suspects if not (programs.is_quiet(c) or programs.passes_on(c))]
-    mixed = any(programs.shows_old_text(command, commands) for command in commands)
-    if doers and not mixed and _shows_failure(lines):
-        return lines
-    return own_complaints(lines, suspects, text, strict=mixed or not doers)
+    places = set(map(id, cleared))
+    return [command for command in commands if id(command) not in places and not command.tested]
 
 
-def own_complaints(
-    lines: Sequence[Line], commands: Sequence[Command], text: str, *, strict: bool = True
+def unscripted(lines: Sequence[Line], commands: Sequence[Command]) -> list[Line]:
+    """The lines, less those that the command line spells out for `echo` or a script to print."""
+    texts = [" ".join(command.argv) for command in commands if not programs.passes_on(command)]
+    texts += [target.text for command in commands for _, target in command.redirects]
+    script = "\n".join(texts)
+    return [line for line in lines if line.text not in script]
+
+
+def shows_failure(lines: Sequence[Line]) -> bool:
+    """Whether the output is that of a run which failed, and not of one that spoke of errors."""
+    kinds = {line.kind for line in lines}
+    if kinds & {"red", "test"}:
+        return True
+    last_green = max((at for at, line in enumerate(lines) if line.kind == "green"), default=-1)
+    for place, line in enumerate(lines):
+        if line.kind == "diagnostic" and ("error" in line.lower or line.subject.endswith(".go")):
+            return True
+        if line.kind == "tally" or (line.kind == "echo" and not line.lower.startswith("exit")):
+            return True
+        if place < last_green:  # tests that passed log errors too
+            continue
+        is_late = place >= len(lines) - 8
+        if is_late and (line.kind == "exception" or "assertionerror" in line.lower.split(":")):
+            return True
+        is_first = place == 0 and line.kind in ("error", "plain") and len(lines) <= 8
+        is_stated = line.lower.startswith(_STATED) and (is_late or place < 3)
+        if (is_first or is_stated) and signs_in(line.lower):
+            return True
+    return False
+
+
+def complaints(
+    lines: Sequence[Line], commands: Sequence[Command], script: str, *, amid_old_text: bool
 ) -> list[Line]:
     """The lines in which one of these commands, or their shell, says that it failed."""
     names = {command.program for command in commands}
     names.update(word.text for command in commands for word in command.prefix)
+    reads_files = any(map(programs.reads_files, commands))
     found = []
     for line in lines:
         speaker, colon, rest = line.text.partition(":")
         speaker = speaker.rpartition("/")[2].removeprefix("-")
         if not colon or line.kind == "aside":
             continue
+        # A log may hold such a line too, but it will not name a word of this command.
+        words = (word.strip("`'\"‘’:").rpartition("/")[2] for word in rest.split())
+        is_named = any(word[1:] and word in script and not word.isalpha() for word in words)
         if speaker in _SHELLS:
-            parts = [part.strip(" `'\"") for part in rest.split(": ")]
-            is_own = not strict or any(len(p) > 1 and not p.isdigit() and p in text for p in parts)
+            is_named = is_named or not names.isdisjoint(rest.replace(":", " ").split())
+            is_own = is_named or not amid_old_text
         elif speaker == "fatal":
-            is_own = "git" in names and len(lines) <= 8
+            is_own = "git" in names and len(lines) <= 8 and (is_named or not reads_files)
         else:
             is_own = speaker in names and rest.startswith(" ")
-        if is_own and next(sign(line), None):
+        if is_own and signs_in(line.lower):
             found.append(line)
-    # A short output that is nothing but an error is the command's own, whatever it was to print.
-    if not found and 0 < len(lines) <= 3 and not any(map(programs.reads_files, commands)):
-        found = [line for line in lines[:1] if line.kind == "error" and next(sign(line), None)]
-    return found if commands else []
-
-
-def _shows_failure(lines: Sequence[Line]) -> bool:
-    kinds = {line.kind for line in lines}
-    if kinds & {"red", "test"}:
-        return True
-    if "green" in kinds:
-        return False
-    for place, line in enumerate(lines):
-        is_late = place >= len(lines) - 8
-        if line.kind == "diagnostic" and ("error" in line.lower or ".go:" in line.lower):
-            return True
-        if line.kind == "echo" and not line.lower.startswith(("exit", "(no", "found 0", "0 ")):
-            return True
-        if line.kind in ("exception", "assertion") and is_late and "rror" in line.lower:
-            return True
-        stated = line.lower.startswith(_STATED) or (place == 0 and line.kind in ("error", "plain"))
-        if stated and (is_late or place < 3) and next(sign(line), None):
-            return True
-    return False
+    # A short output that starts with an error is the command's own, unless it is a file's text.
+    passed = any(line.kind == "green" for line in lines)
+    if commands and not found and len(lines) <= 3 and not (reads_files or passed):
+        stated = [line for line in lines[:1] if line.lower.startswith("error: ")]
+        return [line for line in stated if signs_in(line.lower)]
+    return found

@@ -19,7 +19,8 @@ _SYNTAX = frozenset("\\.^$*+?{}[]()|")
 
 class Found(NamedTuple):
     label: str
-    pattern: str
+    #: What matched.
+    text: str
     #: What the pattern's named groups matched.
     subject: str = ""
 
@@ -41,15 +42,21 @@ class Phrases:
             if not words.issuperset(self._needs[number]):
                 continue
             label, pattern = self._entries[number]
-            if _SYNTAX.isdisjoint(pattern):
-                if pattern in line and b" %s " % _spaced(pattern) in b" %s " % _spaced(line):
+            if is_plain(pattern):
+                if pattern in line and b" %s " % _spaced(pattern).strip() in b" %s " % _spaced(
+                    line
+                ):
                     yield Found(label, pattern)
             elif match := _compiled(pattern).search(line):
                 named = (f"{name} {text}" for name, text in match.groupdict().items() if text)
-                yield Found(label, pattern, " ".join(named))
+                yield Found(label, match[0], " ".join(named))
 
     def first(self, line: str) -> Found | None:
         return next(self.search(line), None)
+
+
+def is_plain(pattern: str) -> bool:
+    return _SYNTAX.isdisjoint(pattern)
 
 
 def needed_words(patterns: list[str]) -> list[list[bytes]]:

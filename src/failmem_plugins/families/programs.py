@@ -6,6 +6,11 @@ from collections.abc import Sequence
 
 from failmem.shell import Command
 
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # A program and the words it must be given, with the exit statuses by which it says no.
 _ANSWERS = {
     **dict.fromkeys(["grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "ugrep"], (1,)),
@@ -13,7 +18,8 @@ _ANSWERS = {
     **dict.fromkeys(["which", "type", "hash", "command -v", "command -V", "whence"], (1, 2)),
     **dict.fromkeys(["pgrep", "pkill", "pidof", "lsof", "fuser", "ps", "printenv"], (1,)),
     **dict.fromkeys(["git grep", "git check-ignore", "git merge-base", "git config"], (1,)),
-    **dict.fromkeys(["git diff", "git diff-index", "git diff-files", "git show-ref"], (1,)),
+    **dict.fromkeys(["git diff --quiet", "git diff --exit-code", "git diff --no-index"], (1,)),
+    **dict.fromkeys(["git diff-index", "git diff-files", "git show-ref"], (1,)),
     **dict.fromkeys(["git rev-parse --verify", "git cat-file -e", "git symbolic-ref"], (1,)),
     **dict.fromkeys(["npm outdated", "pnpm outdated", "yarn outdated", "npm ls"], (1,)),
     **dict.fromkeys(["kubectl diff", "kubectl can-i", "pip show", "nc -z", "kill -0"], (1,)),
@@ -22,12 +28,13 @@ _ANSWERS = {
     **dict.fromkeys(["terraform -detailed-exitcode", "tofu -detailed-exitcode"], (2,)),
     "git ls-remote --exit-code": (2,),
     "gh pr checks": (1, 8),
+    "terraform fmt -check": (3,),
     "getent": (2,),
     "xargs grep": (1, 123),
     "xargs rg": (1, 123),
 }
 # These pass on text that something else wrote, so an error in it is not theirs.
-_FILTERS = (
+_FILTERS = _names(
     "cat head tail less more bat nl tac sed awk gawk cut sort uniq tr column jq yq strings xxd"
     " grep egrep fgrep zgrep rg ag ack ugrep zcat diff cmp comm tee wc xargs od fold paste"
 )
@@ -39,46 +46,60 @@ _VIEWERS = (
     *("find -exec", "go doc", "tmux capture-pane", "ps", "env", "printenv"),
 )
 # These print nothing that could be taken for another program's error.
-_QUIET = (
+_QUIET = _names(
     "cd pushd popd echo printf true : false sleep export set unset pwd ls find which type test [ [["
     " mkdir touch date exit read basename dirname command stat du df file tree wait local"
 )
+_SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
+_LOOKERS = ("ls", "cat", "head", "tail", "stat", "find", "grep", "rg", "wc", "readlink", "file")
 
 
 def answers(command: Command, exit_code: int) -> bool:
     """Whether the command says no by this exit status."""
+    # Whoever hides a looker's errors is asking whether the thing is there.
+    hushed = any(sign == "2>" and target.text == "/dev/null" for sign, target in command.redirects)
+    if hushed and exit_code in (1, 2) and command.program in _LOOKERS:
+        return True
     return any(exit_code in codes and _is(command, use) for use, codes in _ANSWERS.items())
 
 
-def is_quiet(command: Command) -> bool:
-    return not command.words or command.program in _QUIET.split()
+def does_work(command: Command) -> bool:
+    return bool(command.words) and command.program not in _QUIET and not passes_on(command)
+
+
+def is_script(command: Command) -> bool:
+    return any(word.endswith(_SCRIPTS) for word in command.argv[:2])
 
 
 def passes_on(command: Command) -> bool:
     """Whether what it prints is a file, a log, a page or another command's output."""
-    if "--help" in command.argv:
+    if command.program in _FILTERS or "--help" in command.argv:
         return True
-    return command.program in _FILTERS.split() or any(_is(command, use) for use in _VIEWERS)
+    return any(_is(command, use) for use in _VIEWERS)
 
 
-def shows_old_text(command: Command, commands: Sequence[Command]) -> bool:
-    """Whether it prints text that the other commands of its line did not just make."""
-    if not passes_on(command) or command.written or command.substituted:
-        return False
-    if command.program not in _FILTERS.split():
-        return True
-    if command.before == "|" or any(
-        word.startswith("-i") for word in command.argv[1:2] if command.program == "sed"
-    ):
-        return False
-    fresh = {name for other in commands for name in other.written}
-    fresh.update(word for other in commands if other.program == "tee" for word in other.argv[1:])
-    return fresh.isdisjoint(command.argv[1:])
+def reads_files(command: Command) -> bool:
+    return command.program in _FILTERS and command.before != "|"
+
+
+def show_old_text(commands: Sequence[Command]) -> bool:
+    """Whether one of them prints text that the others did not just make."""
+    fresh = {name for command in commands for name in command.written}
+    fresh.update(name for one in commands if one.program == "tee" for name in one.argv[1:])
+    for command in commands:
+        if command.written or command.substituted or not passes_on(command):
+            continue
+        if command.program not in _FILTERS or command.program == "xargs":
+            return True
+        edits = command.program == "sed" and any(word.startswith("-i") for word in command.argv)
+        if reads_files(command) and not edits and fresh.isdisjoint(command.argv[1:]):
+            return True
+    return False
 
 
 def deciders(commands: Sequence[Command]) -> list[Command]:
     """The commands whose exit status may be the line's, the last first."""
-    found = []
+    found: list[Command] = []
     for command in reversed([command for command in commands if not command.substituted]):
         if found and command.after not in ("&&", "|"):
             break
@@ -88,9 +109,7 @@ def deciders(commands: Sequence[Command]) -> list[Command]:
 
 
 def _is(command: Command, use: str) -> bool:
+    if not use.startswith(command.program):
+        return False
     program, *words = use.split()
     return command.program == program and all(word in command.argv for word in words)
-
-
-def reads_files(command: Command) -> bool:
-    return command.program in _FILTERS.split() and command.before != "|"

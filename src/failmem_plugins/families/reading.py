@@ -1,166 +1,166 @@
-"""Reading output as lines, each with what it is and what it may mean."""
+"""Reading output as lines, each with the kind of line that it is."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from failmem.text import printable
-from failmem_plugins.families.phrases import Found, Phrases
+from failmem_plugins.families.phrases import Phrases
 from failmem_plugins.families.shapes import SHAPES
-from failmem_plugins.families.signs import STATUSES
-from failmem_plugins.families.table import FAMILIES, entries
+from failmem_plugins.families.table import entries, is_alarming
 
 #: Of a longer line, both ends are read.
 LINE_LIMIT = 600
-#: Of more distinct lines, those at both ends are read, and as many between that sound an alarm.
-LINES_LIMIT = 2_000
+#: Of more distinct lines, half as many are read at each end, and as many alarming ones between.
+LINES_LIMIT = 1_000
 
-_QUOTED_SOURCE = ("|", ">", "$ ", "+", "✓", "✔", "√", "//", "-->", "^", "@@ ", "at async ")
-_LOCATION = r"(?:\[error\] |e: |vet: )?(\S+?\.\w+|makefile)(?::\[?\d+|\(\d+,\d+\))(?:[:,]\d+\]?)?(?::| -|(?<=\])) "
+_FRAMES = "│╷╵×╰─▶├━✖ \t"
+_RULES = ("---", "===", "___")
+_QUOTED_SOURCE = ("|", "$ ", "+ ", "++", "✓", "✔", "√", "//", "^", "@@ ", "at async ", ">")
+_PLACE = (
+    r"(?:\[error\] |e: |vet: |error: |cmake error at )?([^\s:]+?\.[a-z]\w*|makefile)"
+    r"(?::\[?\d+(?:[:,]\d+\]?)?|\(\d+,\d+\))(?:: | - |(?<=\]) | (?=lint/|\()|$)"
+)
+_POINTER = r"(?:--> |╭─\[|,-\[)([^\s:]+):\d|on (\S+) line \d+(?:, in |:$)"
 _EXCEPTION = (
     r"(?:E +|Caused by: |Uncaught |Exception in thread \S+ |\[cause\]: )?"
     r"(?:[\w$]+\.)*(?:[A-Z]\w*(?:Error|Exception|Exist)|Exception)(?: \[\w+\])?(?::|$)"
 )
-_MARKS = ("error", "fatal", "err!", "err_", "panic:", "failed", "conflict (", "caused by")
-_STATUS = (
-    r"(?:\bhttp(?:/[\d.]+| error| status| response)?|\bstatus(?:[ _]?code)?|\berror(?: code)?"
-    r"|\bcode|\breturned|\bresponded with|\bresponse|httperror|\breceived)[\"']?[:= ]+[\"'(]?e?([45]\d\d)\b"
-    r"|\b([45]\d\d):? (?:client error|server error|not found|forbidden|bad request|conflict)"
-)
+# Ruby and Perl say in the message where it was raised.
+_RAISED_AT = r"\S+\.rb:\d+:in .* \([\w:]+\)$|.* at \S+\.p[lm] line \d+\.$"
+_HEADINGS = ("error", "caused by", "went wrong")
+_MARKS = ("error", "fatal", "err!", "err_", "failed", "conflict (", "caused by")
 
 
 class Line(NamedTuple):
     text: str
+    #: In lower case, with plain quotes and no accents.
     lower: str
     #: A kind in `shapes`, or `exception`, `diagnostic`, `error` or `plain`.
     kind: str
-    #: For a `test`, its name.
+    #: The name of a `test`, or the file of a `diagnostic`.
     subject: str = ""
+
+
+class _Said(NamedTuple):
+    text: str
+    #: It ends a traceback or follows a panic.
+    raised: bool = False
+    #: The file that the next line points to.
+    file: str = ""
+    #: The line before it is an error's heading.
+    headed: bool = False
 
 
 def read(output: str) -> list[Line]:
     """The lines that are not blank, less repeats, quoted source code and captured logs."""
-    texts = list(dict.fromkeys(_spoken(printable(output).split("\n"))))
-    if len(texts) > LINES_LIMIT:
+    said = list(dict.fromkeys(_spoken(printable(output).split("\n"))))
+    if len(said) > LINES_LIMIT:
         half = LINES_LIMIT // 2
-        middle = [text for text in texts[half:-half] if _sounds_alarm(text[0])]
-        texts = texts[:half] + middle[:half] + middle[half:][-half:] + texts[-half:]
-    return [_line(text, raised) for text, raised in texts]
+        middle = _most_alarming(said[half:-half])
+        said = said[:half] + middle[:half] + middle[half:][-half:] + said[-half:]
+    return [_line(one) for one in said]
 
 
-def sign(line: Line) -> Iterator[Found]:
-    """The built-in signs in a line, best first."""
-    lower = line.lower
-    found = list(_signs().search(lower))
-    if status := http_status(lower):
-        found.append(Found(STATUSES[status], status))
-        found.sort(key=lambda one: ORDER[one.label])
-    return iter(found)
+def message(line: Line) -> str:
+    """The line in lower case, less the `file:line:column:` that it starts with."""
+    place = re.match(_PLACE, line.lower) if line.kind == "diagnostic" else None
+    return line.lower[place.end() :] if place else line.lower
 
 
-def http_status(lower: str) -> str | None:
-    if not any(status in lower for status in STATUSES):
-        return None
-    statuses = (match[1] or match[2] for match in re.finditer(_STATUS, lower))
-    return next((status for status in statuses if status in STATUSES), None)
+def is_placed(line: Line) -> bool:
+    return bool(re.match(_PLACE, line.lower))
 
 
-def located(lower: str) -> re.Match[str] | None:
-    """The `file:line:column:` that a compiler or linter starts a line with."""
-    return (
-        re.match(_LOCATION, lower) if ":" in lower and "." in lower or "makefile" in lower else None
-    )
-
-
-ORDER = {family.name: place for place, family in enumerate(FAMILIES)}
-
-
-def _spoken(lines: list[str]) -> Iterator[tuple[str, bool]]:
-    """Each line that a program says for itself, and whether it ends a Python traceback."""
-    in_traceback = in_capture = False
+def _spoken(lines: list[str]) -> list[_Said]:
+    """The lines that programs say for themselves."""
+    said: list[_Said] = []
+    raising = in_traceback = in_capture = False
     for raw in lines:
-        if len(raw) > LINE_LIMIT:
-            raw = f"{raw[: LINE_LIMIT * 2 // 3]} … {raw[-LINE_LIMIT // 3 + 3 :]}"
-        text = raw.strip().lstrip("│╷╵×╰─▶├ ")
-        if not text or text == "[...]":
+        text = raw.lstrip(_FRAMES).strip()
+        if len(text) > LINE_LIMIT:
+            text = f"{text[: LINE_LIMIT * 2 // 3]} … {text[-LINE_LIMIT // 3 + 3 :]}"
+        if not text or text in ("[...]", "[ERROR]", "npm error"):
             continue
-        if text.startswith(("---", "===", "___")) and text.endswith(("---", "===", "___")):
+        if text.startswith(_RULES) and text.endswith(_RULES):
             in_capture = " Captured " in text or "warnings summary" in text
-            if text[0] != "=":
+            if text[0] != "=" and not text.endswith(" stdout ----"):
                 continue
-        if text.endswith("Traceback (most recent call last):") or (
-            text.startswith('File "') and raw[0] == " "
-        ):
-            in_traceback = True
-        elif in_traceback and raw[0] == " ":
-            continue
-        elif not (in_capture or _is_source(text)):
-            yield text, in_traceback
-            in_traceback = False
+        if text.startswith(("-->", "╭─", ",-", "on ")) and (place := re.match(_POINTER, text)):
+            if said:
+                said[-1] = said[-1]._replace(file=place[1] or place[2])
+        elif text.endswith("(most recent call last):") or text.startswith('File "'):
+            raising = in_traceback = True
+        elif text.startswith("thread '") and " panicked at " in text and text[-1] == ":":
+            raising = True
+        elif not (in_capture or (in_traceback and raw[0] == " ") or _is_source(text)):
+            is_name = text.partition(":")[0].replace(".", "").isidentifier()
+            raised = raising and (is_name or not in_traceback)
+            said.append(_Said(text, raised, headed=bool(said) and _is_heading(said[-1].text)))
+            raising = in_traceback = False
+    return said
+
+
+def _is_heading(text: str) -> bool:
+    """Whether it announces an error that the next line states."""
+    return text[-1] == ":" and any(word in text.lower() for word in _HEADINGS)
 
 
 def _is_source(text: str) -> bool:
-    number, bar, _ = text.partition("|")
-    return text.startswith(_QUOTED_SOURCE) or (bool(bar) and number.strip().isdigit())
+    """Whether it is a line of code that a compiler or test runner quotes."""
+    if text[0].isdigit():
+        return text.lstrip("0123456789 ").startswith(("|", "│"))
+    return text.startswith(_QUOTED_SOURCE)
 
 
-def _sounds_alarm(text: str) -> bool:
-    from failmem_plugins.families.table import is_alarming
+def _most_alarming(said: list[_Said]) -> list[_Said]:
+    """Those that sound an alarm, and one of each run that differs only in its numbers."""
+    digits = dict.fromkeys(range(48, 58))
+    alike = {one.text.translate(digits): one for one in said if is_alarming(one.text)}
+    return list(alike.values())
 
-    return is_alarming(text)
 
-
-def _line(text: str, raised: bool) -> Line:
-    lower = _folded(text)
-    shape = _shapes().first(lower)
-    if shape:
+def _line(said: _Said) -> Line:
+    text, lower = said.text, _folded(said.text)
+    if shape := _shapes().first(lower):
         return Line(text, lower, shape.label, shape.subject)
     if "warning: " in lower and not lower.startswith(("warning: retrying", "e ", "error")):
         return Line(text, lower, "aside")
     named = "Error" in text or "Exception" in text or "Exist" in text
-    if (raised and text.partition(":")[0].replace(".", "").isidentifier()) or (
-        named and re.match(_EXCEPTION, text)
+    if said.raised or text.startswith("panic: ") or (named and re.match(_EXCEPTION, text)):
+        return Line(text, lower, "exception")
+    if (
+        (".rb:" in text or ".p" in text)
+        and (" line " in text or ":in " in text)
+        and re.match(_RAISED_AT, text)
     ):
         return Line(text, lower, "exception")
-    if located(lower) or lower.startswith("error[") or _is_lint(text):
-        return Line(text, lower, "diagnostic")
-    head, colon, _ = text.partition(": ")
-    speaks = bool(colon) and " " not in head and (head.islower() or head == "E")
-    marked = speaks or any(mark in lower[:60] for mark in _MARKS)
+    may_be_placed = ":" in lower and ("." in lower or "makefile" in lower)
+    if place := re.match(_PLACE, lower) if may_be_placed else None:
+        return Line(text, lower, "diagnostic", place[1])
+    if said.file or lower.startswith("error[") or _is_lint(text):
+        return Line(text, lower, "diagnostic", said.file.lower())
+    speaker, colon, _ = text.partition(": ")
+    speaks = bool(colon) and " " not in speaker and (speaker.islower() or speaker == "E")
+    marked = said.headed or speaks or any(mark in lower[:60] for mark in _MARKS)
     return Line(text, lower, "error" if marked else "plain")
 
 
 def _is_lint(text: str) -> bool:
-    """`F401 unused import`, or `12:5  error  no-undef`."""
-    first, _, rest = text.partition(" ")
-    if rest.lstrip().startswith("error ") and first.replace(":", "").isdigit() and ":" in first:
-        return True
-    letters = first.rstrip("0123456789")
-    return (
-        letters.isupper()
-        and letters.isalpha()
-        and len(letters) < 5
-        and 3 <= len(first) - len(letters) <= 4
-        and bool(rest)
-    )
+    """Whether it is like `12:5  error  'x' is not defined`."""
+    place, _, rest = text.partition(" ")
+    return place.count(":") == 1 and place[0].isdigit() and rest.lstrip().startswith("error ")
 
 
 def _folded(text: str) -> str:
-    """In lower case, with plain quotes and no accents."""
     if text.isascii():
         return text.lower()
     from unicodedata import combining, normalize
 
-    plain = text.translate({0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'})
-    return "".join(c for c in normalize("NFD", plain.lower()) if not combining(c))
-
-
-@cache
-def _signs() -> Phrases:
-    return Phrases((family.name, pattern) for family in FAMILIES for pattern in family.patterns)
+    plain = text.translate({0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"', 0x2009: " "})
+    return "".join(letter for letter in normalize("NFD", plain.lower()) if not combining(letter))
 
 
 @cache

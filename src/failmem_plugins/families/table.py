@@ -96,7 +96,7 @@ FAMILIES = (
         75,
         "lasting",
         "recovery_workflow",
-        advice="A program or package is missing or of the wrong version. See what the project uses.",
+        advice="A program or package is missing, or the wrong version. See what the project uses.",
         reason="It stays with the machine or project, so every new session meets it.",
     ),
     _row(

@@ -1,0 +1,69 @@
+"""Rows that other plugins add to the table."""
+
+import pytest
+
+import failmem
+from failmem_plugins.families import failmem_checks, failmem_classify
+from failmem_plugins.families.table import FAMILIES
+
+GPU = failmem.Family(name="gpu-quota", patterns=[r"GPU quota exhausted"], advice="Ask for more.")
+
+
+def classify(output, *added, command="train", exit_code=1):
+    run = failmem.Run(command, exit_code=exit_code, output=output)
+    return failmem_classify(run, (*added, *FAMILIES))
+
+
+def test_an_added_family_is_asked_first():
+    output = "error: connection refused\nINFO gpu quota exhausted on node 3"
+    assert classify(output).family == "transient"
+    found = classify(output, GPU)
+    assert (found.family, found.strategy, found.advice) == (
+        "gpu-quota",
+        "escalate",
+        "Ask for more.",
+    )
+    assert found.key_line == "INFO gpu quota exhausted on node 3"
+
+
+def test_a_known_name_adds_patterns_and_keeps_its_advice():
+    found = classify("vault is sealed", failmem.Family(name="lock", patterns=[r"is sealed$"]))
+    assert (found.family, found.strategy, found.nature) == ("lock", "retry", "passing")
+
+
+def test_a_row_for_benign_makes_an_answer():
+    assert not classify("no drift", failmem.Family(name="benign", patterns=["no drift"])).failed
+
+
+def test_named_groups_alone_make_the_fingerprint():
+    row = failmem.Family(name="pool", patterns=[r"pool (?P<pool>\w+) is empty"])
+    one, same, other = (
+        classify(line, row).fingerprint
+        for line in ("alpha: pool a is empty", "beta: pool a is empty", "alpha: pool b is empty")
+    )
+    assert one == same != other
+
+
+def test_it_is_found_behind_a_pipe_but_not_in_a_printed_log():
+    assert classify("GPU quota exhausted", GPU, command="train | tail", exit_code=0).failed
+    assert not classify("GPU quota exhausted", GPU, command="cat log | tail", exit_code=0).failed
+
+
+def test_one_text_in_place_of_a_list_is_one_pattern():
+    row = failmem.Family(name="gpu", patterns="GPU quota")
+    assert [classify(line, row).family for line in ("GPU quota", "Go")] == ["gpu", "unknown"]
+
+
+@pytest.mark.parametrize("pattern", ["(unclosed", r"^(a|aa|a?)+(a|aa)+\1\2$", 7, "", "x*"])
+def test_an_unusable_pattern_costs_only_itself_and_doctor_names_it(project, pattern):
+    row = failmem.Family(name="odd", patterns=[pattern])
+    assert classify("a" * 60 + "!\nGPU quota exhausted", row, GPU).family == "gpu-quota"
+
+    class Plugin:
+        @failmem.hookimpl
+        def failmem_families(self):
+            return [row, GPU]
+
+    with failmem.Memory(project, plugins=[Plugin()]) as memory:
+        found = [(check.subject, check.status) for check in failmem_checks(memory._workspace)]
+    assert found == [("family odd", "fault")]

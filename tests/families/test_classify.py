@@ -1,0 +1,182 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from failmem import classify
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in <module>\n    main()\n'
+RED = "FAILED tests/test_a.py::test_a - {}\n=== 1 failed, 3 passed in 0.1s ===\n"
+STAGED = Path(__file__).parents[2] / "benchmarks" / "staged"
+
+
+def failure(output, command="./run", exit_code=1):
+    return classify(command, exit_code=exit_code, output=output)
+
+
+@pytest.mark.parametrize(
+    ("family", "line"),
+    [
+        ("usage", "error: unknown option `no-hooks'"),
+        ("usage", "(eval):1: no matches found: --include=*.ts"),
+        ("usage", 'sed: 1: "notes.txt": extra characters at the end of n command'),
+        ("usage", "date: illegal option -- d"),
+        ("usage", "stat: illegal option -- c"),
+        ("usage", "head: illegal line count -- -1"),
+        ("usage", "bash: line 1: declare: -A: invalid option"),
+        ("usage", "sh: 1: source: not found"),
+        ("path", "fatal: not a git repository (or any of the parent directories): .git"),
+        ("path", "fatal: pathspec 'cli/a.ts' did not match any files"),
+        ("path", "Error: Cannot find module './build/index.js'"),
+        ("path", "find: ‘src’: No such file or directory"),
+        ("dependency", "ModuleNotFoundError"),
+        ("dependency", "zsh: command not found: timeout"),
+        ("dependency", "main.c:8:10: fatal error: zmq.h: No such file or directory"),
+        ("dependency", "dyld[41]: Library not loaded: /opt/homebrew/lib/libpq.5.dylib"),
+        ("dependency", "xcrun: error: invalid active developer path (/Library/Developer)"),
+        ("config", "curl: (22) The requested URL returned error: 403"),
+        ("config", "touch: /usr/bin/a: Operation not permitted"),
+        ("config", "UnicodeEncodeError: 'ascii' codec can't encode character '\\xf1'"),
+        ("code", "src/a.ts(401,24): error TS2339: Property 'quota' does not exist on type 'A'."),
+        ("code", './main.go:2:27: cannot use "permission denied" as int value'),
+        ("code", "SyntaxError: f-string: unmatched '('"),
+        ("code", "ImportError: cannot import name 'a' from 'shop.cart' (/srv/shop/cart.py)"),
+        ("state", "CONFLICT (content): Merge conflict in timeout.py"),
+        ("state", "the cache is corrupted"),
+        ("lock", "fatal: index.lock exists"),
+        ("transient", "ENOTFOUND"),
+        ("transient", "TimeoutError"),
+        ("transient", "Conexão recusada"),
+        ("ratelimit", "HTTP 403: API rate limit exceeded"),
+        ("resource", "OSError: [Errno 48] Address already in use"),
+        ("fatal", "Exit code 137"),
+        ("fatal", "Killed: 9"),
+        ("instrument", "comm: file 1 is not in sorted order"),
+        ("unknown", "took 42900ms"),
+        ("unknown", "stopped at line 403"),
+        ("unknown", "widget exploded"),
+    ],
+)
+def test_a_line_gives_its_family(family, line):
+    found = failure(line)
+    assert (found.failed, found.family, found.key_line) == (True, family, line)
+
+
+@pytest.mark.parametrize(
+    ("family", "command", "output"),
+    [
+        ("usage", "acme ship --fast", "acme: `--fast` is not valid here"),
+        ("usage", "acme ship", "ship what?\nUsage: acme ship NAME"),
+        ("usage", "acme run docs", "error: task 'docs' is not defined"),
+        ("path", "acme load a/b.csv", "error: could not read a/b.csv"),
+        ("config", "acme ship", "error: region was not found"),
+        ("config", "acme ship", "error: expected `]`\n --> acme.toml:7:14"),
+        ("code", "acme build", "error: expected `;`\n --> src/main.acme:7:14"),
+        ("dependency", "acme build", "error: plugin 'lint' is missing"),
+        ("state", "acme use prod", "error: workspace 'prod' is not available"),
+        ("unknown", "acme ship", "error: the package has no such branch"),
+        ("unknown", "./check.sh", "extra.js should not exist after a rewind"),
+    ],
+)
+def test_a_tool_that_no_entry_knows_is_read_by_its_grammar(family, command, output):
+    assert failure(output, command).family == family
+
+
+@pytest.mark.parametrize(
+    ("family", "output"),
+    [
+        ("code", RED.format("AssertionError: connection refused")),
+        ("code", RED.format("FileNotFoundError: no such file")),
+        ("code", RED.format("TimeoutError: timed out")),
+        ("code", "--- Captured log call ---\nError: permission denied\n=== x ===\n" + RED),
+        ("code", "--- FAIL: TestA (0.0s)\n    a_test.go:3: connection refused\nFAIL\n"),
+        ("code", "not ok 1 - retries on ECONNRESET\n# fail 1\n"),
+        ("code", f"a.py:6: UserWarning: rate limit is near\n{TRACEBACK}ZeroDivisionError: x"),
+        ("code", f"{TRACEBACK}KeyError: 'name'"),
+        ("code", f"{TRACEBACK}    raise PermissionError()\nshop.Refused: no"),
+        ("config", f"{TRACEBACK}  File \"<frozen os>\", line 679, in __getitem__\nKeyError: 'A'"),
+        ("dependency", RED.format("ModuleNotFoundError: No module named 'numpy'")),
+        ("path", "stat /a/cart: directory not found\nFAIL\t./cart [setup failed]\nFAIL\n"),
+    ],
+)
+def test_the_cause_counts_and_not_the_words_round_it(family, output):
+    assert failure(output).family == family
+
+
+@pytest.mark.parametrize(
+    ("family", "command", "exit_code"),
+    [
+        ("fatal", "./app", 139),
+        ("fatal", "./app", -9),
+        ("transient", "timeout 5 ./app", 124),
+        ("transient", "curl -s localhost:8000", 7),
+        ("unknown", "./app", 7),
+    ],
+)
+def test_a_silent_failure_is_read_by_its_exit_status(family, command, exit_code):
+    found = failure("", command, exit_code)
+    assert (found.failed, found.family, found.key_line) == (True, family, "")
+
+
+def test_an_error_page_piped_into_a_parser_is_the_instruments_fault():
+    output = "parse error: Invalid numeric literal at line 1, column 23"
+    assert failure(output, "curl -s $URL | jq .jobs", 4).family == "instrument"
+
+
+@pytest.mark.parametrize("place", [0, 7_000, 20_000])
+def test_the_key_line_is_found_anywhere_in_a_long_output(place):
+    lines = [f"step {number}: built, errors=0" for number in range(20_000)]
+    lines.insert(place, "\x1b[31msh: 1: protoc: not found\x1b[0m\r")
+    assert failure("\n".join(lines)).key_line == "sh: 1: protoc: not found"
+
+
+@pytest.mark.parametrize(
+    ("same", "one", "other"),
+    [
+        (True, "bash: line 1: rg: command not found", "(eval):3: command not found: rg"),
+        (False, "bash: rg: command not found", "bash: fd: command not found"),
+        (True, "E   ModuleNotFoundError: No module named 'a'", "/bin/python: No module named a"),
+        (True, "cat: /tmp/tmpab12cd/a.csv: Is a directory", "cat: /srv/x/a.csv: Is a directory"),
+        (False, "cat: a.csv: Is a directory", "cat: b.csv: Is a directory"),
+        (True, "error: db:5432: Connection refused", "error: db:6543: Connection refused"),
+        (False, "error: db:5432: Connection refused", "error: api:5432: Connection refused"),
+        (False, "error: HTTP 502", "error: HTTP 503"),
+        (True, "a.ts(1,7): error TS2322: Bad type.", "a.ts:18:7 - error TS2322: Bad type."),
+        (False, "a.ts(1,7): error TS2322: Bad type.", "a.ts(1,7): error TS2345: Bad type."),
+        (True, "zsh: no matches found: a/[id].ts", "zsh: no matches found: b/[slug].ts"),
+        (False, "zsh: no matches found: a/[id].ts", "zsh: no matches found: --include=*.ts"),
+        (True, RED.format("assert 1 == 2"), RED.format("assert 3 == 2")),
+        (False, RED.format("assert 0"), RED.format("assert 0").replace("::test_a", "::test_b")),
+    ],
+)
+def test_repeats_share_a_fingerprint_and_near_twins_do_not(same, one, other):
+    assert (failure(one).fingerprint == failure(other).fingerprint) is same
+
+
+def test_failures_that_say_nothing_are_told_apart_by_their_commands():
+    assert failure("", "./a").fingerprint != failure("", "./b").fingerprint
+
+
+@pytest.mark.parametrize("name", ["first", "second"])
+def test_the_staged_failures_are_still_recognised(name):
+    cases = map(json.loads, (STAGED / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
+    right = [
+        failure(case["output"], case["command"], case["exit_code"]).family
+        in (case["family"], *case["also_ok"])
+        for case in cases
+    ]
+    assert sum(right) / len(right) > 0.9
+
+
+def test_a_plain_success_compiles_no_pattern_and_parses_no_command():
+    program = """if True:
+        import re, sys, failmem
+        from failmem_plugins import families
+        run = failmem.Run("make test", exit_code=0, output="error: permission denied")
+        re.purge()
+        assert not families.failmem_classify(run, families.failmem_families()).failed
+        print(len(re._cache), "failmem.shell" in sys.modules)
+    """
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0 False\n"
