@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
+    PROJECT_RUNNERS,
     SCAFFOLDING,
     Line,
     flag_name,
@@ -20,11 +21,12 @@ from failmem_plugins.gotchas.lines import (
     leading,
     main_steps,
     operands,
+    word_set,
 )
 
 if TYPE_CHECKING:
     from failmem import Diagnosis
-    from failmem.shell import Command
+    from failmem.shell import Command, Word
 
 Kind = Literal[
     "program",  # `word` cannot be run
@@ -32,17 +34,24 @@ Kind = Literal[
     "flag",  # `head` does not take `word`
     "module",  # `head` cannot import `word`
     "path",  # `word` is not there, as seen from `folder`
+    "doubled",  # a path starts with `word`, though `folder` is that folder already
     "argument",  # `head` refuses `word`
     "glob",  # the shell expands the unquoted character `word`
     "folder",  # `head` does not work in `folder`
     "step",  # `head` fails, with `word` as its first operand if that is set
     "parameter",  # the tool `head` refuses the argument and shape in `word`
-    "task",  # no part is named: `word` is the whole command
+    "task",  # no part is named
 ]
 #: The part itself is wrong, wherever and however it is used.
 DEFINITE = ("program", "subcommand", "flag", "glob")
+#: Families whose cause has nothing to do with a command's operands.
+_OUTSIDE = ("transient", "ratelimit", "lock")
+_CONNECTING = word_set("push pull fetch clone install download publish curl wget ssh scp gh")
 _WORD_LIMIT = 200
 _ABSENT = r"(?i)not found|no such file|not recognized|unknown command|permission denied"
+_NO_PATH = (
+    r"(?i)no such file|not found|not match|not exist|unknown revision or path|can.?t (cd|open)"
+)
 _REJECTED = r"(?i)unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|not |bad "
 _MODULE = r"(?i)(?:module named|find (?:module|package)|load such file --) ['\"`]?([@\w][\w@./-]*)"
 
@@ -67,7 +76,7 @@ def blame(line: Line, diagnosis: Diagnosis, output: str) -> Blame:
         for found in _suspects(line, diagnosis, output):
             if len(found.word) <= _WORD_LIMIT and "[REDACTED" not in found.word:
                 return found
-    return Blame("task", word=line.text.strip())
+    return Blame("task")
 
 
 def names(text: str, word: str) -> bool:
@@ -102,17 +111,19 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
     if diagnosis.nature != "passing" and re.search(_ABSENT, said):
         yield from _program(line, steps, said)
     steps = [step for step in steps if step.program not in SCAFFOLDING or step.program == "cd"]
+    if re.search(_NO_PATH, said):
+        yield from _doubled(line, steps, said)
     if family in ("usage", "dependency", "unknown"):
         yield from _module(steps, said)
         if family == "usage" or re.search(_REJECTED, said):
             yield from _flag(steps, said)
-        yield from _subcommand(steps, said, output if family == "dependency" else "")
+        yield from _subcommand(line, steps, said, output if family == "dependency" else "")
     if family == "path":
         yield from _path(line, steps, said)
-    if family not in ("transient", "ratelimit", "lock"):
+    if family not in _OUTSIDE:
         yield from _argument(steps, said, output)
-    if culprit := _culprit(line, said, output):
-        yield _whole_step(line, culprit, family)
+    if culprit := _culprit(line, diagnosis, output):
+        yield _whole_step(line, culprit, family, said)
 
 
 def _glob(steps: list[Command], said: str) -> Iterator[Blame]:
@@ -153,37 +164,80 @@ def imports(step: Command, module: str) -> bool:
 
 def _flag(steps: list[Command], said: str) -> Iterator[Blame]:
     bare = subjects(said)
-    for exact in (True, False):
-        for step in steps:
-            flags = [flag_name(word.text) for word in step.words[1:] if is_flag(word.text)]
-            for flag in sorted(flags, key=lambda flag: flag not in bare):
-                if (exact and names(said, flag)) or (not exact and flag.lstrip("-") in bare):
-                    yield Blame("flag", head(step), flag)
-                elif not exact and not flag.startswith("--"):  # one letter of several
-                    letters = (f"-{c}" for c in flag[1:] if c in bare or f"-{c}" in bare)
-                    yield from (Blame("flag", head(step), letter) for letter in letters)
+    flags = [(step, word) for step in steps for word in step.words[1:] if is_flag(word.text)]
+    flags.sort(key=lambda pair: flag_name(pair[1].text) not in bare)
+    for step, word in flags:
+        if names(said, name := flag_name(word.text)):
+            value = _value(step, word)
+            refused = value and value in bare and re.search(r"(?i)value|choice|argument '", said)
+            yield Blame("flag", _owner(step, word, said), f"{name}={value}" if refused else name)
+    for step, word in flags:  # named without its dashes, or as one letter of several
+        name = flag_name(word.text)
+        parts = [name] if name.startswith("--") else [name, *(f"-{c}" for c in name[1:])]
+        for part in parts:
+            if part in bare or part.lstrip("-") in bare:
+                yield Blame("flag", _owner(step, word, said), part)
 
 
-def _subcommand(steps: list[Command], said: str, output: str) -> Iterator[Blame]:
+def _value(step: Command, flag: Word) -> str:
+    following = step.argv[step.words.index(flag) + 1 :]
+    return flag.text.partition("=")[2] or "".join(following[:1])
+
+
+def _owner(step: Command, flag: Word, said: str) -> tuple[str, ...]:
+    """What a flag was given to: the names before it, or the launched program that objects."""
+    if (speaker := said.partition(":")[0]) in launched(step):
+        return (speaker,)
+    before = [word.text for word in leading(step) if word.start < flag.start]
+    return tuple(before[: len(head(step))])
+
+
+def launched(step: Command) -> list[str]:
+    """The names in a step that may be programs which it starts on this machine."""
+    remote = step.program in ("docker", "podman", "kubectl", "ssh", "git")
+    return [] if remote else [word.text for word in leading(step)[1:]]
+
+
+def _subcommand(line: Line, steps: list[Command], said: str, output: str) -> Iterator[Blame]:
     # A launcher may name what it could not start on the line before the cause.
     for text in (said, _near(output, said, before=1, after=0)):
         for subject in subjects(text):
             for step in steps:
                 words = [word.text for word in leading(step)]
-                if subject in words[1 + is_interpreter(step) :]:
-                    yield Blame("subcommand", tuple(words[: words.index(subject, 1)]), subject)
+                first = len(head(step)) if is_interpreter(step) else 1
+                if subject in words[first:]:
+                    folder = line.locate(step) if step.program in PROJECT_RUNNERS else None
+                    at = words.index(subject, first)
+                    yield Blame("subcommand", tuple(words[:at]), subject, folder)
+
+
+def _named_paths(steps: list[Command], said: str) -> Iterator[tuple[Command, str]]:
+    for step in steps:
+        if step.program == "cd" and not re.search(r"\bcd\b", said):
+            continue
+        for word in step.words[1 if is_interpreter(step) else len(head(step)) :]:
+            path = word.text.partition("::")[0]
+            if is_flag(path) or word.dynamic or not path.strip("./") or path[2:] not in said:
+                continue
+            absolute = "/" + path.removeprefix("./")
+            whole = re.search(rf"{re.escape(absolute)}(?![\w./-])", said) and not is_name(path)
+            if whole or names(said, path):
+                yield step, path
+
+
+def _doubled(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
+    """A shell keeps its folder from one call to the next, which agents forget."""
+    for step, path in _named_paths(steps, said):
+        folder, parts = line.locate(step) or "", path.removeprefix("./").split("/")
+        for size in range(len(parts), 0, -1):
+            if parts[0] and f"/{folder}".endswith("/" + (start := "/".join(parts[:size]))):
+                yield Blame("doubled", (), start, folder)
 
 
 def _path(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
-    for step in steps:
-        for word in step.words[1 if is_interpreter(step) else len(head(step)) :]:
-            path = word.text.partition("::")[0]
-            absolute = "/" + path.removeprefix("./")
-            whole = re.search(rf"{re.escape(absolute)}(?![\w./-])", said) and not is_name(path)
-            if not is_flag(path) and not word.dynamic and (names(said, path) or whole):
-                anywhere = path.startswith(("/", "~"))
-                runs = tuple(takewhile(word.text.__ne__, head(step)))
-                yield Blame("path", runs, path, None if anywhere else line.locate(step))
+    for step, path in _named_paths(steps, said):
+        runs = tuple(takewhile(path.__ne__, head(step)))
+        yield Blame("path", runs, path, None if path.startswith(("/", "~")) else line.locate(step))
 
 
 def _argument(steps: list[Command], said: str, output: str) -> Iterator[Blame]:
@@ -207,9 +261,10 @@ def _near(output: str, said: str, *, before: int, after: int) -> str:
     return "" if at is None else "".join(lines[max(0, at - before) : at] + lines[at + 1 :][:after])
 
 
-def _culprit(line: Line, said: str, output: str) -> Command | None:
+def _culprit(line: Line, diagnosis: Diagnosis, output: str) -> Command | None:
     """The step that failed, if the line has but one, or the error speaks of only one."""
-    steps = list({head(step): step for step in reversed(main_steps(line))}.values())
+    said = diagnosis.key_line
+    steps = list({head(step): step for step in main_steps(line)}.values())
     if len(steps) == 1:
         return steps[0]
     for text in (said, output):
@@ -217,14 +272,17 @@ def _culprit(line: Line, said: str, output: str) -> Command | None:
             named = [step for step in steps if any(names(text, name) for name in head(step)[part])]
             if len(named) == 1:
                 return named[0]
-    return None
+    connecting = (step for step in steps if not _CONNECTING.isdisjoint(head(step)))
+    return next(connecting, None) if diagnosis.family in ("transient", "ratelimit") else None
 
 
-def _whole_step(line: Line, step: Command, family: str) -> Blame:
+def _whole_step(line: Line, step: Command, family: str, said: str) -> Blame:
     rest = operands(step)
-    if family == "path" and not (is_interpreter(step) or step.program in LOOKERS):
+    local = family == "path" and "404" not in said
+    if local and not (is_interpreter(step) or step.program in LOOKERS):
         return Blame("folder", head(step), "", line.locate(step))
-    if len(head(step)) > 1 and family in ("transient", "ratelimit", "lock"):
+    if len(head(step)) > 1 and family in _OUTSIDE:
         return Blame("step", head(step))
     inline = any(r.operator == "<<" for r in step.redirects) or "\n" in "".join(rest[:1])
-    return Blame("task", word=line.text.strip()) if inline else Blame("step", head(step), *rest[:1])
+    inline |= is_interpreter(step) and len(head(step)) == 1
+    return Blame("task") if inline else Blame("step", head(step), *rest[:1])

@@ -21,7 +21,7 @@ def blame(call: str, said: str) -> Blame:
     ]
     if len(named) == 1:
         return Blame("parameter", (call.partition("(")[0],), named[0])
-    return Blame("task", word=call)
+    return Blame("task")
 
 
 def hits(blamed: Blame, call: str) -> bool:

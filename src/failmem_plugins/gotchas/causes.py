@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from failmem.records import digest
 from failmem_plugins.gotchas import lookup
 from failmem_plugins.gotchas.blame import DEFINITE, Blame, blame, missing_module
-from failmem_plugins.gotchas.lines import line_of, word_set
+from failmem_plugins.gotchas.lines import (
+    LOOKERS,
+    PROJECT_RUNNERS,
+    Line,
+    head,
+    line_of,
+    operands,
+)
 
 if TYPE_CHECKING:
     from failmem import Diagnosis, Run
@@ -17,8 +24,8 @@ if TYPE_CHECKING:
 _COMMAND_LIMIT = 400
 #: Families whose cause lies in the repository or beyond it, and so is the same on any platform.
 _PORTABLE = ("path", "state", "code", "ratelimit")
-#: Programs whose flags and subcommands come from the project in which they run.
-_PROJECT_RUNNERS = word_set("npm pnpm yarn bun npx make just task mise uv poetry")
+#: What the state of a repository or database says of a name does not pass by itself.
+_STANDING = r"(?i)ignored|no such|unknown|not exist|has no"
 
 
 class Cause(NamedTuple):
@@ -30,6 +37,8 @@ class Cause(NamedTuple):
     key_line: str
     advice: str
     command: str
+    #: The blamed part, as it is shown.
+    part: str
     tool: str
     fingerprint: str
     #: Set if the failure was on another platform, and says nothing about this one.
@@ -47,11 +56,18 @@ class Cause(NamedTuple):
     def id(self) -> str:
         """One part that is wrong is one gotcha in whatever words; else one error is."""
         kind = self.blame.kind
-        if kind in (*DEFINITE, "module"):
+        if kind in (*DEFINITE, "module", "doubled"):
             return digest(self.blame.dumps(), self.elsewhere, length=12)
-        part = self.blame.word if kind in ("path", "argument", "parameter") else ""
+        apart = kind in ("argument", "parameter") or self.family == "path"
+        part = self.blame.word if apart else ""
         error = self.fingerprint or self.key_line or self.command
         return digest(error, part, self.elsewhere, length=12)
+
+    @property
+    def named(self) -> bool:
+        """Whether the error says which part is wrong, so that one failure is proof of it."""
+        parts = (*DEFINITE, "module", "doubled", "argument")
+        return self.nature == "lasting" and self.blame.kind in parts
 
     @property
     def portable(self) -> bool:
@@ -63,7 +79,7 @@ class Cause(NamedTuple):
         """Whether it would be the same in any project on this machine."""
         kind, names, word, folder = self.blame
         program = names[0] if names else word
-        local = folder is not None or (program in _PROJECT_RUNNERS and bool(names))
+        local = folder is not None or (program in PROJECT_RUNNERS and bool(names))
         return kind in DEFINITE and self.nature == "lasting" and not local and "/" not in program
 
     @property
@@ -79,8 +95,10 @@ class Cause(NamedTuple):
         kind, names, word, _ = self.blame
         if kind == "task":
             return []
-        text = word if kind in ("program", "subcommand", "module", "path", "glob") else ""
-        if kind == "parameter" or (kind == "flag" and len(word) > 2) or kind == "argument":
+        text = (
+            word if kind in ("program", "subcommand", "module", "path", "doubled", "glob") else ""
+        )
+        if kind == "parameter" or (kind == "flag" and word.startswith("--")) or kind == "argument":
             text = word.partition(": ")[0]
         found = lookup.tokens(text) or lookup.tokens(" ".join(names[-1:]))
         keys = [max(found, key=len)] if found else []
@@ -88,24 +106,57 @@ class Cause(NamedTuple):
 
 
 def cause_of(run: Run, diagnosis: Diagnosis, root: object = None) -> Cause:
+    first, more, _ = run.command.strip().partition("\n")
+    command = first[:_COMMAND_LIMIT] + " …" * bool(more)
+    blamed, part, nature = Blame("task"), command, str(diagnosis.nature)
     if run.tool != "shell":
         from failmem_plugins.gotchas import calls
 
-        said = diagnosis.key_line if diagnosis.nature != "passing" else ""
-        blamed = calls.blame(run.command, said)
-    elif diagnosis.nature == "work" and diagnosis.family != "unknown":
-        blamed = Blame("task")  # without parsing, as most failures are these
-    else:
-        blamed = blame(line_of(run, root), diagnosis, run.output)
-    if blamed.kind == "task":
-        blamed = Blame("task")
+        blamed = calls.blame(run.command, diagnosis.key_line if nature != "passing" else "")
+        part = f"{blamed.head[0]}({blamed.word})" if blamed.head else command
+    elif nature != "work" or diagnosis.family == "unknown":  # a red test is not even parsed
+        line = line_of(run, root)
+        blamed = blame(line, diagnosis, run.output)
+        part, nature = _part(blamed, line) or command, _nature(blamed, line, diagnosis)
+    family, key_line = diagnosis.family, diagnosis.key_line
     return Cause(
         blamed,
-        diagnosis.family,
-        diagnosis.nature,
-        diagnosis.key_line,
+        family,
+        nature,
+        key_line,
         diagnosis.advice,
-        re.split(r"\n", run.command.strip(), maxsplit=1)[0][:_COMMAND_LIMIT],
+        command,
+        part,
         run.tool,
         diagnosis.fingerprint,
     )
+
+
+def _nature(blamed: Blame, line: Line, diagnosis: Diagnosis) -> str:
+    """The family's nature, unless the blamed part shows better."""
+    kind, names, word, folder = blamed
+    said = diagnosis.key_line
+    if kind == "doubled" or (
+        diagnosis.family == "state" and kind == "argument" and re.search(_STANDING, said)
+    ):
+        return "lasting"
+    # Looking for what is not there is how agents find their way about, and so is a scratch folder.
+    looks = bool(names) and names[0] in LOOKERS and kind in ("path", "step", "argument")
+    scratch = not line.cwd.startswith("/tmp") and any(
+        place.startswith("/tmp/") for place in (folder or "", word if kind == "path" else "")
+    )
+    merging = diagnosis.family == "state" and "merge conflict" in said.lower()
+    probing = looks and diagnosis.family != "config"
+    return "work" if probing or scratch or merging else diagnosis.nature
+
+
+def _part(blamed: Blame, line: Line) -> str:
+    kind, names, word, _ = blamed
+    if kind == "module" or not word:
+        return " ".join(names)
+    step = next((step for step in line.commands if head(step) == names), None)
+    if step and kind == "step":
+        last = next((found for found in step.words[1:] if found.text == word), step.words[-1])
+        return line.text[step.words[0].start : last.end]
+    inside = step and kind == "argument" and not any(o.startswith(word) for o in operands(step))
+    return " ".join([*names, *(["…"] if inside else ()), word])

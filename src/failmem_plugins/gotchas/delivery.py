@@ -15,13 +15,16 @@ from failmem_plugins.gotchas.causes import cause_of
 from failmem_plugins.gotchas.edits import apply, is_applied
 from failmem_plugins.gotchas.hitting import guarded, hit_steps
 from failmem_plugins.gotchas.knowledge import Gotcha
-from failmem_plugins.gotchas.lines import line_of
+from failmem_plugins.gotchas.lines import Line, is_flag, line_of
 
 if TYPE_CHECKING:
     from failmem import Hint, Run, Situation, Workspace
+    from failmem.shell import Command
 
 #: More than a briefing holds, as some may be muted or too long.
 _BRIEFING_CANDIDATES = 16
+#: Families of failures that no edit in the project puts right.
+_BEYOND_REACH = ("transient", "ratelimit", "config", "state")
 
 
 def hints(workspace: Workspace, situation: Situation, ids: list[str]) -> Iterator[Hint]:
@@ -71,9 +74,9 @@ def _just_hit(workspace: Workspace, situation: Situation, run: Run) -> Iterator[
 
         if hint := loop(workspace, situation, gotcha):
             yield hint
-    # The agent has the error before it, so ordinary work is worth a word only with a fix.
-    worth_saying = cause.nature != "work" or gotcha.fix or situation.event == "recall"
-    if gotcha.state == "active" and worth_saying:
+    # The agent has the error before it, so it is told only what it cannot see there.
+    known = gotcha.projects or (gotcha.count > 1 and cause.nature != "work")
+    if gotcha.state == "active" and (known or gotcha.fix or situation.event == "recall"):
         hint = wording.hint(gotcha, fix=_fixed(workspace, gotcha, cause.blame, run))
         yield attrs.evolve(hint, repeat=True)
 
@@ -82,21 +85,18 @@ def _about_to_hit(
     workspace: Workspace, situation: Situation, gotcha: Gotcha, run: Run
 ) -> Hint | None:
     cause = gotcha.cause
-    active = gotcha.state == "active"
-    if run.tool != cause.tool or not (active or _is_evident(gotcha)):
+    if run.tool != cause.tool or gotcha.state != "active":
         return None
     blame = _blame_hit(workspace, gotcha, run)
     if blame is None or _is_there_now(workspace, blame):
         return None
-    if blame.kind == "task" and _changed_since(workspace, situation, gotcha):
+    if not (cause.named or gotcha.fix) and _was_worked_on(workspace, situation, gotcha):
         return None
     hint = wording.hint(gotcha, fix=_fixed(workspace, gotcha, blame, run))
-    sure = active and cause.nature == "lasting" and (hint.fix is not None or blame.kind in DEFINITE)
-    return attrs.evolve(hint, repeat=True, guard=sure and workspace.settings["guard"])
-
-
-def _is_evident(gotcha: Gotcha) -> bool:
-    return False
+    # One failure that nobody has put right may be a slip, and is not worth a denial.
+    confirmed = hint.fix is not None or (cause.named and gotcha.count + gotcha.projects > 1)
+    guard = confirmed and cause.nature != "passing" and workspace.settings["guard"]
+    return attrs.evolve(hint, repeat=True, guard=guard)
 
 
 def _blame_hit(workspace: Workspace, gotcha: Gotcha, run: Run) -> Blame | None:
@@ -109,28 +109,35 @@ def _blame_hit(workspace: Workspace, gotcha: Gotcha, run: Run) -> Blame | None:
         line = line_of(run, workspace.project.root)
         for blame in gotcha.blames:
             if steps := hit_steps(blame, line):
-                safe = (
-                    guarded(blame, line, step)
-                    or (gotcha.fix and is_applied(gotcha.fix, line, step))
-                    for step in steps
-                )
-                return None if all(safe) else blame
-    query = "SELECT 1 FROM gotcha_keys WHERE gotcha = ? AND key = ?"
-    keys = lookup.task_keys(run)
+                return None if all(_is_safe(gotcha, blame, line, step) for step in steps) else blame
     # A description names the task only as long as nothing narrower is known.
-    if cause.blame.kind in DEFINITE or cause.blame.folder or (gotcha.fix and run.tool == "shell"):
+    if cause.named or (run.tool == "shell" and (gotcha.fix or cause.blame.folder)):
         return None
-    named = any(workspace.db.execute(query, (gotcha.id, key)).fetchone() for key in keys)
-    return Blame("task") if named else None
+    least = 1 if gotcha.fix or cause.nature != "work" else workspace.settings["gotchas.min_count"]
+    query = "SELECT 1 FROM gotcha_keys WHERE gotcha = ? AND key = ? AND count >= ?"
+    found = (workspace.db.execute(query, (gotcha.id, key, least)) for key in lookup.task_keys(run))
+    return Blame("task") if any(rows.fetchone() for rows in found) else None
 
 
-def _changed_since(workspace: Workspace, situation: Situation, gotcha: Gotcha) -> bool:
-    """Whether the agent has worked on a red test since, so that it may well pass now."""
-    if gotcha.cause.nature != "work" or situation.session is None:
+def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Command) -> bool:
+    """Whether a step that has the blamed part will get by all the same."""
+    if guarded(blame, line, step) or (gotcha.fix and is_applied(gotcha.fix, line, step)):
+        return True
+    if blame.kind in DEFINITE:
         return False
-    return any(
-        effects.changes(effects.between(workspace, situation.session, gotcha.last, gotcha.now + 1))
-    )
+    from failmem_plugins.gotchas.trust import bypasses
+
+    had = gotcha.cause.command.split()
+    extra = [word.text for word in step.prefix] + list(filter(is_flag, step.argv))
+    return bypasses([word for word in extra if word not in had], step.argv)
+
+
+def _was_worked_on(workspace: Workspace, situation: Situation, gotcha: Gotcha) -> bool:
+    """Whether the agent has since changed something on which this failure may well depend."""
+    if gotcha.cause.family in _BEYOND_REACH or situation.session is None:
+        return False
+    since = effects.between(workspace, situation.session, gotcha.last, gotcha.now + 1)
+    return any(effects.changes(since))
 
 
 def _fixed(workspace: Workspace, gotcha: Gotcha, blame: Blame, run: Run) -> str | None:
@@ -147,5 +154,9 @@ def _fixed(workspace: Workspace, gotcha: Gotcha, blame: Blame, run: Run) -> str 
     line = line_of(run, workspace.project.root)
     steps = [step for step in hit_steps(blame, line) if not is_applied(edit, line, step)]
     if not steps or any(objection(edit, step.argv) for step in steps):
+        return None
+    # Another program, such as `grep` for `rg`, may not take flags that it was never seen with.
+    flags = {word for step in steps for word in step.argv if is_flag(word)}
+    if edit.only_with is not None and not flags <= set(edit.only_with):
         return None
     return apply(edit, blame, line, steps)

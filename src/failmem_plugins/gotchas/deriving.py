@@ -21,6 +21,7 @@ from failmem_plugins.gotchas.lines import (
     flag_name,
     head,
     is_flag,
+    is_interpreter,
     is_name,
     operands,
     starts_with,
@@ -106,7 +107,7 @@ def _edits(pair: _Pair) -> Iterator[Found]:
 
 
 #: Blames that are about where a command ran.
-_PLACED = ("path", "folder")
+_PLACED = ("path", "folder", "doubled")
 
 
 def _quoting(pair: _Pair) -> Iterator[Found]:
@@ -118,7 +119,7 @@ def _quoting(pair: _Pair) -> Iterator[Found]:
 
 def _other_flag(pair: _Pair) -> Iterator[Found]:
     blame = pair.failed.blame
-    if not starts_with(pair.new_step, blame.head) or has_part(blame, pair.new_step):
+    if head(pair.new_step) != head(pair.old_step) or has_part(blame, pair.new_step):
         return
     flag = pair.failed.line.typed(blamed_words(blame, pair.old_step)[0])
     if flag not in pair.old:
@@ -170,6 +171,7 @@ def _other_program(pair: _Pair) -> Iterator[Found]:
     for size in range(1, min(5, len(new) + 1)):
         front, tail = new[:size], new[size:]
         launched = size == 1 or not _LAUNCHERS.isdisjoint(front[:-1]) or is_assignment(front[0])
+        launched |= size == 2 and front[0] == program and is_interpreter(pair.new_step)
         if (launched and _is_same_tool(word, front[-1])) or "-".join(front) == word:
             alike = _share(rest, tail) >= 0.5 or bool(rest and tail and rest[0] == tail[0])
             if effects.installed(new) is None or effects.installed(pair.old) is not None:
@@ -179,7 +181,8 @@ def _other_program(pair: _Pair) -> Iterator[Found]:
         # Another program on the same files may be doing something else altogether.
         telling = is_name(rest[0]) or (word in LOOKERS and program in LOOKERS)
         if not pair.failed.changed and not effects.asks_about_itself(pair.old_step):
-            yield Found(Edit((word,), tuple(front)), sure=telling and program not in _FILE_TOOLS)
+            edit = Edit((word,), tuple(front), only_with=tuple(filter(is_flag, rest)))
+            yield Found(edit, sure=telling and program not in _FILE_TOOLS)
 
 
 _FILE_TOOLS = word_set("git rm mv cp chmod touch mkdir")
@@ -198,6 +201,8 @@ def _is_slip(old: str, new: str) -> bool:
 def _other_subcommand(pair: _Pair) -> Iterator[Found]:
     blame = pair.failed.blame
     if blame.word not in pair.old or has_part(blame, pair.new_step):
+        return
+    if blame.folder and pair.line.locate(pair.new_step) != blame.folder:
         return
     at = pair.old.index(blame.word)
     start = len(pair.old_step.prefix)
@@ -235,6 +240,8 @@ def _is_akin(old: str, new: str) -> bool:
 
 def _other_operand(pair: _Pair) -> Iterator[Found]:
     blame = pair.failed.blame
+    if pair.old_step.program == "cd" or "*" in blame.word:
+        return
     if not starts_with(pair.new_step, blame.head) or has_part(blame, pair.new_step):
         return
     if (words := blamed_words(blame, pair.old_step)) and words[0].text.startswith(blame.word):
@@ -266,7 +273,7 @@ def _other_surroundings(pair: _Pair) -> Iterator[Found]:
     program = len(pair.old_step.prefix)
     if pair.old_step.program == "cd":
         yield from _other_destination(pair)
-    if not old[program:]:
+    if pair.old_step.program == "cd" or not old[program:]:
         return
     same = old == new or (
         failed.blame.kind not in ("step", "argument")
@@ -291,8 +298,9 @@ def _essential(words: list[str]) -> list[str]:
 def _other_destination(pair: _Pair) -> Iterator[Found]:
     if pair.new_step.program == "cd" and len(pair.new) == 2 and len(pair.old) == 2:
         folder = pair.line.locate(pair.new_step, pair.new_step.argv[1])
-        if folder and _leaf(folder) == _leaf(pair.old[1]) and not pair.new_step.words[1].dynamic:
-            yield Found(Edit(folder=folder))
+        meant = pair.failed.line.locate(pair.old_step, pair.old_step.argv[1])
+        if folder and folder != meant and _leaf(folder) == _leaf(pair.old[1]):
+            yield Found(Edit(folder=folder), sure=pair.failed.blame.kind != "doubled")
 
 
 def _preparation(pair: _Pair) -> str:

@@ -29,10 +29,16 @@ class Edit(NamedTuple):
     folder: str = ""
     #: Put the blamed word in quotes.
     quote: bool = False
+    #: If set, the only flags with which it is known to work.
+    only_with: tuple[str, ...] | None = None
 
     def to_data(self) -> dict[str, Any]:
         fields = self._asdict().items()
-        return {name: list(v) if isinstance(v, tuple) else v for name, v in fields if v}
+        return {
+            name: list(v) if isinstance(v, tuple) else v
+            for name, v in fields
+            if v != self._field_defaults[name]
+        }
 
     @classmethod
     def from_data(cls, data: object) -> Edit | None:
@@ -41,12 +47,15 @@ class Edit(NamedTuple):
             return None
         old, new = data.get("old", []), data.get("new", [])
         first, folder = data.get("first", ""), data.get("folder", "")
-        if not (isinstance(old, list) and isinstance(new, list)):
+        flags = data.get("only_with", [])
+        if not (isinstance(old, list) and isinstance(new, list) and isinstance(flags, list)):
             return None
-        if not all(isinstance(text, str) for text in (*old, *new, first, folder)):
+        if not all(isinstance(text, str) for text in (*old, *new, *flags, first, folder)):
             return None
         edit = cls(tuple(old), tuple(new), first, folder, data.get("quote") is True)
-        return edit if any(edit) else None
+        if not any(edit):
+            return None
+        return edit._replace(only_with=tuple(flags)) if "only_with" in data else edit
 
     @property
     def added(self) -> list[str]:
@@ -109,6 +118,11 @@ def _opening(edit: Edit, line: Line, step: Command) -> Splice | None:
     else:
         way = posixpath.relpath(f"/{edit.folder}", f"/{line.cwd}")
     way = way if way.startswith("~") else shlex.quote(way)
+    if (
+        step.program == "cd"
+        and edit.folder.rpartition("/")[2] != step.argv[-1].rstrip("/").rpartition("/")[2]
+    ):
+        return (0, 0, f"cd {way} && ") if step == line.commands[0] else None
     if not moves:
         return 0, 0, f"cd {way} && "
     if moves == [line.commands[0]] and len(moves[0].words) == 2:
@@ -123,7 +137,7 @@ def is_applied(edit: Edit, line: Line, step: Command) -> bool:
     wanted = [*edit.added, *edit.first.split()[1:]]
     keeps = set(edit.old) <= set(edit.new)
     if edit.folder:
-        return line.locate(step) == edit.folder
+        return step.program != "cd" and line.locate(step) == edit.folder
     return keeps and bool(wanted) and all(_stem(word) in present for word in wanted)
 
 

@@ -77,9 +77,9 @@ def _failure(workspace: Workspace, record: Record) -> list[str]:
 
 def add_keys(db: Connection, id: str, keys: list[str], time: float) -> None:
     db.executemany(
-        "INSERT INTO gotcha_keys VALUES (?1, ?2, ?3)"
-        " ON CONFLICT DO UPDATE SET last = max(last, ?3)",
-        [(id, key, time) for key in keys],
+        "INSERT INTO gotcha_keys VALUES (?1, ?2, ?3, 1)"
+        " ON CONFLICT DO UPDATE SET last = max(last, ?3), count = count + 1",
+        [(id, key, time) for key in set(keys)],
     )
 
 

@@ -7,8 +7,16 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from failmem_plugins.gotchas import effects
-from failmem_plugins.gotchas.blame import Blame, holds, imports
-from failmem_plugins.gotchas.lines import Line, flag_name, head, is_flag, operands, starts_with
+from failmem_plugins.gotchas.blame import Blame, holds, imports, launched
+from failmem_plugins.gotchas.lines import (
+    Line,
+    flag_name,
+    head,
+    is_flag,
+    leading,
+    operands,
+    starts_with,
+)
 
 if TYPE_CHECKING:
     from failmem.shell import Command, Word
@@ -26,7 +34,8 @@ def _is_hit(blame: Blame, line: Line, step: Command) -> bool:
 
 def has_part(blame: Blame, step: Command) -> bool:
     """Whether a step has the blamed part, in whatever folder."""
-    if not starts_with(step, blame.head):
+    started = blame.kind == "flag" and len(blame.head) == 1 and blame.head[0] in launched(step)
+    if not (started or starts_with(step, blame.head)):
         return False
     match blame.kind:
         case "module":
@@ -47,6 +56,20 @@ def blamed_words(blame: Blame, step: Command) -> list[Word]:
             return [found for found in (*step.prefix, *step.words[:1]) if found.text == word]
         case "subcommand" if starts_with(step, (*blame.head, word)):
             return [found for found in rest if found.text == word][:1]
+        case "flag" if "=" in word:
+            pairs = pairwise([*rest, *rest[-1:]])
+            return [a for a, b in pairs if word in (a.text, f"{a.text}={b.text}")]
+        case "flag" if len(blame.head) == 1 and len(names := leading(step)) > 1:
+            # What follows a subcommand belongs to that, and what follows a launcher does not.
+            own = step.program == blame.head[0].rpartition("/")[2]
+            found = [found for found in rest if _has_flag(found.text, word)]
+            return [flag for flag in found if not own or flag.start < names[1].start]
+        case "doubled" if step.program not in ("echo", "printf"):
+            paths = ((found, found.text.removeprefix("./")) for found in rest)
+            whole = "/" in word or step.program in ("cd", "ls")
+            return [
+                w for w, path in paths if path.startswith(f"{word}/") or (whole and path == word)
+            ]
         case "flag":
             return [found for found in rest if _has_flag(found.text, word)]
         case "path":
@@ -84,7 +107,7 @@ def guarded(blame: Blame, line: Line, step: Command) -> bool:
     for earlier in line.earlier(step):
         if _probes(earlier, blame.word) or (blame.kind == "path" and _makes(earlier, blame.word)):
             return True
-        if blame.kind not in ("flag", "glob", "argument", "path") and (
+        if blame.kind not in ("flag", "glob", "argument", "path", "doubled") and (
             effects.installed(earlier.argv) is not None or _sets_environment(earlier, blame)
         ):
             return True

@@ -39,7 +39,7 @@ def _item(workspace: Workspace, gotcha: Gotcha) -> Item:
         "family": cause.family,
         "key_line": cause.key_line,
         "command": cause.command,
-        "blamed": wording.part(cause),
+        "blamed": cause.part,
         "fix": edit and wording.remedy(edit, cause).replace("`", ""),
         "briefed": gotcha.briefed,
         "projects": gotcha.projects or None,

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.causes import Cause
 from failmem_plugins.gotchas.edits import Edit
-from failmem_plugins.gotchas.lines import LOOKERS
 
 if TYPE_CHECKING:
     from failmem import Workspace
 
 DAY = 86_400
 #: Days after its last failure for which a gotcha is briefed, if it was seen in one session only.
-SINGLE_SESSION_DAYS = 14
+BRIEF_DAYS = 14
 #: Days after which one that was never fixed, and is no definite fact, is no longer trusted.
 UNFIXED_DAYS = 45
 OBSTACLE_SESSIONS = 3
@@ -90,13 +89,14 @@ class Gotcha:
     def days_idle(self) -> float:
         return max(0.0, self.now - self.last) / DAY
 
-    def in_window(self, *, returned: bool = False) -> int:
-        """How often it failed within the window: since it was last retired, or in all."""
+    @cached_property
+    def in_window(self) -> int:
+        """How often it has failed within the window and since it was retired, as far as matters."""
         start = self.now - self._workspace.settings["gotchas.window_hours"] * 3600
         (count,) = self._db.execute(
             "SELECT count(*) FROM (SELECT 1 FROM gotcha_failures"
             " WHERE gotcha = ? AND time >= ? AND time > ? LIMIT ?)",
-            (self.id, start, 0 if returned else self._since, self._min_count + 1),
+            (self.id, start, self._since, self._min_count + 1),
         ).fetchone()
         return int(count)
 
@@ -104,9 +104,9 @@ class Gotcha:
     def _min_count(self) -> int:
         return int(self._workspace.settings["gotchas.min_count"])
 
-    @cached_property
+    @property
     def repeated(self) -> bool:
-        return self.in_window() >= self._min_count
+        return self.in_window >= self._min_count
 
     @cached_property
     def is_obstacle(self) -> bool:
@@ -120,7 +120,8 @@ class Gotcha:
         votes: dict[Edit, list[float]] = {}
         rows = self._db.execute(
             "SELECT data FROM gotcha_outcomes AS o WHERE gotcha = ? AND type = 'fix'"
-            " AND (near OR ?) AND NOT (SELECT tracked FROM gotcha_failures WHERE record = o.failure)"
+            " AND (near OR ?)"
+            " AND NOT (SELECT tracked FROM gotcha_failures WHERE record = o.failure)"
             " ORDER BY time DESC, record DESC LIMIT ?",
             (self.id, self.cause.portable, _RECENT),
         )
@@ -137,7 +138,17 @@ class Gotcha:
     def _allows(self, edit: Edit, *, manual: bool = False) -> bool:
         from failmem_plugins.gotchas.trust import objection_to
 
-        return objection_to(edit, self.cause, manual=manual) is None
+        allowed = objection_to(edit, self.cause, manual=manual) is None
+        return allowed and (manual or not self._fails_too(edit))
+
+    def _fails_too(self, edit: Edit) -> bool:
+        """Whether what the fix puts in has since become a gotcha itself."""
+        blame = self.cause.blame
+        others = (self.cause._replace(blame=blame._replace(word=word)) for word in edit.added)
+        query = "SELECT 1 FROM gotchas WHERE id = ? AND open"
+        return blame.kind in DEFINITE and any(
+            self._db.execute(query, (other.id,)).fetchone() for other in others
+        )
 
     @cached_property
     def state(self) -> str:
@@ -149,34 +160,34 @@ class Gotcha:
             return "retired"
         if self.repeated or self.projects:
             return "active"
-        if cause.nature == "passing":
-            if self.in_window(returned=True) >= 2:
-                return "active"
-            if self.is_obstacle and self.sessions >= OBSTACLE_SESSIONS:
+        if self.is_obstacle:
+            if self.sessions >= OBSTACLE_SESSIONS:
                 return "active" if self.days_idle <= UNFIXED_DAYS else "stale"
-            return "unconfirmed" if self.in_window() or self.count == 1 else "expired"
-        if self.fix and not self._is_probe:
-            return "active"
+            if cause.nature != "passing":
+                return "active" if self.fix else "unconfirmed"
+        if cause.nature == "passing":
+            return ("expired", "unconfirmed", "active")[min(self.in_window, 2)]
         if cause.nature == "work":
+            # A file that was looked for in the wrong place is a gotcha only if that happens again.
+            if self.fix and (self.sessions > 1 or cause.family != "path"):
+                return "active"
             return "expired" if self.count >= self._min_count else "unconfirmed"
-        definite = cause.blame.kind in DEFINITE
-        if self.sessions < (OBSTACLE_SESSIONS if self.is_obstacle else 2):
+        if self.fix or cause.blame.kind in DEFINITE:
+            return "active"
+        if not cause.named and self.sessions < 2:
             return "unconfirmed"
-        return "active" if definite or self.days_idle <= UNFIXED_DAYS else "stale"
-
-    @property
-    def _is_probe(self) -> bool:
-        """Looking for a file that is not there is how agents find their way about."""
-        names = self.cause.blame.head
-        return self.cause.family == "path" and bool(names) and names[0] in LOOKERS
+        return (
+            "active" if self.days_idle <= (UNFIXED_DAYS if cause.named else BRIEF_DAYS) else "stale"
+        )
 
     @property
     def briefed(self) -> bool:
-        if self.sessions < 2 and not self.projects and self.days_idle > SINGLE_SESSION_DAYS:
+        if self.sessions < 2 and not self.projects and self.days_idle > BRIEF_DAYS:
             return False
         return self.state == "active" and (self.cause.nature != "work" or self.fix is not None)
 
     @property
     def score(self) -> float:
-        """Distinct sessions, worth half as much for every three weeks since the last failure."""
-        return (self.sessions + self.projects) * math.pow(0.5, self.days_idle / _HALF_LIFE_DAYS)
+        """Distinct sessions and a fix, worth half for every three weeks since the last failure."""
+        weight = self.sessions + self.projects + 0.5 * self._fixed
+        return weight * math.pow(0.5, self.days_idle / _HALF_LIFE_DAYS)

@@ -30,7 +30,11 @@ LOOKERS = word_set(
 #: Options that stand before a subcommand, and take a value.
 _LEADING_OPTIONS = ("-C", "-c", "-R", "-n", "--filter", "--prefix", "--cwd", "--context", "--dir")
 _HEAD_WORDS = 3
-_RUNNERS = ("run", "exec", "x", "dlx", "compose", "tool")
+_RUNNERS = ("run", "exec", "x", "dlx", "compose", "tool", "-m")
+_GROUPED = word_set("gh glab aws az gcloud")
+_WITHOUT_SUBCOMMANDS = LOOKERS | SCAFFOLDING | word_set("cp mv rm mkdir touch chmod ln tee")
+#: Programs whose subcommands come from the folder in which they run.
+PROJECT_RUNNERS = word_set("npm pnpm yarn bun npx make just task mise uv poetry")
 
 
 class Line(NamedTuple):
@@ -43,6 +47,8 @@ class Line(NamedTuple):
 
     def locate(self, command: Command, name: str = ".") -> str | None:
         """Where `name` is for a step, in the terms of `cwd`. None if a `cd` hides that."""
+        if command.program in ("git", "make", "go") and command.argv[1:2] == ["-C"]:
+            name = posixpath.join("".join(command.argv[2:3]), name)
         if (path := command.path(name)) is None or path.startswith("~"):
             return path
         path = posixpath.normpath(posixpath.join(self.cwd, path))
@@ -85,36 +91,28 @@ def is_name(text: str) -> bool:
 
 
 def leading(command: Command) -> list[Word]:
-    """The program and the names that follow it, such as `gh pr diff`."""
+    """The program and the names that follow it, such as `gh pr diff` or `python -m pytest`."""
     found, rest = list(command.words[:1]), iter(command.words[1:])
-    for word in rest if command.program not in LOOKERS | SCAFFOLDING else ():
-        if word.text == "-m" and len(found) == 1:
-            continue
-        if word.text in _LEADING_OPTIONS and len(found) == 1 and not is_interpreter(command):
+    interpreter = is_interpreter(command)
+    for word in rest if command.program not in _WITHOUT_SUBCOMMANDS else ():
+        if interpreter and (len(found) == 1 or found[-1].text == "-m"):
+            if word.text != "-m" and not re.fullmatch(r"[\w./~][\w./~-]*", word.text):
+                break
+            found.append(word)
+        elif word.text in _LEADING_OPTIONS and len(found) == 1:
             next(rest, None)
-        elif (len(found) == 1 and is_interpreter(command) and _is_script(word.text)) or (
-            is_name(word.text) and len(found) < _HEAD_WORDS + 1
-        ):
+        elif is_name(word.text) and len(found) <= _HEAD_WORDS:
             found.append(word)
         else:
             break
     return found
 
 
-def _is_script(text: str) -> bool:
-    return re.fullmatch(r"[\w./~][\w./~-]*", text) is not None
-
-
 def head(command: Command) -> tuple[str, ...]:
     """What a step runs. A third word is as a rule an operand, as in `git push origin`."""
     names = [word.text for word in leading(command)]
-    grouped = len(names) > 1 and (
-        names[1] in _RUNNERS or command.program in _GROUPED or is_interpreter(command)
-    )
+    grouped = len(names) > 1 and (names[1] in _RUNNERS or command.program in _GROUPED)
     return tuple(names[: _HEAD_WORDS if grouped else 2])
-
-
-_GROUPED = word_set("gh glab aws az gcloud bd")
 
 
 def starts_with(command: Command, names: Sequence[str]) -> bool:

@@ -31,7 +31,7 @@ CREATE TABLE gotcha_outcomes (
     PRIMARY KEY (failure, record)) WITHOUT ROWID;
 CREATE INDEX gotcha_outcomes_by_time ON gotcha_outcomes (gotcha, type, time);
 CREATE TABLE gotcha_keys (
-    gotcha TEXT, key TEXT, last REAL, PRIMARY KEY (gotcha, key)) WITHOUT ROWID;
+    gotcha TEXT, key TEXT, last REAL, count INT, PRIMARY KEY (gotcha, key)) WITHOUT ROWID;
 CREATE INDEX gotcha_keys_by_key ON gotcha_keys (key, last);
 CREATE TABLE gotcha_sightings (
     gotcha TEXT, project TEXT, time REAL, record TEXT, gone INT,
@@ -41,7 +41,7 @@ CREATE TABLE gotcha_spread (gotcha TEXT PRIMARY KEY, projects INT) WITHOUT ROWID
 
 #: A fix comes within so many runs, and so many seconds, of its failure.
 FIX_RUNS = 8
-FIX_SECONDS = 1800
+FIX_SECONDS = 3 * 3600
 #: The key of what an install may put right.
 INSTALL = "+install"
 _INSTALL_WORDS = frozenset(("install", "add", "sync", "ci", "i", "get", "tidy"))
@@ -91,7 +91,8 @@ def unfixed(db: Connection, situation: Situation) -> list[str]:
     rows = db.execute(
         "SELECT record FROM (SELECT * FROM gotcha_failures WHERE session = ?1 AND agent = ?2"
         "  AND time < ?3 AND time > ?3 - ?4 ORDER BY time DESC LIMIT ?5) AS f"
-        " WHERE fixable AND NOT EXISTS (SELECT 1 FROM gotcha_outcomes WHERE failure = f.record)"
+        " WHERE fixable AND NOT EXISTS (SELECT 1 FROM gotcha_outcomes WHERE failure = f.record"
+        "  AND json_extract(data, '$.sure') IS NOT 0)"
         " AND (SELECT count(*) FROM (SELECT 1 FROM records WHERE session = ?1 AND time > f.time"
         "  AND time < ?3 AND +type IN ('success', 'failure')"
         "  AND coalesce(json_extract(line, '$.agent'), '') = ?2 LIMIT ?5)) < ?5",

@@ -62,7 +62,7 @@ def _keep_fix(workspace: Workspace, situation: Situation, failure: Record) -> bo
         return False
     data: dict[str, Any] = {"failures": [failure.id], "edit": found.edit.to_data()}
     data["sure"] = found.sure
-    id = digest("fix", failure.id)
+    id = digest("fix", failure.id, found.sure)
     workspace.append([workspace.record("fix", data, id=id, situation=situation)])
     return True
 

@@ -12,7 +12,7 @@ from failmem_plugins.gotchas import effects, lookup
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.edits import is_applied
 from failmem_plugins.gotchas.hitting import guarded, hit_steps, surely_worked
-from failmem_plugins.gotchas.lines import Line, flag_name, is_flag, line_of, main_steps, stored_run
+from failmem_plugins.gotchas.lines import Line, flag_name, line_of, main_steps, stored_run
 
 if TYPE_CHECKING:
     from failmem import Run, Situation, Workspace
@@ -42,7 +42,7 @@ def reason(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> str | 
         from failmem_plugins.gotchas import calls
 
         return "worked" if calls.hits(gotcha.cause.blame, run.command) else None
-    if gotcha.cause.nature == "work" and gotcha.cause.family != "unknown":
+    if gotcha.cause.blame.kind == "task" and gotcha.cause.missing is None:
         return None
     line = line_of(run, workspace.project.root)
     if not result.failed and _installs(gotcha, line, situation):
@@ -112,7 +112,7 @@ def _same_conditions(
     failed = line_of(old, failure.data.get("root"))
     before = hit_steps(blame, failed)[:1]
     had = {flag_name(word.text) for command in before for word in (*command.prefix, *command.words)}
-    extra = [word.text for word in step.prefix] + [word for word in step.argv if is_flag(word)]
+    extra = [word.text for word in step.prefix] + [word for word in step.argv if word[:1] == "-"]
     extra = [word for word in extra if flag_name(word) not in had]
     if gotcha.cause.nature == "passing" and not gotcha.is_obstacle:
         from failmem_plugins.gotchas.trust import bypasses

@@ -60,7 +60,8 @@ def _cause(record: Record) -> Cause | None:
     try:
         blame = Blame(**{**data["blame"], "head": tuple(data["blame"]["head"])})
         texts = (data["family"], "lasting", data["key_line"], data["advice"])
-        cause = Cause(blame, *texts, " ".join([*blame.head, blame.word]), "shell", "")
+        part = " ".join([*blame.head, blame.word])
+        cause = Cause(blame, *texts, part, part, "shell", "")
     except (KeyError, TypeError):
         return None
     return cause if all(isinstance(text, str) for text in texts) and cause.about_machine else None

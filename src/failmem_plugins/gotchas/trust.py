@@ -50,7 +50,7 @@ _PREPARING = (
     r"|nvm use(?: [\w.]+)?|conda activate [\w.-]+|unset \w+|export \w+=\S+"
 )
 _SAFEGUARD = (
-    r"(?i)protected|rule violation|hook declined|ignored by|policy|not allowed|not permitted"
+    r"(?i)protected|rule violation|hook declined|policy|not allowed|not permitted"
     r"|forbidden|denied|unauthori[sz]ed|blocked|refus(?:ing|ed) to|review.* required|sandbox"
     r"|not mergeable|dubious ownership|externally.managed|not trusted"
 )

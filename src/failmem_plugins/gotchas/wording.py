@@ -19,24 +19,18 @@ _PART_LIMIT = 70
 _BRIEF_QUOTE = 70
 
 
-def part(cause: Cause) -> str:
-    """The blamed part as it would be typed."""
-    kind, names, word, _ = cause.blame
-    if kind == "task":
-        return cause.command
-    if kind == "parameter":
-        return f"{names[0]}({word})"
-    return " ".join([*names, word] if word and kind != "module" else names)
-
-
 def subject(cause: Cause) -> str:
     kind, _, word, folder = cause.blame
     if kind == "glob":
         return f"An unquoted {code(word)} in an argument"
-    text = code(part(cause) or "a command", _PART_LIMIT)
+    if kind == "doubled":
+        return f"A path that starts with {code(word)}, when the shell is in that folder already,"
+    text = code(cause.part or "a command", _PART_LIMIT)
     if kind == "module":
         return f"Importing {code(word, _PART_LIMIT)} in {text}"
-    return text if folder is None else f"{text} in {_place(folder)}"
+    # Where a script or target is missing at the root, that goes without saying.
+    plain = folder is None or (folder == "." and kind in ("subcommand", "program"))
+    return text if plain or folder is None else f"{text} in {_place(folder)}"
 
 
 def _place(folder: str) -> str:
@@ -58,7 +52,7 @@ def remedy(edit: Edit, cause: Cause) -> str:
         return f"leaving out {code(old)}"
     if not old:
         return f"adding {code(new)}"
-    if old == part(cause) or edit.old[0] in cause.blame.head[:1]:
+    if old == cause.part or edit.old[0] in cause.blame.head[:1]:
         return code(new)
     if edit.new[: len(edit.old)] == edit.old:
         return f"adding {code(joint.join(edit.added))}"
@@ -72,7 +66,7 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, why: str = "") -> Hint:
     full = f"{opening} with {quote(cause.key_line)}." if cause.key_line else f"{opening}."
     short = f"{opening} with {quote(one_line(cause.key_line, _BRIEF_QUOTE))}."
     ending = f" What worked: {remedy(edit, cause)}." if edit else ""
-    advised = not edit and gotcha.repeated and not gotcha.is_obstacle
+    advised = not edit and gotcha.repeated
     advice = f" {one_line(cause.advice, 200)}" if advised and cause.advice else ""
     ready = f" Run: {code(fix)}" if fix and "\n" not in fix and len(fix) <= 160 else ""
     return Hint(
