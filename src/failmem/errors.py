@@ -44,6 +44,8 @@ class ErrorLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        #: The last error that the disk would not take.
+        self.unwritten: str | None = None
         self._older = path.with_suffix(".old.jsonl")
         self._reported: dict[tuple[str, str], float] = {}
 
@@ -60,12 +62,14 @@ class ErrorLog:
             logger.addHandler(logging.NullHandler())
         logger.warning("%s: %s", subject, message)
         line = json.dumps(LoggedError(now, subject, message)._asdict())
-        with suppress(OSError):
+        try:
             with open(self.path, "ab", opener=open_private) as file:
                 file.write(line.encode() + b"\n")
                 size = file.tell()
             if size > _ROTATE_AT:
                 os.replace(self.path, self._older)
+        except OSError:
+            self.unwritten = f"{subject}: {message}"
 
     def recent(self, seconds: float) -> list[LoggedError]:
         """The errors of the last `seconds`, oldest first."""

@@ -38,6 +38,8 @@ def main(arguments: Sequence[str]) -> NoReturn:
         if answer := _answer(home, name, _payload(), started):
             with open(answer_to, "w", encoding="ascii") as stdout:
                 stdout.write(json.dumps(answer) + "\n")
+        if home.errors.unwritten:
+            _report(None, name, home.errors.unwritten)
     except BaseException as error:
         _report(home, name, error)
     # No waiting for a plugin's threads, and no time spent on tearing modules down.
