@@ -40,7 +40,10 @@ def defuse(text: str) -> str:
 
 def quote(output: str) -> str:
     """Tool output as a hint may show it: one line in double quotes that it cannot close."""
-    return '"' + defuse(one_line(output, QUOTE_LIMIT)).replace('"', "'") + '"'
+    line = defuse(one_line(output, QUOTE_LIMIT)).replace('"', "'")
+    if "‹" in line:  # so that a placeholder such as <name> keeps a matching pair
+        line = re.sub(r"(‹\w[\w-]*)>", r"\1›", line)
+    return f'"{line}"'
 
 
 def code(command: str, limit: int = QUOTE_LIMIT) -> str:

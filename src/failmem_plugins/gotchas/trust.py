@@ -67,7 +67,7 @@ def objection_to(edit: Edit, cause: Cause, *, manual: bool = False) -> str | Non
     if blame.kind not in DEFINITE and is_safeguard(cause.key_line) and not manual:
         return "it is a way round a safeguard"
     if cause.tool != "shell":
-        shapes = all(re.fullmatch(r"[\w.$/-]{1,60}: [\w\[\]|]{1,40}", word) for word in edit.new)
+        shapes = all(re.fullmatch(r"[\w.$/-]{1,60}: [\w\[\]|-]{1,40}", word) for word in edit.new)
         if not shapes or edit.first or edit.folder or len(edit.new) > _MAX_WORDS:
             return "it is not a change of arguments"
         flags = [f"--{word.partition(':')[0]}" for word in edit.new if word.endswith("bool")]
