@@ -35,7 +35,9 @@ def events(payload: Payload) -> Iterator[Event]:
         if tool_use.get("tool") == "shell":
             yield evolve(session, kind="before", run=Run(results.command_of(tool_use), cwd=cwd))
     elif name == "tool.execute.post":
-        messages = [text(message, "content") for message in payload.get("result_msgs") or ()]
+        given = payload.get("result_msgs")
+        listed = given if isinstance(given, list) else ()
+        messages = [text(message, "content") for message in listed if isinstance(message, dict)]
         call = evolve(session, call_id=optional(tool_use, "call_id"))
         yield from _tool_events(tool_use, messages, cwd, call)
     elif name != "tool.execute.pre":
