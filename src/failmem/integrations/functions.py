@@ -79,6 +79,16 @@ def _finished(error: BaseException | None) -> bool:
     return error is None or isinstance(error, Exception)
 
 
+def _takes_nothing(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        return False
+    except ValueError:  # a built-in with no signature, such as ContextVar.get
+        pass
+    return True
+
+
 def watch(
     session: Session | Callable[[], Session],
     *,
@@ -93,7 +103,7 @@ def watch(
     command line. `failed` says whether a result is an error. `on_advice` gets what to tell the
     model. The function's results and exceptions pass through unchanged.
     """
-    if not (callable(session) or hasattr(session, "after")):
+    if not (hasattr(session, "after") or _takes_nothing(session)):
         raise TypeError("watch() takes a session, as in watch(memory.session('run-1'))")
 
     def decorate(function: Function) -> Function:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import copy
 import dataclasses
 import inspect
 import json
@@ -14,14 +13,16 @@ from typing import TYPE_CHECKING, Any
 
 from agents import Agent, FunctionTool, RunConfig, RunHooks, Runner, RunResult, RunResultStreaming
 from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
-from agents.tool import (
-    default_tool_error_function,
-    maybe_invoke_function_tool_failure_error_function,
-    resolve_function_tool_failure_error_function,
-    set_function_tool_failure_error_function,
-)
+from agents.tool import default_tool_error_function
 from agents.tool_context import ToolContext
 
+from failmem.integrations.openai_tools import (
+    NOT_JSON,
+    ShellCalls,
+    explained,
+    show_errors,
+    show_mcp_errors,
+)
 from failmem.integrations.recording import Outcome, Predicate, Recorder, harmless, joined
 
 if TYPE_CHECKING:
@@ -87,8 +88,9 @@ class _Run(RunHooks[Any]):
             if name.startswith("on_") and name not in vars(_Run):
                 setattr(self, name, getattr(self._their_hooks, name))
         self._briefing: str | None = None
-        self._running: set[str] = set()
+        self._running: dict[str, FunctionTool] = {}
         self._advice: dict[str, str] = {}
+        self._shell_calls = ShellCalls()
         self._ended = False
         config = dataclasses.replace(
             config, call_model_input_filter=self, tool_error_formatter=self._format_error
@@ -101,6 +103,9 @@ class _Run(RunHooks[Any]):
         if self._briefing is None:
             prompt = _prompt(given.input)
             self._briefing = await asyncio.to_thread(self._recorder.begin, self._thread, prompt)
+        with harmless("record a shell call"):
+            for call_id, outcome in self._shell_calls.finished(given.input):
+                await self._record(call_id, outcome)
         return ModelInputData(
             input=[self._advised(item) for item in given.input],
             instructions=joined(given.instructions, self._briefing) or given.instructions,
@@ -112,11 +117,18 @@ class _Run(RunHooks[Any]):
         message = self._their_formatter(failure) if self._their_formatter else None
         return await message if inspect.isawaitable(message) else message
 
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        with harmless("watch a shell call"):
+            self._shell_calls.expect(context, agent, response.output)
+        await self._their_hooks.on_llm_end(context, agent, response)
+
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         if isinstance(tool, FunctionTool) and isinstance(context, ToolContext):
             with harmless(f"watch {tool.name}"):
-                _show_errors(tool)
-                self._running.add(context.tool_call_id)
+                show_errors(tool, _finish)
+                for server in getattr(agent, "mcp_servers", ()):
+                    show_mcp_errors(server, _finish)
+                self._running[context.tool_call_id] = tool
         await self._their_hooks.on_tool_start(context, agent, tool)
 
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: object) -> None:
@@ -131,12 +143,21 @@ class _Run(RunHooks[Any]):
         await asyncio.to_thread(self.end)
         await self._their_hooks.on_agent_end(context, agent, output)
 
-    async def finish(self, call: ToolContext[Any], **ending: Any) -> None:
-        if call.tool_call_id in self._running:
-            self._running.remove(call.tool_call_id)
-            outcome = Outcome(call.tool_name, _arguments(call.tool_arguments), **ending)
-            advice = await asyncio.to_thread(self._recorder.called, self._thread, outcome)
-            self._advice[call.tool_call_id] = advice
+    async def finish(
+        self,
+        call: ToolContext[Any],
+        result: object = None,
+        error: BaseException | str | None = None,
+    ) -> None:
+        if tool := self._running.pop(call.tool_call_id, None):
+            arguments = _arguments(call.tool_arguments)
+            with harmless(f"check the arguments of {tool.name}"):
+                error = explained(error, tool, arguments)
+            await self._record(call.tool_call_id, Outcome(call.tool_name, arguments, result, error))
+
+    async def _record(self, call_id: str, outcome: Outcome) -> None:
+        advice = await asyncio.to_thread(self._recorder.called, self._thread, outcome)
+        self._advice[call_id] = joined(self._advice.get(call_id), advice)
 
     def end(self) -> None:
         if not self._ended:
@@ -145,6 +166,12 @@ class _Run(RunHooks[Any]):
 
     def _advised(self, item: Any) -> Any:
         advice = self._advice.get(item.get("call_id"))
+        if advice and item.get("type") == "shell_call_output":
+            *earlier, last = item["output"]
+            return {
+                **item,
+                "output": [*earlier, {**last, "stdout": joined(last["stdout"], advice)}],
+            }
         if not advice or item.get("type") != "function_call_output":
             return item
         if isinstance(item["output"], str):
@@ -152,34 +179,18 @@ class _Run(RunHooks[Any]):
         return {**item, "output": [*item["output"], {"type": "input_text", "text": advice}]}
 
 
-def _show_errors(tool: FunctionTool) -> None:
-    """Have the exceptions of a tool with a failure handler of its own pass by the run.
-
-    The SDK shows a run only those that its default handler takes. The tool's handler still decides
-    what follows, so the tool behaves as before, in this run and in others.
-    """
-    handler = resolve_function_tool_failure_error_function(tool)
-    if handler is default_tool_error_function or vars(tool).get("_failmem_shows_errors"):
-        return
-    untouched = copy.copy(tool)
-
-    async def on_failure(context: Any, error: Exception) -> Any:
-        run = getattr(getattr(context, "run_config", None), "call_model_input_filter", None)
-        if isinstance(run, _Run):
-            await run.finish(context, error=error)
-        return await maybe_invoke_function_tool_failure_error_function(
-            function_tool=untouched, context=context, error=error
-        )
-
-    set_function_tool_failure_error_function(tool, on_failure)
-    vars(tool)["_failmem_shows_errors"] = True
+async def _finish(call: Any, error: BaseException | str) -> None:
+    """Tell of an error, if the call belongs to a run with a memory."""
+    run = getattr(getattr(call, "run_config", None), "call_model_input_filter", None)
+    if isinstance(run, _Run):
+        await run.finish(call, error=error)
 
 
 def _arguments(text: str) -> Mapping[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(arguments := json.loads(text or "{}"), dict):
             return arguments
-    return {"INVALID_JSON": text}
+    return {NOT_JSON: text}
 
 
 def _prompt(items: list[Any]) -> str:

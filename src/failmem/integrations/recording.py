@@ -24,7 +24,7 @@ Predicate = Callable[[Any], object]
 _SHELL_NAMES = {"bash", "sh", "shell", "terminal", "run", "run_shell", "run_shell_command"} | {
     f"{verb}_command" for verb in ("run", "exec", "execute", "shell")
 }
-_TIMED_OUT = 124  # as timeout(1) reports it
+TIMED_OUT = 124  # as timeout(1) reports it
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def _process_result(outcome: Outcome, error: BaseException | str | None) -> tupl
     if hasattr(ended, "returncode") or isinstance(ended, TimeoutExpired):
         streams = (getattr(ended, name, None) or "" for name in ("stdout", "stderr"))
         texts = (s.decode(errors="replace") if isinstance(s, bytes) else str(s) for s in streams)
-        exit_code = getattr(ended, "returncode", _TIMED_OUT)
+        exit_code = getattr(ended, "returncode", TIMED_OUT)
         return exit_code or int(error is not None), "\n".join(filter(None, texts))
     if error is not None:
         return 1, _describe(error)
