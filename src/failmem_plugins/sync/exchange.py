@@ -12,11 +12,12 @@ import os
 import time
 from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from operator import methodcaller
 from typing import TYPE_CHECKING
 
 from failmem.errors import FailmemError, describe
-from failmem.records import Batch, Record, Store
+from failmem.records import TOMBSTONE, Batch, Record, Store
 from failmem_plugins.sync.peer import OutOfTime, Peer
 from failmem_plugins.sync.progress import Progress
 from failmem_plugins.sync.travel import PRIVATE, erased_by, kind_of, travels
@@ -43,6 +44,13 @@ def sync_session(workspace: Workspace, situation: Situation) -> None:
     if seconds > 0 and not (situation.agent and situation.event == "start" and recent):
         with suppress(FailmemError):
             exchange.run(seconds)
+
+
+def _deliver(records: Sequence[Record], store: Store) -> int:
+    """Gives how many were new. To a store, an appended tombstone may be just another record."""
+    for ids in filter(None, map(erased_by, records)):
+        store.erase(ids)
+    return len(store.append([record for record in records if record.type != TOMBSTONE]))
 
 
 class Exchange:
@@ -103,7 +111,7 @@ class Exchange:
                     if record.id not in but and self._leaves(record, store, logs)
                 ]
                 if records:
-                    self.sent += len(peer.call(methodcaller("append", records)))
+                    self.sent += peer.call(partial(_deliver, records))
                     self._answered = True
                 progress.sent[store.name], more = batch.cursor, batch.more
                 progress.fetched = fetched or progress.fetched
