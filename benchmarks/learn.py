@@ -57,7 +57,7 @@ def write_transcripts(corpus, user, size, bytes_a_command):
     chance.shuffle(every)
     for round, rows in ((round, rows) for round in itertools.count() for rows in every):
         if written >= size:
-            return written, commands
+            break
         project = user / "work" / rows[0]["project"]
         (project / ".git").mkdir(parents=True, exist_ok=True)
         (runtime,) = chance.choices(list(SHARES), list(SHARES.values()))
@@ -74,6 +74,7 @@ def write_transcripts(corpus, user, size, bytes_a_command):
                 log.say(text(400)).read(f"{project}/src/module.py", text(3_000))
         written += log.size
         os.utime(log.path, (log.time, log.time))
+    return written, commands
 
 
 def measure(command, environment):

@@ -32,7 +32,8 @@ class Transcript:
     def next_call(self):
         self.time += 1
         self.calls += 1
-        return f"call_{self.session}_{self.calls}"
+        self.last_call = f"call_{self.session}_{self.calls}"
+        return self.last_call
 
     @property
     def stamp(self):
