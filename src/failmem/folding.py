@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -69,7 +70,7 @@ def fold(workspace: Workspace, records: Sequence[Record], *, journal: bool) -> i
     """Index the records that are new, inside a transaction. Gives how many were malformed."""
     db, new, malformed = workspace.db, [], 0
     closed = {s: closed_until(db, s) for s in {r.session for r in records}} if journal else {}
-    for record in records:
+    for record in _unknown(db, records) if len(records) > 1 else records:
         if record.v != FORMAT_VERSION or (journal and record.time <= closed[record.session]):
             continue  # a later release's record stays in its file, for that release
         try:
@@ -92,6 +93,13 @@ def fold(workspace: Workspace, records: Sequence[Record], *, journal: bool) -> i
             for record in new:  # so that one bad record costs only itself
                 _teach(workspace, plugin, [record])
     return malformed
+
+
+def _unknown(db: sqlite3.Connection, records: Sequence[Record]) -> list[Record]:
+    """Less those that were indexed as they were written, which would be encoded for nothing."""
+    query = "SELECT id FROM records WHERE id IN (SELECT value FROM json_each(?))"
+    known = {id for (id,) in db.execute(query, (json.dumps([r.id for r in records]),))}
+    return [record for record in records if record.id not in known]
 
 
 def _insert(db: sqlite3.Connection, record: Record, journal: bool) -> bool:

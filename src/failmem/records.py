@@ -6,6 +6,7 @@ import json
 import math
 from _blake2 import blake2b  # as in hashlib, which would first load OpenSSL in every hook
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -46,8 +47,12 @@ class Record(Value):
     v: int = FORMAT_VERSION
     extra: Mapping[str, Any] = attrs.field(factory=dict)
 
-    # By hand and not through cattrs, whose import alone would take half of a hook's time.
     def to_json(self) -> str:
+        return self._line
+
+    # By hand and not through cattrs, whose import alone would take half of a hook's time.
+    @cached_property
+    def _line(self) -> str:
         head = {"v": self.v, "id": self.id, "type": self.type, "time": self.time}
         labels = {name: getattr(self, name) for name in _LABELS}
         line = _encode({**head, **labels, "data": self.data, **self.extra})

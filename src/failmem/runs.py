@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
@@ -32,7 +33,15 @@ Paths = Iterable[str | os.PathLike[str]]
 
 def clean(text: str, limit: int = TEXT_LIMIT) -> str:
     """Someone else's text, fit to be matched, stored and shown."""
+    return _clean_short(text, limit) if len(text) <= NAME_LIMIT else _clean(text, limit)
+
+
+def _clean(text: str, limit: int) -> str:
     return cut_middle(redact(printable(without_injected(cut_middle(text, TEXT_LIMIT)))), limit)
+
+
+# Ids, folders and paths come again with every event of a session.
+_clean_short = lru_cache(maxsize=1024)(_clean)
 
 
 def identifier(text: object) -> str:

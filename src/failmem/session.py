@@ -12,6 +12,7 @@ import attrs
 
 from failmem import runs
 from failmem.choosing import advise
+from failmem.folding import is_known
 from failmem.model import Advice, Run, Situation
 from failmem.records import digest
 from failmem.runs import Paths
@@ -147,6 +148,8 @@ class Session:
             if runs.is_failmem(raw):
                 return None
             workspace = self._workspace
+            if call_id and not self._live and is_known(workspace.db, self._id("run", call_id)):
+                return None  # spares classifying a transcript again
             run, diagnosis = runs.diagnose(workspace.plugins, raw, workspace.project)
             now = attrs.evolve(now, run=run, diagnosis=diagnosis)
             data = runs.run_data(run, diagnosis, workspace.project)

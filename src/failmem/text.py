@@ -20,6 +20,8 @@ _INJECTED = [
 
 def printable(text: str) -> str:
     """`text` without terminal escapes or control characters, and with plain newlines."""
+    if text.replace("\n", "").isprintable():
+        return text
     if "\x1b" in text:
         text = re.sub(_ESCAPE, "", text)
     text = text.replace("\r\n", "\n").replace("\r", "\n").translate(_UNPRINTABLE)
