@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from failmem.mutes import is_muted
+from failmem.records import Record
 from failmem.redaction import redact
 from failmem.text import printable
 
@@ -85,6 +86,25 @@ def detail(item: Item, name: str) -> str | None:
 def statement(item: Item) -> str:
     """A one-line hint's text, without the count that it opens with."""
     return re.sub(r"^\[\d+x\] ", "", item.hint.text)
+
+
+def is_established(item: Item) -> bool:
+    """Whether it is a gotcha that stands or stood, and not a one-off or a red test long mended."""
+    if item.hint.kind != "gotcha" or item.state in ("unconfirmed", "elsewhere"):
+        return False
+    recurred = item.sessions > 1 and detail(item, "nature") != "work"
+    return item.state in ("active", "muted") or recurred or fix_of(item) is not None
+
+
+def evidence(workspace: Workspace, item: Item) -> list[Record]:
+    """An item's records, oldest first, with the successes that some of them were drawn from."""
+    found = {record.id: record for record in map(workspace.get, item.records) if record}
+    query = "SELECT line FROM records WHERE session = ? AND time = ? AND +type = 'success'"
+    for record in list(found.values()):
+        for (line,) in workspace.db.execute(query, (record.session, record.time)).fetchall():
+            success = Record.from_json(line)
+            found[success.id] = success
+    return sorted(found.values(), key=lambda r: (r.time, r.type != "success", r.id))
 
 
 def repeats(item: Item) -> int:

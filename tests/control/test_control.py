@@ -61,8 +61,8 @@ def test_list_all_covers_every_project(failmem, listed, gotcha, other):
 
 def test_what_retired_is_listed_on_request(failmem, listed, memory, gotcha):
     play(memory, "three", PYTHON_CURED)
-    assert listed() == [] and "1 retired or expired" in failmem("list")
-    assert [item["state"] for item in listed("--retired")] == ["retired"]
+    assert listed() == [] and "1 retired, expired" in failmem("list")
+    assert [item["state"] for item in listed("--inactive")] == ["retired"]
 
 
 def test_show_gives_the_evidence(failmem, gotcha):
@@ -148,7 +148,7 @@ def test_forget_leaves_no_trace_and_learn_does_not_undo_it(
     shutil.rmtree(home / "cache")
     failmem("learn")
     assert holders(home, LEAK) == []
-    assert [item["fix"] for item in listed("--retired")] == ["npm run test"]
+    assert [item["fix"] for item in listed("--inactive")] == ["npm run test"]
     assert "python3" not in play(memory, "later").text
 
 

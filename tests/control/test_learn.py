@@ -106,7 +106,7 @@ def test_older_history_revives_no_retired_gotcha(claude, failmem, listed, monkey
         monkeypatch.setenv("FAILMEM_HOME", str(tmp_path / f"home-{len(memories)}"))
         for log in order:
             failmem("learn", log.path)
-        memories.append(listed("--retired"))
+        memories.append(listed("--inactive"))
     assert {item["fix"]: item["state"] for item in memories[0]}["npm run test"] == "active"
     assert sorted(item["state"] for item in memories[0]) == ["active", "retired"]
     assert memories[1] == memories[2] == memories[0]

@@ -4,6 +4,7 @@ The report's tests and its picture use them. For the first four weeks failmem is
 learns from transcripts afterwards.
 """
 
+# ruff: noqa: E501 - a row a line reads best
 import random
 
 import failmem

@@ -12,9 +12,9 @@ from failmem.cli.listing import every_project
 from failmem.cli.naming import add_id, named_item
 from failmem.cli.terminal import paragraph, plural, say
 from failmem.errors import FailmemError
-from failmem.inspecting import safe
+from failmem.inspecting import evidence, safe
 from failmem.mutes import set_muted
-from failmem.presenting import Command
+from failmem.presenting import Command, Item
 from failmem.records import Record
 from failmem.text import one_line
 from failmem.workspace import Workspace
@@ -56,9 +56,17 @@ def forget(arguments: Namespace, here: Workspace) -> int:
             remedy = f"change it there, or run `failmem mute {hint.id}`"
             raise FailmemError(f"this {hint.kind} {place}, which failmem only reads: {remedy}")
         # Not its title, which may hold the secret.
-        _erase(workspace, set(item.records), f"of {hint.kind} {hint.id}", arguments.dry_run)
+        _erase(workspace, _traces(workspace, item), f"of {hint.kind} {hint.id}", arguments.dry_run)
     say(("To erase a secret from all other records too: `failmem forget --text -`", "dim"))
     return 0
+
+
+def _traces(workspace: Workspace, item: Item) -> set[str]:
+    """Its records, and each success of one of their commands, which would hold the same secret."""
+    records = evidence(workspace, item)
+    commands = {str(record.data["command"]) for record in records if "command" in record.data}
+    successes = workspace.records("success") if commands else ()
+    return {*item.records, *(run.id for run in successes if str(run.data.get("command")) in commands)}
 
 
 def _forget_text(arguments: Namespace, here: Workspace) -> int:

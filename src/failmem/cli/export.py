@@ -10,7 +10,7 @@ from failmem import exporting, files
 from failmem.cli.naming import add_id, named_item
 from failmem.cli.terminal import plural, say
 from failmem.errors import FailmemError
-from failmem.inspecting import fix_of, inventory
+from failmem.inspecting import detail, fix_of, inventory
 from failmem.instructions import FILE_LIMIT
 from failmem.presenting import Command, Item
 from failmem.workspace import Workspace
@@ -69,7 +69,7 @@ def _export_lesson(workspace: Workspace, item: Item, output: Path | None) -> Non
 
 
 def _export_block(workspace: Workspace, output: Path | None) -> None:
-    lasting = [item for item in inventory(workspace) if _lasts(workspace, item)]
+    lasting = [item for item in inventory(workspace) if _lasts(item)]
     inside = exporting.block(lasting[:_BLOCK_LIMIT])
     if output == _STANDARD_OUTPUT:
         print(exporting.with_block("", inside), end="")
@@ -92,13 +92,11 @@ def _export_block(workspace: Workspace, output: Path | None) -> None:
             say(f"No lasting gotchas yet, so {_shown(path)} is unchanged. See `failmem learn`.")
 
 
-def _lasts(workspace: Workspace, item: Item) -> bool:
+def _lasts(item: Item) -> bool:
     """A red test or a network fault has no place in a committed file."""
     if item.hint.kind != "gotcha" or item.state != "active":
         return False
-    records = filter(None, map(workspace.get, item.records))
-    failure = next((record for record in records if record.type == "failure"), None)
-    nature = workspace.diagnosis(failure).nature if failure else "lasting"
+    nature = detail(item, "nature")
     return nature == "lasting" or (nature == "work" and fix_of(item) is not None)
 
 

@@ -18,7 +18,7 @@ from failmem.cli.terminal import Cell, console, paragraph, plural, say, table
 from failmem.errors import FailmemError
 from failmem.files import make_private_folder
 from failmem.home import Home
-from failmem.inspecting import inventory, repeats, short_ids
+from failmem.inspecting import inventory, is_established, repeats, short_ids
 from failmem.installing.inspecting import adapters
 from failmem.learning import Learner, Tally, Transcript, under, usual
 from failmem.presenting import Command, Item
@@ -183,7 +183,7 @@ def _gotchas(here: Workspace, tally: Tally) -> Iterator[_Found]:
             items = inventory(workspace)
         ids = short_ids(items)
         for item in items:
-            if item.hint.kind == "gotcha":
+            if is_established(item) and item.count:
                 yield _Found(project, ids[item.hint.id], item)
 
 

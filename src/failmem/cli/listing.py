@@ -16,8 +16,8 @@ from failmem.text import one_line
 from failmem.workspace import Workspace
 
 _KINDS = ("gotcha", "rule", "lesson", "grudge", "incident")
-#: States of what is over, which pile up and would bury the rest.
-_PAST = ("retired", "expired")
+#: States that pile up, and would bury the rest.
+_QUIET = ("retired", "expired", "unconfirmed")
 
 
 class _View(NamedTuple):
@@ -33,15 +33,15 @@ def _configure(parser: ArgumentParser) -> None:
         help=f"only this kind: {', '.join(_KINDS)} or a plugin's",
     )
     parser.add_argument("--all", action="store_true", help="every project, not only this one")
-    parser.add_argument("--retired", action="store_true", help="also what retired or expired")
+    parser.add_argument("--inactive", action="store_true", help="also what is retired, expired or unconfirmed")
     parser.add_argument("--json", action="store_true", help="print an array")
 
 
 def list_items(arguments: Namespace, workspace: Workspace) -> int:
     views = list(_views(arguments, workspace))
     held = sum(len(view.items) for view in views)
-    if not arguments.retired:
-        views = [v._replace(items=[i for i in v.items if i.state not in _PAST]) for v in views]
+    if not arguments.inactive:
+        views = [v._replace(items=[i for i in v.items if i.state not in _QUIET]) for v in views]
     views = [view for view in views if view.items]
     if arguments.json:
         print_json([as_json(view.workspace, item) for view in views for item in view.items])
@@ -56,7 +56,7 @@ def list_items(arguments: Namespace, workspace: Workspace) -> int:
             print_items(items, view.ids, workspace.now())
             say()
     if hidden := held - sum(len(view.items) for view in views):
-        say((f"{hidden:,} retired or expired: `--retired` lists them.", "dim"))
+        say((f"{hidden:,} retired, expired or unconfirmed: `--inactive` lists them.", "dim"))
     if views:
         say(("`failmem show ID` gives the evidence for one.", "dim"))
     elif not hidden:

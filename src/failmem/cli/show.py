@@ -9,7 +9,7 @@ from typing import Any
 
 from failmem.cli.naming import add_id, named_item
 from failmem.cli.terminal import Cell, Part, fields, paragraph, plural, print_json, say, table, when
-from failmem.inspecting import as_json, detail, fix_of, safe
+from failmem.inspecting import as_json, detail, evidence, fix_of, safe
 from failmem.instructions import instructions
 from failmem.presenting import Command, Item
 from failmem.records import Record
@@ -28,7 +28,7 @@ def _configure(parser: ArgumentParser) -> None:
 
 def show(arguments: Namespace, here: Workspace) -> int:
     with named_item(arguments, here, anywhere=True) as (workspace, item):
-        records = sorted(filter(None, map(workspace.get, item.records)), key=lambda r: r.time)
+        records = evidence(workspace, item)
         shown = as_json(workspace, item) | {
             "shown_in": _sessions_shown(workspace, item),
             "instructions": list(_instructions(workspace, item, records)),
@@ -91,10 +91,20 @@ def _print(shown: dict[str, Any], item: Item) -> None:
     for found in shown["instructions"]:
         say(("  {path}:{line}".format(**found), "cyan"))
         paragraph(one_line(found["text"], 300), indent=4)
-    if evidence := shown["evidence"]:
-        more = len(evidence) > _RECORDS_SHOWN
-        _section("Evidence", f" (the last {_RECORDS_SHOWN} of {len(evidence):,})" * more)
-        table(["", ""], map(_row, evidence[-_RECORDS_SHOWN:]))
+    if records := _telling(shown["evidence"]):
+        more = len(records) > _RECORDS_SHOWN
+        _section("Evidence", f" (the last {_RECORDS_SHOWN} of {len(records):,})" * more)
+        table(["", ""], map(_row, records[-_RECORDS_SHOWN:]))
+
+
+def _telling(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Less the bookkeeping that only repeats a run."""
+    runs = {record["time"] for record in records if "command" in record["data"]}
+    return [
+        record
+        for record in records
+        if record["type"] != "sighting" and not (record["type"] == "fix" and record["time"] in runs)
+    ]
 
 
 def _section(title: str, note: str = "") -> None:
@@ -118,6 +128,8 @@ def _row(record: dict[str, Any]) -> list[Cell]:
     what: list[Part] = [outcome.get(record["type"], (record["type"], "yellow"))]
     if command := data.get("command"):
         what.append(f"  {one_line(str(command), 300)}")
+    elif note := data.get("reason") or ("set by hand" if data.get("manual") else None):
+        what.append(f"  {one_line(str(note), 300)}")
     if key_line := data.get("key_line"):
         what.append((f"\n{one_line(str(key_line), 200)}", "dim"))
     runtime = f"\n  {record['runtime']}" if record["runtime"] else ""

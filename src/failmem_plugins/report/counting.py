@@ -11,8 +11,9 @@ from typing import NamedTuple
 import attrs
 
 from failmem import Item, Record, Workspace
-from failmem.inspecting import inventory, short_ids
+from failmem.inspecting import inventory, is_established, short_ids
 from failmem.summaries import Summary, summaries
+from failmem_plugins.lessons.effect import Effect, effects
 
 DAY = 86_400
 STALE_DAYS = 90
@@ -76,7 +77,7 @@ class Counts:
     deliveries: defaultdict[Audience, Delivery] = attrs.field(factory=lambda: defaultdict(Delivery))
     #: By session, for those that failmem ran in.
     characters: Counter[str] = attrs.field(factory=Counter)
-    effects: list[object] = attrs.field(factory=list)
+    effects: list[tuple[str, Effect]] = attrs.field(factory=list)
     stale: list[tuple[Entry, str]] = attrs.field(factory=list)
     #: The kind of each item.
     kinds: dict[tuple[str, str], str] = attrs.field(factory=dict)
@@ -99,6 +100,7 @@ def count(workspaces: Iterable[Workspace]) -> Counts:
         _count_project(counts, workspace, entries, sessions)
         live = [session for session in sessions if _was_live(session)]
         _count_deliveries(counts, live)
+        counts.effects += [(workspace.project.name, effect) for effect in effects(workspace)]
         hints = {id for session in live for id in session.hints}
         for entry in entries:
             hint = entry.item.hint
@@ -139,7 +141,7 @@ def _count_project(
     gotchas = [
         _gotcha(entry, failed, sessions)
         for entry in entries
-        if entry.item.hint.kind == "gotcha" and (failed := _failures(workspace, entry.item))
+        if is_established(entry.item) and (failed := _failures(workspace, entry.item))
     ]
     counts.gotchas += gotchas
     counts.sessions.update(session.session for session in sessions)

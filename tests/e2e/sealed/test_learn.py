@@ -25,7 +25,7 @@ WORK = [
 
 
 def gotchas(agent, home):
-    listing = agent.failmem("list", "--json", "--retired", env={"FAILMEM_HOME": str(home)})
+    listing = agent.failmem("list", "--json", "--inactive", env={"FAILMEM_HOME": str(home)})
     facts = ("id", "title", "text", "fix", "state", "count", "sessions", "project_id")
     found = [{name: item[name] for name in facts} for item in json.loads(listing.stdout)]
     return sorted(found, key=lambda item: item["id"])
