@@ -24,7 +24,7 @@ def test_repeats_are_split_at_the_first_showing(claude, failmem, memory, workspa
     (unshown,) = count([workspace]).gotchas
     assert (unshown.first_shown, unshown.repeats) == (None, 2)
     first = clock()
-    for number, runs in enumerate([[PYTHON, PYTHON_FIXED], [PYTHON_FIXED]]):
+    for number, runs in enumerate([[PYTHON_FIXED], [PYTHON, PYTHON_FIXED]]):
         play(memory, f"live-{number}", *runs)
         clock.advance(HOUR)
     (gotcha,) = count([workspace]).gotchas

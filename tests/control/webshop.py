@@ -5,7 +5,9 @@ learns from transcripts afterwards.
 """
 
 # ruff: noqa: E501 - a row a line reads best
+import os
 import random
+from unittest import mock
 
 import failmem
 from benchmarks.transcripts import WRITERS
@@ -32,7 +34,7 @@ LESSONS = {
 PROMPTS = ["Add a migration for coupons", "Fix the price rounding", "Prepare the release notes"]
 
 
-def build(project, clock, sessions=150):
+def build(project, clock, sessions=200):
     chance, end = random.Random(4), clock()
     (project / "lessons").mkdir()
     for name, (title, keyword, category) in LESSONS.items():
@@ -45,7 +47,8 @@ def build(project, clock, sessions=150):
         for run in _runs(chance, briefing=""):
             log.run(*run)
     cli("learn", project.parent / "past", cwd=project, check=True)
-    with failmem.Memory(project, clock=clock) as memory:
+    withholding = mock.patch.dict(os.environ, LESSON_DROPOUT_EPSILON="0.2")
+    with withholding, failmem.Memory(project, clock=clock) as memory:
         for number, clock.time in enumerate(times[len(past) :]):
             runtime = chance.choice(["claude-code", "claude-code", "codex"])
             category = chance.choice(["code", "code", "release"])
@@ -62,7 +65,7 @@ def build(project, clock, sessions=150):
 def _runs(chance, briefing):
     for odds, command, exit_code, output, fixed in MISTAKES:
         if chance.random() < odds:
-            if output.split()[-1] not in briefing or chance.random() < 0.25:
+            if output[-20:].replace('"', "'") not in briefing or chance.random() < 0.1:
                 yield command, exit_code, output
             yield fixed, 0, ""
     for odds, command, exit_code, output in WORK:

@@ -66,7 +66,10 @@ def _traces(workspace: Workspace, item: Item) -> set[str]:
     records = evidence(workspace, item)
     commands = {str(record.data["command"]) for record in records if "command" in record.data}
     successes = workspace.records("success") if commands else ()
-    return {*item.records, *(run.id for run in successes if str(run.data.get("command")) in commands)}
+    return {
+        *item.records,
+        *(run.id for run in successes if str(run.data.get("command")) in commands),
+    }
 
 
 def _forget_text(arguments: Namespace, here: Workspace) -> int:

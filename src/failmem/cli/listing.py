@@ -33,7 +33,9 @@ def _configure(parser: ArgumentParser) -> None:
         help=f"only this kind: {', '.join(_KINDS)} or a plugin's",
     )
     parser.add_argument("--all", action="store_true", help="every project, not only this one")
-    parser.add_argument("--inactive", action="store_true", help="also what is retired, expired or unconfirmed")
+    parser.add_argument(
+        "--inactive", action="store_true", help="also what is retired, expired or unconfirmed"
+    )
     parser.add_argument("--json", action="store_true", help="print an array")
 
 

@@ -37,6 +37,7 @@ def _item(workspace: Workspace, gotcha: Gotcha) -> Item:
     )
     details = {
         "family": cause.family,
+        "nature": cause.nature,
         "key_line": cause.key_line,
         "command": cause.command,
         "blamed": cause.part,

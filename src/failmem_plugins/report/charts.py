@@ -123,7 +123,7 @@ def _plain(drawing: bytes) -> Markup:
             classes = child.get("class", "").split()
             flat = classes == ["bar"] and child.find("rect[@height='0.0']") is not None
             if child.tag == "desc" and classes == ["label"]:
-                child.tag = "title"
+                child.tag, child.attrib = "title", {}
             elif flat or child.tag in ("defs", "desc", "title") or "tooltip-overlay" in classes:
                 parent.remove(child)
     svg.attrib = {"viewBox": svg.attrib["viewBox"]}

@@ -14,11 +14,13 @@ from failmem import Item, Record, Workspace
 from failmem.inspecting import inventory, is_established, short_ids
 from failmem.summaries import Summary, summaries
 from failmem_plugins.lessons.effect import Effect, effects
+from failmem_plugins.lessons.outcomes import OBSERVED
 
 DAY = 86_400
 STALE_DAYS = 90
 #: A lesson is called stale when it matched nothing in this many sessions.
 STALE_SESSIONS = 50
+_STALE_BECAUSE = {"grudge": "its files are gone", "gotcha": "never fixed, and not seen for long"}
 
 
 class Entry(NamedTuple):
@@ -78,6 +80,7 @@ class Counts:
     #: By session, for those that failmem ran in.
     characters: Counter[str] = attrs.field(factory=Counter)
     effects: list[tuple[str, Effect]] = attrs.field(factory=list)
+    unmeasured: int = 0
     stale: list[tuple[Entry, str]] = attrs.field(factory=list)
     #: The kind of each item.
     kinds: dict[tuple[str, str], str] = attrs.field(factory=dict)
@@ -100,7 +103,7 @@ def count(workspaces: Iterable[Workspace]) -> Counts:
         _count_project(counts, workspace, entries, sessions)
         live = [session for session in sessions if _was_live(session)]
         _count_deliveries(counts, live)
-        counts.effects += [(workspace.project.name, effect) for effect in effects(workspace)]
+        _count_effects(counts, workspace)
         hints = {id for session in live for id in session.hints}
         for entry in entries:
             hint = entry.item.hint
@@ -187,9 +190,18 @@ def _count_deliveries(counts: Counts, sessions: list[Summary]) -> None:
                 counts.deliveries[audience].held[reasons.most_common(1)[0][0]] += 1
 
 
+def _count_effects(counts: Counts, workspace: Workspace) -> None:
+    """Only what was withheld from some sessions has been measured. A gap is told regardless."""
+    for effect in effects(workspace):
+        if effect.notes or (effect.basis != OBSERVED and effect.overall.low is not None):
+            counts.effects.append((workspace.project.name, effect))
+        else:
+            counts.unmeasured += 1
+
+
 def _staleness(item: Item, now: float) -> str | None:
     if item.state == "stale":
-        return item.hint.why or "what it is about is gone"
+        return _STALE_BECAUSE.get(item.hint.kind, "marked stale")
     if item.hint.kind != "gotcha" or item.state != "active" or item.last_seen is None:
         return None
     days = int(now - item.last_seen) // DAY

@@ -10,6 +10,7 @@ from statistics import median
 import jinja2
 from markupsafe import Markup
 
+from failmem import Item
 from failmem.cli.terminal import ago, plural, when
 from failmem.inspecting import detail, fix_of, safe
 from failmem.text import one_line
@@ -31,7 +32,7 @@ def render(counts: counting.Counts, project: str | None, now: float) -> str:
         "ago": lambda moment: ago(moment, now),
         "day": lambda moment: when(moment)[:10],
         "detail": detail,
-        "fix": fix_of,
+        "remedy": _remedy,
         "line": _line,
         "plural": plural,
         "spans": _spans,
@@ -60,6 +61,14 @@ def _shown(value: object) -> object:
 def _line(text: str, limit: int = 200) -> str:
     """Redacted first, since a cut could leave part of a secret unrecognised."""
     return one_line(safe(text), limit)
+
+
+def _remedy(gotcha: Item) -> str | None:
+    """The fix as the agent is told it, in which only commands are code."""
+    if (fix := fix_of(gotcha)) is None:
+        return None
+    _, found, told = gotcha.hint.text.rpartition("What worked: ")
+    return told.removesuffix(".") if found else fix
 
 
 def _spans(markdown: str) -> Iterator[tuple[str, str]]:
