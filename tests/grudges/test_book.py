@@ -8,7 +8,7 @@ import pytest
 
 import failmem
 from failmem.ledger import read_all
-from failmem_plugins.grudges import actions, shelving
+from failmem_plugins.grudges import actions, book, shelving
 from failmem_plugins.grudges.book import Grudgebook
 from failmem_plugins.grudges.grudge import Grudge, split
 from failmem_plugins.grudges.paths import tidy
@@ -199,6 +199,18 @@ def test_an_edited_or_deleted_file_is_followed(shop):
     assert shop.symptoms("src/cart.py") == [SYMPTOM]
     path.unlink()
     assert shop.symptoms("src/cart.py") == []
+
+
+def test_a_large_book_is_not_scanned_while_an_agent_waits(shop, monkeypatch):
+    monkeypatch.setattr(book, "_CLOSE_LOOK_FILES", 0)
+    monkeypatch.setattr(book, "_CLOSE_LOOK_SECONDS", 0)
+    path = shop.shelve(shop.page())
+    assert SYMPTOM in shop.memory.session("one").read(["src/cart.py"]).text
+    path.write_text(shop.page(symptom="edited in place"), encoding="utf-8")
+    assert SYMPTOM in shop.memory.session("two").read(["src/cart.py"]).text
+    assert shop.symptoms("src/cart.py") == ["edited in place"]
+    shop.shelve(shop.page(symptom="new", anti_pattern_signature=None), "b.md")
+    assert ": new" in shop.memory.session("three").read(["src/cart.py"]).text
 
 
 def test_a_rebuilt_index_holds_the_same(shop, home, clock):

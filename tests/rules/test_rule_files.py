@@ -73,6 +73,12 @@ def test_a_bad_entry_is_named_and_costs_only_itself(tmp_path, entry, cause):
     assert rules == RULES and cause in problem
 
 
+def test_rules_past_the_limit_are_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(rulefile, "ENTRIES_LIMIT", 1)
+    rules, (problem,), _ = read(tmp_path, YAML)
+    assert rules == RULES[:1] and problem.startswith("line 5") and "limit of 1 rules" in problem
+
+
 def test_another_encoding_is_named(tmp_path):
     assert "save it as UTF-8" in read(tmp_path, YAML.encode("cp1252")).problems[0]
 

@@ -260,3 +260,11 @@ def test_any_line_is_a_whole_failure_or_none(fields):
     if failure := failures.parse(json.dumps({"ts": 1, "task_key": "a"} | fields).encode()):
         assert all(isinstance(part, str) for part in failure._replace(time=""))
         assert failure.time - failure.time == 0 and failures.Namer().id(failure).isalnum()
+
+
+def test_made_up_failures_stay_out_of_the_store(site, monkeypatch):
+    monkeypatch.setenv("GOTCHA_STORE_DIR", str(site.store))
+    assert cli("install", "claude-code", cwd=site.root).returncode == 0
+    assert "learned a test fix" in cli("doctor", cwd=site.root).stdout
+    assert cli("demo", cwd=site.root).returncode == 0
+    assert not any(site.store.iterdir())

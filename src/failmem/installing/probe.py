@@ -19,6 +19,7 @@ from failmem.runtime import Event, Runtime
 from failmem.workspace import Workspace
 
 TIMEOUT_SECONDS = 10
+_PLACES = ("FAILMEM_", "GOTCHA_STORE_DIR", "OPERATOR_PROFILE")
 _FAILURE = Run("pyton probe.py", exit_code=127, output="bash: line 1: pyton: command not found")
 _FIX = Run("python3 probe.py", exit_code=0)
 
@@ -67,8 +68,8 @@ def _run(
     command: str | Sequence[str], stdin: str, scratch: Path, env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
     (project := scratch / "project").mkdir(exist_ok=True)
-    # Without the user's FAILMEM_ variables, nothing is synced or written to their memory.
-    outer = {name: value for name, value in os.environ.items() if not name.startswith("FAILMEM_")}
+    # Without these variables of the user's, nothing is synced or written to their memory.
+    outer = {name: value for name, value in os.environ.items() if not name.startswith(_PLACES)}
     places = {"FAILMEM_HOME": str(scratch / "home"), "CLAUDE_PROJECT_DIR": str(project)}
     try:
         return subprocess.run(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,6 +47,8 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
 
     if sys.platform == "win32":
         raise FailmemError("the demo needs a POSIX shell; run it under WSL")
+    for name in ("GOTCHA_STORE_DIR", "OPERATOR_PROFILE"):  # or its failures are copied there
+        os.environ.pop(name, None)
     with tempfile.TemporaryDirectory(prefix="failmem-demo-") as folder:
         project, tools = Path(folder).resolve() / "shop", Path(folder) / "bin"
         for name, text in _FILES.items():

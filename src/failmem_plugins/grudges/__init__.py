@@ -56,19 +56,21 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
 
 @hookimpl
 def failmem_observe(workspace: Workspace, situation: Situation) -> None:
-    if situation.live and situation.event in ("edited", "after") and _any_held(workspace):
-        from failmem_plugins.grudges.hints import look_for_returns
+    if situation.live and situation.event in ("edited", "after"):
+        files = _touched(workspace, situation)
+        if written := [file for file in files if files[file]]:
+            from failmem_plugins.grudges.hints import look_for_returns
 
-        look_for_returns(workspace, situation)
+            look_for_returns(workspace, situation, written)
 
 
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     command = situation.run.command if situation.run else ""
-    if (situation.files or command) and _any_held(workspace):
+    if (situation.files or command) and (files := _touched(workspace, situation)):
         from failmem_plugins.grudges.hints import about_files
 
-        yield from about_files(workspace, situation)
+        yield from about_files(workspace, situation, files)
     if situation.event == "after" and "git" in command and "commit" in command:
         from failmem_plugins.grudges.reminder import after_fix_commit
 
@@ -96,5 +98,10 @@ def failmem_commands() -> Iterable[Command]:
     return [COMMAND]
 
 
-def _any_held(workspace: Workspace) -> bool:
-    return workspace.db.execute("SELECT 1 FROM grudges LIMIT 1").fetchone() is not None
+def _touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:
+    """The event's files, each with whether it was written. None matter while no grudge is held."""
+    if not workspace.db.execute("SELECT 1 FROM grudges LIMIT 1").fetchone():
+        return {}
+    from failmem_plugins.grudges.touching import touched
+
+    return touched(workspace, situation)

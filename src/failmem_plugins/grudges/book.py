@@ -21,6 +21,8 @@ VARIABLE = "CRUCIBLE_GRUDGE_DIR"
 SHELF = "grudges"
 #: An edit in place changes no folder, so a process also looks at the files, this often.
 _CLOSE_LOOK_SECONDS = 1.0
+#: While an agent waits, it does so only in a book of up to this many.
+_CLOSE_LOOK_FILES = 200
 _last_close_look: dict[str, float] = {}
 
 
@@ -42,6 +44,10 @@ def listing(folder: str) -> list[str]:
 
 def shelves(books: Iterable[str], name: str = SHELF) -> list[str]:
     return [f"{repo}{os.sep}{name}" for book in books for repo in listing(book)]
+
+
+def _files(shelves: Iterable[str]) -> list[str]:
+    return [path for shelf in shelves for path in listing(shelf)]
 
 
 def _version(paths: Iterable[str]) -> str:
@@ -79,13 +85,15 @@ class Grudgebook:
             return digest(*(path + (stamps.get(path) or stamp(path)) for path in paths))
 
         records, stop = shelving.as_records(self._workspace, pages, last.get("after", ""))
-        now = {"folders": version([*self._books, *ours]), "files": version(self._watched(ours))}
+        now = {
+            "folders": version([*self._books, *ours]),
+            "shelves": version(shelves(self._books)),
+            "files": version(_files(ours)),
+            "count": len(pages),
+        }
         # A read in several steps keeps the stamps of its first, so a change meanwhile is noticed.
         position = (last if last.get("after") else now) | {"ours": ours, "after": stop}
         return Batch(records=records, cursor=json.dumps(position), more=bool(stop))
-
-    def _watched(self, ours: Sequence[str]) -> list[str]:
-        return [*shelves(self._books), *(path for shelf in ours for path in listing(shelf))]
 
     def _unchanged(self, position: dict[str, Any]) -> bool:
         if position["folders"] != _version([*self._books, *position["ours"]]):
@@ -94,9 +102,11 @@ class Grudgebook:
         recently = now - _last_close_look.get(project, -_CLOSE_LOOK_SECONDS) < _CLOSE_LOOK_SECONDS
         if recently and position["ours"] and self._workspace.hurried:
             return True
-        unchanged: bool = position["files"] == _version(self._watched(position["ours"]))
         _last_close_look[project] = now
-        return unchanged
+        if position.get("shelves") != _version(shelves(self._books)):
+            return False
+        too_many = self._workspace.hurried and position["count"] > _CLOSE_LOOK_FILES
+        return bool(too_many or position["files"] == _version(_files(position["ours"])))
 
     def append(self, records: Sequence[Record]) -> Sequence[Record]:
         from failmem_plugins.grudges import shelving

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from failmem.records import digest
@@ -59,8 +57,10 @@ class Grudge(NamedTuple):
         return digest("grudge", *self.files, self.discriminator, length=12)
 
     def hash(self, root: str) -> str:
+        from hashlib import sha256
+
         text = "|".join([root, "\n".join(self.files), self.discriminator])
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+        return sha256(text.encode(errors="replace")).hexdigest()[:12]
 
     def cleaned(self) -> Grudge:
         """Redacted, and with one line wherever the header has room for no more."""
@@ -156,6 +156,8 @@ def _tidy_date(date: str) -> str:
 
 def moment(date: str) -> float | None:
     """The time of an ISO date or timestamp, in UTC unless it has a zone."""
+    from datetime import UTC, datetime
+
     with suppress(ValueError, OverflowError):
         found = datetime.fromisoformat(date)
         return found.replace(tzinfo=found.tzinfo or UTC).timestamp()

@@ -17,7 +17,6 @@ from failmem.text import code, one_line
 from failmem_plugins.grudges import holding, paths, renames
 from failmem_plugins.grudges.grudge import DEAD_END, Grudge
 from failmem_plugins.grudges.holding import Held
-from failmem_plugins.grudges.touching import touched
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
@@ -64,9 +63,10 @@ def hint(held: Held, files: Sequence[str]) -> Hint:
     )
 
 
-def about_files(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
-    root = workspace.project.root
-    if root is None or not (files := touched(workspace, situation)):
+def about_files(
+    workspace: Workspace, situation: Situation, files: dict[str, bool]
+) -> Iterator[Hint]:
+    if (root := workspace.project.root) is None:
         return
     for file in (file for file, written in files.items() if written):
         yield from _returned(workspace, situation, root, file)
@@ -107,11 +107,10 @@ def _returned(workspace: Workspace, situation: Situation, root: Path, file: str)
             )
 
 
-def look_for_returns(workspace: Workspace, situation: Situation) -> None:
+def look_for_returns(workspace: Workspace, situation: Situation, written: Sequence[str]) -> None:
     """Note in the journal when the lines that hold a signature change, so each is told once."""
     root = workspace.project.root
-    written = [file for file, written in touched(workspace, situation).items() if written]
-    if root is None or not written or not situation.record:
+    if root is None or not situation.record:
         return
     from failmem.patterns import Searcher
 

@@ -14,6 +14,7 @@ from failmem.text import one_line
 from failmem_plugins.rules.rule import ALWAYS, Rule
 
 FILE_LIMIT = 1024 * 1024
+ENTRIES_LIMIT = 5000
 TEXT_LIMITS = {"key": 200, "prevention": 2000, "family": 200}
 
 
@@ -86,7 +87,10 @@ def _yaml_entries(text: str) -> Iterator[tuple[str, Any]]:
 def _collect(entries: Iterable[tuple[str, Any]]) -> Contents:
     rules: dict[str, Rule] = {}
     problems, blank = [], 0
-    for where, entry in entries:
+    for number, (where, entry) in enumerate(entries):
+        if number == ENTRIES_LIMIT:
+            problems.insert(0, f"{where}: this and the rest are past the limit of {number:,} rules")
+            break
         try:
             rule = _rule(entry)
         except ValueError as error:
