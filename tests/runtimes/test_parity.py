@@ -1,0 +1,141 @@
+"""One table of scenarios, through the real hook of every adapter that is registered."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import attrs
+import pytest
+
+import failmem
+from failmem.home import Home
+from failmem.model import Run
+from failmem.plugins import Plugins
+from failmem.runtime import Event, Runtime
+from failmem.session import dispatch
+from tests.support import cli, stored
+
+
+def registered():
+    with tempfile.TemporaryDirectory() as empty:
+        adapters = Plugins(Home(empty)).collect("failmem_runtimes", Runtime)
+    return {adapter.name: adapter for adapter in adapters}
+
+
+def event(kind, session="one", **fields):
+    return Event(kind=kind, session=session, folder="", **fields)
+
+
+def ran(command, exit_code=0, output="", session="one"):
+    return event("after", session, run=Run(command, exit_code=exit_code, output=output))
+
+
+def slip(session="one"):
+    return ran("pyton build.py", 127, "bash: line 1: pyton: command not found", session)
+
+
+def learned(session="one"):
+    return [slip(session), ran("python3 build.py", session=session)]
+
+
+def prompt(text, **fields):
+    return event("prompt", prompt=text, **fields)
+
+
+@attrs.frozen
+class Scenario:
+    """The last of `events` shows hints of the kinds in `shown`, and skips for `skipped`."""
+
+    events: list[Event]
+    shown: list[str] = attrs.Factory(list)
+    skipped: list[str] = attrs.Factory(list)
+    env: dict[str, str] = attrs.Factory(dict)
+    setup: list[str] = attrs.Factory(list)
+
+
+ADAPTERS = registered()
+LESSON = """---
+match:
+  keywords: ["widget ledger"]
+  session_categories: [code]
+---
+# Ledger
+Sort its rows by date.
+"""
+CODE = {"FAILMEM_CATEGORY": "code"}
+LEDGER = prompt("Update the widget ledger.")
+RED_TEST = ran("pytest", 1, "FAILED test_cart.py::test_total - assert 1 == 2\n1 failed in 0.1s")
+HIDDEN = ran("pyton build.py 2>&1 | tail", 0, "bash: line 1: pyton: command not found")
+EDIT = event("edited", files=("cart.py",))
+GRUDGE = ["grudge", "add", "--symptom", "The total ignores coupons", "--files", "cart.py"]
+SCENARIOS = {
+    "nothing known": Scenario([event("start"), prompt("Deploy."), ran("grep x y", 1), ran("ls")]),
+    "briefing": Scenario([*learned(), event("end"), event("start", "two")], ["gotcha"]),
+    "briefing of a subagent": Scenario(
+        [*learned(), event("start", "two"), event("start", "two", agent="helper")], ["gotcha"]
+    ),
+    "resuming": Scenario(
+        [*learned(), event("start", "two"), event("resume", "two")], skipped=["already shown"]
+    ),
+    "known fix": Scenario([*learned(), slip("two")], ["gotcha"]),
+    "failure behind a pipe": Scenario([*learned("zero"), HIDDEN], ["gotcha"]),
+    "loop": Scenario([RED_TEST, RED_TEST], ["gotcha"]),
+    "an edit is no loop": Scenario([RED_TEST, EDIT, RED_TEST]),
+    "guard mode": Scenario(
+        [*learned(), *learned("two"), event("before", "three", run=Run("pyton serve.py"))],
+        ["gotcha"],
+        env={"FAILMEM_GUARD": "1"},
+    ),
+    "lesson on a prompt": Scenario([LEDGER], ["lesson"], env=CODE),
+    "lesson on a command": Scenario([ran("echo widget ledger")], ["lesson"], env=CODE),
+    "lesson on an error": Scenario(
+        [ran("make", 2, "error: bad widget ledger")], ["lesson"], env=CODE
+    ),
+    "lesson shown once": Scenario([LEDGER, LEDGER], skipped=["already shown"], env=CODE),
+    "other category": Scenario([LEDGER], skipped=["category"], env={"GRADE_CATEGORY": "cleanup"}),
+    "no category": Scenario([LEDGER], skipped=["category"]),
+    "grudge on reading": Scenario([event("read", files=("cart.py",))], ["grudge"], setup=GRUDGE),
+    "grudge on editing": Scenario([EDIT], ["grudge"], setup=GRUDGE),
+}
+
+
+def decisions(home):
+    return [
+        [(hint["kind"], hint["id"], hint["reason"]) for hint in record["data"]["hints"]]
+        for record in stored(home, "decision")
+    ]
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
+@pytest.mark.parametrize("adapter", ADAPTERS.values(), ids=ADAPTERS)
+def test_an_adapter_gives_the_hints_and_skips_of_the_engine(
+    adapter, scenario, project, home, tmp_path, monkeypatch
+):
+    (project / "lessons").mkdir()
+    (project / "lessons/ledger.md").write_text(LESSON)
+    (project / "cart.py").write_text("total = 0\n")
+    for name, value in scenario.env.items():
+        monkeypatch.setenv(name, value)
+    events = [attrs.evolve(event, folder=str(project)) for event in scenario.events]
+    payloads = [adapter.example(event, tmp_path) for event in events]
+    assert adapter.example(attrs.evolve(slip(), folder=str(project)), tmp_path), "it needs examples"
+    if payloads[-1] is None:
+        pytest.skip(f"{adapter.name} has no such event")
+    home.mkdir()
+    if scenario.setup:
+        assert cli(*scenario.setup, cwd=project).returncode == 0
+    direct = Path(shutil.copytree(home, tmp_path / "direct"))
+
+    with failmem.Memory(project, home=direct) as memory:
+        for event, payload in zip(events, payloads, strict=True):
+            if payload is not None:
+                advice = dispatch(memory._workspace, "engine", event)
+                answer = cli("hook", adapter.name, cwd=project, stdin=payload).stdout
+                assert bool(answer) == bool(advice)
+                assert json.dumps(advice.text)[1:-1] in answer
+
+    assert [hint.kind for hint in advice.hints] == scenario.shown
+    assert [reason.partition(":")[0] for _, reason in advice.skipped] == scenario.skipped
+    assert decisions(home) == decisions(direct)
+    assert not (home / "errors.jsonl").exists()
