@@ -2,8 +2,8 @@
 
     python benchmarks/curated.py [--sizes 0 100 2000] [--rounds 15]
 
-Each size has that many grudges (on as many files), rules, and lines in `failures.jsonl`. A hook is a
-new process, and its least time is given. In process it is the median of `before` plus `after`.
+Each size has that many grudges (on as many files), rules, and lines in `failures.jsonl`. A hook is
+a new process, and its least time is given. In process it is the median of `before` plus `after`.
 """
 
 import argparse

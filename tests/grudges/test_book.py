@@ -55,6 +55,7 @@ SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "trailing blanks": lambda text: text.replace("\n", " \t\n"),
+    "hard space": lambda text: text.replace("## Why", "##\xa0Why"),
     "no last newline": str.rstrip,
     "capitals": lambda text: text.replace("symptom", "Symptom").replace("## Repro", "## REPRO"),
     "repeated key": lambda text: text.replace("schema: 1", "symptom: old\nno colon\nextra: 1"),

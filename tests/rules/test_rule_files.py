@@ -27,6 +27,7 @@ SAVED = {
     "bom": lambda text: "\ufeff" + text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "blank lines": lambda text: "\n" + text.replace("\n", " \n\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "no last newline": str.rstrip,
     "capitals": lambda text: text.replace("key", "Key").replace("severity", "SEVERITY"),
     "quoted number": lambda text: text.replace("92", '"92"'),

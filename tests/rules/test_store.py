@@ -96,12 +96,13 @@ def test_equal_lines_count_each_unless_they_share_a_key(site):
     "bad",
     [
         b"[1]",
+        b'{"task_key":"a","ts":1700000000000}',
         b'{"task_key":"a","ts":null}',
         b"\xff\xfe",
         b'{"ts":NaN,"task_key":"a"}',
         b"x" * 3_000_000,
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_line_costs_only_itself(site, bad):
     for path, good in ((site.failures, site.line()), (site.curated, {"prevention": "Be brief."})):
@@ -237,11 +238,12 @@ def test_variables_come_before_the_profile(site, tmp_path, monkeypatch):
         ("paths: {gotcha_store: [a]}", "one path"),
         ("gotchas: {top: many}", "gotchas.top: expected a whole number"),
         ("gotchas:\n\ttop: 1", "line 2"),
+        ("paths:\n  gotcha_store:\xa0a", "`paths` must hold"),
         ("- a list", "name: value"),
     ],
 )
 def test_a_bad_profile_gives_the_defaults_and_is_named(site, text, cause):
-    (site.root / "operator-profile.yaml").write_text(text)
+    (site.root / "operator-profile.yaml").write_text(text, encoding="utf-8")
     site.fail()
     assert len(entries(site.failures)) == 1 and site.workspace.settings["gotchas.top"] == 5
     done = cli("gotchas", "--preamble", "ls", cwd=site.root)

@@ -173,7 +173,7 @@ def _typed_list(text: str) -> list[str]:
 
 
 def _sections(body: str) -> Iterable[str]:
-    flags = re.IGNORECASE | re.MULTILINE
+    flags, body = re.IGNORECASE | re.MULTILINE, body.replace("\xa0", " ")
     repro, *why = re.split(rf"^(?:{_WHY}|## Why it failed)[ \t]*$", body, maxsplit=1, flags=flags)
     repro = re.sub(rf"\A(?:{_REPRO}|## Approach tried)", "", repro.strip(), flags=flags)
     return repro, "".join(why)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,6 +21,8 @@ LINE_LIMIT = 1024 * 1024
 CALL = "tool_use:"
 _ERROR_LIMIT = 500
 _TASK_LIMIT = 80
+#: A later time is in milliseconds, and would keep its failure recent for ever.
+_LATEST = 1e11
 #: gotcha-memory's families, each with its strategy. It would not know failmem's others.
 STRATEGIES = {
     "instrument": "remeasure",
@@ -71,7 +72,7 @@ def parse(line: bytes) -> Failure | None:
         time, context = float(fields["ts"]), fields.get("context")
         task, command = text(fields, "task_key"), text(context, "cmd")
         project, _, record = text(context, "failmem").partition("/")
-        if math.isfinite(time) and (task or command).strip():
+        if 0 <= time < _LATEST and (task or command).strip():
             error, family = text(fields, "error"), text(fields, "family") or "unknown"
             key = text(fields, "dedupe_key")
             return Failure(task, command or task, error, family, time, key, project, record)

@@ -53,4 +53,7 @@ def _parse(text: str) -> dict[str, Any]:
     """Only our keys, as the rest belongs to other tools and may hold secrets."""
     if not isinstance(content := parse_yaml(text) or {}, dict):
         raise ValueError("expected lines of `name: value`")
-    return {name: value for name, value in flatten(content) if name in _THRESHOLDS + _STORES}
+    values = dict(flatten(content))
+    if section := next(filter(values.get, ("paths", "gotchas")), None):
+        raise ValueError(f"`{section}` must hold lines of `name: value`")
+    return {name: values[name] for name in _THRESHOLDS + _STORES if name in values}

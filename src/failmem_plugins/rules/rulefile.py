@@ -28,11 +28,11 @@ class Contents(NamedTuple):
 def read(path: Path) -> Contents:
     """Raises FailmemError if none of it can be read."""
     try:
-        with path.open("rb") as file:
-            raw = file.read(FILE_LIMIT + 1)
-        if len(raw) > FILE_LIMIT:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(FILE_LIMIT + 1)
+        if len(text) > FILE_LIMIT:
             raise ValueError(f"it is over the limit of {FILE_LIMIT >> 20} MiB")
-        if "\0" in (text := raw.decode("utf-8-sig", "replace")):
+        if "\0" in text:
             raise ValueError("not UTF-8 text; save it as UTF-8")
         is_yaml = path.suffix.lower() in (".yaml", ".yml")
         return _collect(_yaml_entries(text)) if is_yaml else from_json_lines(text)
@@ -86,7 +86,7 @@ def _yaml_entries(text: str) -> Iterator[tuple[str, Any]]:
 
 def _collect(entries: Iterable[tuple[str, Any]]) -> Contents:
     rules: dict[str, Rule] = {}
-    problems, blank = [], 0
+    problems, blank = list[str](), 0
     for number, (where, entry) in enumerate(entries):
         if number == ENTRIES_LIMIT:
             problems.insert(0, f"{where}: this and the rest are past the limit of {number:,} rules")
