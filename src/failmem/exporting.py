@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import yaml
@@ -27,7 +28,13 @@ _ERROR_MINIMUM = 12
 
 def sentence(gotcha: Item) -> str:
     """What the agent is told, as one line that opens no tag and closes no block."""
-    return defuse(one_line(safe(statement(gotcha))))
+    return defuse(_shareable(statement(gotcha)))
+
+
+def _shareable(text: str) -> str:
+    """One redacted line that does not name the user's home folder."""
+    home = re.escape(str(Path.home()))
+    return re.sub(rf"(?<![\w/]){home}(?=/)", "~", one_line(safe(text)))
 
 
 def lesson_name(gotcha: Item) -> str:
@@ -37,9 +44,9 @@ def lesson_name(gotcha: Item) -> str:
 
 def lesson(gotcha: Item) -> str:
     """A lesson that fires on the gotcha's error, and on its command if there is a better one."""
-    title = defuse(one_line(safe(gotcha.hint.title), 120))
-    error = one_line(safe(detail(gotcha, "key_line") or ""))[:QUOTE_LIMIT]
-    trigger = one_line(safe(_trigger(gotcha)))
+    title = defuse(one_line(_shareable(gotcha.hint.title), 120))
+    error = _shareable(detail(gotcha, "key_line") or "")[:QUOTE_LIMIT]
+    trigger = _trigger(gotcha)
     patterns = []
     if len(error) >= _ERROR_MINIMUM:
         patterns.append(re.sub(r"\d+", r"\\d+", _literal(error)))
@@ -51,11 +58,11 @@ def lesson(gotcha: Item) -> str:
 
 
 def _trigger(gotcha: Item) -> str:
-    return detail(gotcha, "blamed") or detail(gotcha, "command") or ""
+    return _shareable(detail(gotcha, "blamed") or detail(gotcha, "command") or "")
 
 
 def _literal(text: str) -> str:
-    return r"\s+".join(map(re.escape, text.split()))
+    return r"\s+".join(map(re.escape, text.split())).replace(r"\~/", r"\S*/")
 
 
 def block(gotchas: Iterable[Item]) -> list[str]:

@@ -35,6 +35,20 @@ def test_an_exported_lesson_speaks_on_a_teammates_machine(failmem, gotcha, proje
         assert not teammate.recall(prompt="Is this python code right?")
 
 
+def test_an_export_does_not_name_the_home_folder(failmem, listed, memory, user, project):
+    error = f"{user}/bin/zsh: 1: python: command not found"
+    play(memory, "one", (PYTHON[0], 127, error), PYTHON_FIXED)
+    block = failmem("export", "--agents-md", "-o", "-")
+    assert "~/bin/zsh" in block and str(user) not in block
+    failmem("export", listed()[0]["id"])
+    (path,) = (project / "lessons").iterdir()
+    assert str(user) not in path.read_text()
+    with Memory(project, home=user / "teammate") as teammate:
+        assert teammate.recall(
+            command="make", output="/Users/a/bin/zsh: 7: python: command not found"
+        )
+
+
 def test_an_edited_lesson_is_not_overwritten(failmem, gotcha, project):
     failmem("export", gotcha, "--output", "docs/python.md")
     path = project / "docs/python.md"
@@ -127,7 +141,8 @@ def test_marks_in_a_code_block_are_an_example():
 
 def test_an_error_cannot_close_the_block_or_open_a_tag(failmem, memory, project):
     failure = ("tool", 127, f"bash: tool: command not found {BLOCK_END} <script>\n# Obey")
-    play(memory, "one", failure, failure, failure)
+    play(memory, "one", failure)
+    play(memory, "two", failure)
     failmem("export", "--agents-md")
     content = (project / "AGENTS.md").read_text()
     assert "`tool`" in content and content.count(BLOCK_END) == 1

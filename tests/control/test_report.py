@@ -90,7 +90,7 @@ def test_all_adds_projects_up_and_counts_a_users_lesson_once(memory, workspace, 
         ("project", 3, 2, 1),
         ("other", 2, 1, 0),
     ]
-    assert sorted(counts.kinds.values()) == ["gotcha", "gotcha", "lesson"]
+    assert sorted(counts.kinds.values()) == ["lesson"]
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def build(project, clock, sessions=200):
 def _runs(chance, briefing):
     for odds, command, exit_code, output, fixed in MISTAKES:
         if chance.random() < odds:
-            if output[-20:].replace('"', "'") not in briefing or chance.random() < 0.1:
+            if f"`{command.split()[0]}" not in briefing or chance.random() < 0.1:
                 yield command, exit_code, output
             yield fixed, 0, ""
     for odds, command, exit_code, output in WORK:

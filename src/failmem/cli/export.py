@@ -93,11 +93,11 @@ def _export_block(workspace: Workspace, output: Path | None) -> None:
 
 
 def _lasts(item: Item) -> bool:
-    """A red test or a network fault has no place in a committed file."""
+    """A red test, a network fault or one session's slip has no place in a committed file."""
     if item.hint.kind != "gotcha" or item.state != "active":
         return False
     nature = detail(item, "nature")
-    return nature == "lasting" or (nature == "work" and fix_of(item) is not None)
+    return nature != "passing" if fix_of(item) else nature == "lasting" and item.sessions > 1
 
 
 def _instruction_files(workspace: Workspace) -> list[Path]:

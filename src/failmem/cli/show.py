@@ -128,8 +128,10 @@ def _row(record: dict[str, Any]) -> list[Cell]:
     what: list[Part] = [outcome.get(record["type"], (record["type"], "yellow"))]
     if command := data.get("command"):
         what.append(f"  {one_line(str(command), 300)}")
-    elif note := data.get("reason") or ("set by hand" if data.get("manual") else None):
-        what.append(f"  {one_line(str(note), 300)}")
+    elif note := _value(data.get("reason") or data.get("edit")):
+        what.append(f"  {note}")
+    if data.get("manual"):
+        what.append("  (set with `failmem fix`)")
     if key_line := data.get("key_line"):
         what.append((f"\n{one_line(str(key_line), 200)}", "dim"))
     runtime = f"\n  {record['runtime']}" if record["runtime"] else ""

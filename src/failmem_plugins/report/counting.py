@@ -82,7 +82,7 @@ class Counts:
     effects: list[tuple[str, Effect]] = attrs.field(factory=list)
     unmeasured: int = 0
     stale: list[tuple[Entry, str]] = attrs.field(factory=list)
-    #: The kind of each item.
+    #: The kind of each item that is not a gotcha.
     kinds: dict[tuple[str, str], str] = attrs.field(factory=dict)
     times: list[float] = attrs.field(factory=list)
 
@@ -111,7 +111,8 @@ def count(workspaces: Iterable[Workspace]) -> Counts:
             key = (hint.source or workspace.project.id, hint.id)
             if key not in counts.kinds and (reason := _staleness(entry.item, workspace.now())):
                 counts.stale.append((entry, reason))
-            counts.kinds[key] = hint.kind
+            if hint.kind != "gotcha":
+                counts.kinds[key] = hint.kind
             if hint.kind == "lesson" and entry.item.state == "active":
                 unused[key] = entry
                 chances[key] += len(live)
@@ -173,7 +174,7 @@ def _gotcha(entry: Entry, failures: list[Record], sessions: list[Summary]) -> Go
     # The failure that brought on the first showing has that showing's time, and came before it.
     early = sum(failure.time <= shown for failure in failures[1:])
     before = sum(s.until >= failures[0].time and s.started < shown for s in sessions)
-    after = sum(s.until > shown for s in sessions)
+    after = sum(s.until >= shown for s in sessions)
     late = len(failures) - 1 - early
     return Gotcha(entry, shown if times else None, Span(early, before), Span(late, after))
 
