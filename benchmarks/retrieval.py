@@ -19,6 +19,7 @@ from pathlib import Path
 import failmem
 
 CHUNK = 1500
+SOURCE_SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".c", ".h"}
 
 
 def lessons_in(advice):
@@ -57,7 +58,12 @@ def score_queries(memory, queries, show_misses):
 def source_chunks(folder, count):
     """One from each of some files of source code, picked at random."""
     draw = random.Random(0)
-    paths = sorted(p for p in folder.rglob("*.py") if "site-packages" not in p.parts)
+    paths = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix in SOURCE_SUFFIXES and path.is_file()
+        if "site-packages" not in path.relative_to(folder).parts
+    )
     texts = (
         p.read_text(encoding="utf-8", errors="replace") for p in draw.sample(paths, len(paths))
     )

@@ -127,8 +127,9 @@ class Situation(Value):
     """One moment of a session. Its texts are redacted, and hold nothing that failmem injected.
 
     `run` is set on `before` and `after`, and on a `recall` of a command or output. Its `output` is
-    the excerpt of a failure, and empty otherwise. `run.cwd` and `files` are relative to the
-    project where they lie inside it. `record` is what this event stored. A `recall` has no session.
+    an excerpt, and empty unless it failed or exited non-zero. `run.cwd` and `files` are relative to
+    the project where they lie inside it. `record` is what this event stored. A `recall` has no
+    session.
     `said` is the model's own words (`prompt`) or tool (`run`), in runtimes that match on them.
     """
 

@@ -24,7 +24,6 @@ MAX_QUERY = 4000
 MAX_FIELD = 20_000
 
 _K1, _B = 1.2, 0.75
-_EVIDENCE = 0.8  # what a short query must share with a document to be relevant
 _LONG_QUERY = 16  # terms; past this, the evidence needed grows in step with the query
 _RUNNER_UP = 5  # the score at this rank is what documents get by chance
 _LEAST_CHANCE = 0.4  # stands in for that score where there are too few documents to measure it
@@ -43,12 +42,38 @@ very was we were what when where which while who whom why will with would you yo
 _EVERYDAY = frozenset("""
 add alway anoth anyth back bad best better big call case chang check code come command creat current
 data day default differ directori done end error everi exampl exist fail failur file find first fix
-folder found full function get give go good got help instead keep know last let like line list littl
+found full function get give go good got help instead keep know last let like line list littl
 long look lot make mani may mayb messag method much name need never new next noth number old one
 open output part pass path print problem put read realli result return right run say see set show
 small someth src start still stop string sure take tell test thing think three time tri two type
 updat use user valu want way well work write wrong yes yet
+js json md py sh tmp ts txt
+arg argument assert bool class const def dict elif els fals int len nil none null rais self str true
 """.split())  # noqa: SIM905  # fmt: skip
+#: What programmers write in more than one way.
+_TWO_WORDS = {"pull request": "pr", "timed out": "timeout", "times out": "timeout"}
+_SHORT = {
+    "auth": "authentication",
+    "config": "configuration",
+    "configs": "configuration",
+    "db": "database",
+    "deps": "dependencies",
+    "dir": "directory",
+    "dirs": "directory",
+    "docs": "documentation",
+    "env": "environment",
+    "folder": "directory",
+    "folders": "directory",
+    "gh": "github",
+    "k8s": "kubernetes",
+    "postgres": "postgresql",
+    "prod": "production",
+    "prs": "pr",
+    "repo": "repository",
+    "repos": "repository",
+    "var": "variable",
+    "vars": "variable",
+}
 
 
 class Field(NamedTuple):
@@ -70,14 +95,26 @@ class Match(NamedTuple):
     scope: int
 
 
+class Bar(NamedTuple):
+    """What makes a score of `RELEVANT`."""
+
+    #: What a short query must share with a document. A word of its own gives almost 1.
+    evidence: float = 0.8
+    #: How much of the runner-up's score is taken off, as what documents get by chance.
+    chance: float = 0.5
+
+
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning. Chinese and Japanese give pairs of characters."""
     from Stemmer import Stemmer
 
     if not text.isascii():
         text = re.sub("[\u3040-\u30ff\u3400-\u9fff]+", _character_pairs, text)
-    words = re.findall(r"[^\W_]+", text.casefold())
-    kept = [word for word in words if word not in _STOP_WORDS and len(word) <= 40]
+    text = text.casefold()
+    for phrase, word in _TWO_WORDS.items():
+        text = text.replace(phrase, word)
+    words = re.findall(r"[^\W_]+", text)
+    kept = [_SHORT.get(word, word) for word in words if word not in _STOP_WORDS and len(word) <= 40]
     return list(Stemmer("english", 0).stemWords(kept))  # one stemmer cannot serve two threads
 
 
@@ -113,9 +150,14 @@ def _worth(term: str, documents: int, size: int) -> float:
     worth = math.sqrt(math.log((size + _UNSEEN) / documents, size + _UNSEEN))
     if len(words) > 1:
         worth /= 2  # its words have counted already
-    if all(word in _EVERYDAY or word.isdigit() or len(word) == 1 for word in words):
+    if all(word in _EVERYDAY or word.isdigit() or _is_debris(word) for word in words):
         worth /= 2
     return worth
+
+
+def _is_debris(word: str) -> bool:
+    """Such as a flag's letter or a line number. It can only tell something as part of a phrase."""
+    return word.isascii() and len(word) <= 1 + word.isdigit()
 
 
 def tables(name: str) -> str:
@@ -164,7 +206,7 @@ class Collection:
             self._db.execute(f"DELETE FROM {self._name}_{table} WHERE scope = ?", (self._scope,))
 
     def search(self, text: str, limit: int = 5) -> list[Match]:
-        return search(self._db, self._name, [self._scope], text, limit)
+        return search(self._db, self._name, [self._scope], text, limit, Bar())
 
     def _listed(self, key: str) -> str | None:
         row = self._db.execute(
@@ -184,7 +226,9 @@ class Collection:
         )
 
 
-def search(db: Connection, name: str, scopes: Sequence[int], text: str, limit: int) -> list[Match]:
+def search(
+    db: Connection, name: str, scopes: Sequence[int], text: str, limit: int, bar: Bar
+) -> list[Match]:
     """The best documents of some scopes, best first. Those under `RELEVANT` are near misses."""
     stems = terms(cut_middle(text, MAX_QUERY))
     asked = json.dumps(["", *{*stems, *_phrases(stems)}])
@@ -197,15 +241,21 @@ def search(db: Connection, name: str, scopes: Sequence[int], text: str, limit: i
     for found_in_scope in known.values():
         counts.update(found_in_scope)
     size = counts.pop("", 0)
-    worths = {term: _worth(term, count, size) for term, count in sorted(counts.items())}
+    worths = {
+        term: _worth(term, count, size)
+        for term, count in sorted(counts.items())
+        if not all(map(_is_debris, term.split()))
+    }
     found = [
         _match(scope, key, Collection(db, name, scope)._listed(key) or "", worths)
         for scope, key in _candidates(db, name, known, worths, limit)
     ]
     found.sort(key=lambda match: (-match.score, match.key))
     runner_up = found[_RUNNER_UP - 1].score if len(found) >= _RUNNER_UP else 0
-    chance = max(runner_up, _LEAST_CHANCE) / 2
-    needed = _EVIDENCE * math.hypot(1, len(set(stems)) / _LONG_QUERY)
+    chance = max(runner_up, _LEAST_CHANCE) * bar.chance
+    words = [stem for stem in stems if not _is_debris(stem)]
+    length = max(len(set(words)), len(words) / 2)  # code and logs say few words many times
+    needed = bar.evidence * math.cbrt(1 + (length / _LONG_QUERY) ** 3)
     return [
         match._replace(score=(match.score - chance) / needed)
         for match in found[:limit]

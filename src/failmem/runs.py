@@ -80,11 +80,13 @@ def prepare(run: Run, project: Project | None) -> Run:
 
 
 def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, Diagnosis]:
-    """Classify a finished run. Of its output, only a failure's excerpt is given back."""
+    """Classify a finished run. Of its output, only an excerpt is kept, and none on success."""
     kept = prepare(run, project)
     output = without_injected(cut_middle(run.output, OUTPUT_LIMIT))
     diagnosis = _classify(plugins, attrs.evolve(kept, output=output))
     if not diagnosis.failed:
+        if run.exit_code:  # an answer, such as "nothing to commit", which a lesson may be about
+            kept = attrs.evolve(kept, output=clean(output, EXCERPT_LIMIT))
         return kept, attrs.evolve(diagnosis, key_line=clean(diagnosis.key_line, _KEY_LINE_LIMIT))
     plain = printable(output)
     if (redacted := redact(plain)) != plain:

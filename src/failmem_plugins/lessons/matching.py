@@ -22,7 +22,7 @@ MAX_TEXT = 32_000
 MAX_MATCHES = 100
 
 _POINTS = {"keyword": 2.0, "pattern": 2.0, "skill": 2.0, "glob": 1.0, "tool": 0.5, "always": 0.5}
-_NEAR_MISS = 0.5
+_NEAR_MISS, _BEHIND_THE_BEST = 0.5, 0.7
 _NAMED_FILES = 50
 
 
@@ -159,7 +159,12 @@ def _by_tool(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]
 
 def _by_topic(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]:
     needed = shelf.workspace.settings["lessons.threshold"]
-    for key, score, words in topics.search(shelf, situation):
+    matches = topics.search(shelf, situation)
+    for key, score, words, folder in matches:
+        held = None
+        if score < needed:
+            held = f"weak: its topic scores {score:.2f}, under {needed:g}"
+        elif score < matches[0].score * _BEHIND_THE_BEST:
+            held = "weak: another lesson fits much better"
         if score >= needed * _NEAR_MISS:
-            held = None if score >= needed else f"weak: its topic scores {score:.2f} of {needed:g}"
-            yield key, Signal("topic", " ".join(words[:4]), score, held)
+            yield (folder, key), Signal("topic", " ".join(words[:4]), score, held)

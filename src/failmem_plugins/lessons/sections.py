@@ -56,14 +56,14 @@ def rule(body: str, summary: str) -> str:
 
 
 def topic(title: str, summary: str, names: str, body: str) -> list[Field]:
-    """What names its subject counts most, then when it applies, then the rest."""
+    """What says when it applies counts most. Examples and the rest count little."""
     parts = [part for part in _sections(body) if not _ASIDE.match(part[0])]
     when = "\n".join(text for heading, text in parts if _WHEN.match(heading))
     rest = "\n".join(text for heading, text in parts if not _WHEN.match(heading))
     return [
-        Field(title, 2.0),
-        Field(summary, 1.0, 20),
+        Field(title, 4),
+        Field(summary, 3, 20),
         Field(names, 1.5, 20),
-        Field(when, 1.0, 60),
-        Field(rest, 0.2, 200),
+        Field(when, 4, 60),
+        Field(rest, 0.5, 200),
     ]

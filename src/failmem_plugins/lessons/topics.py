@@ -6,17 +6,36 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from failmem import ranking
-from failmem_plugins.lessons.shelf import Key, Shelf
+from failmem_plugins.lessons.shelf import Shelf
 
 if TYPE_CHECKING:
     from failmem import Situation
 
+#: A lesson is a page, so it shares more words with any text than a short document does.
+_BAR = ranking.Bar(evidence=1.07, chance=0.8)
+_LIMIT = 6
 
-def search(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, float, tuple[str, ...]]]:
-    """Lessons with their scores and the words that they share."""
-    run = situation.run
-    parts = [situation.prompt, *((run.command, run.description, run.output) if run else ())]
-    if text := "\n".join(filter(None, parts)):
-        scopes = list(shelf.folders)
-        for match in ranking.search(shelf.workspace.db, "lessons", scopes, text, 8):
-            yield (match.scope, match.key), match.score, match.terms
+
+def search(shelf: Shelf, situation: Situation) -> list[ranking.Match]:
+    """Best first. A match's `scope` and `key` are those of the lesson's file."""
+    best: dict[tuple[int, str], ranking.Match] = {}
+    db, folders = shelf.workspace.db, list(shelf.folders)
+    for text in filter(None, _queries(situation)):
+        for match in ranking.search(db, "lessons", folders, text, _LIMIT, _BAR):
+            if match.score >= best.get((match.scope, match.key), match).score:
+                best[match.scope, match.key] = match
+    return sorted(best.values(), key=lambda match: (-match.score, match.key))
+
+
+def _queries(situation: Situation) -> Iterator[str]:
+    run, diagnosis = situation.run, situation.diagnosis
+    doing = [situation.prompt or ""]
+    if run and run.command:
+        from failmem_plugins.lessons.gist import gist
+
+        doing.append(gist(run.command) if run.tool == "shell" else run.command)
+    output = run.output if run else ""
+    yield "\n".join([*doing, output]).strip()
+    # In a long output, the line that names the cause would drown.
+    if diagnosis and diagnosis.family not in ("unknown", "benign") and "\n" in output.strip():
+        yield "\n".join([*doing, diagnosis.key_line])
