@@ -24,6 +24,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("USERPROFILE", str(tmp_path / "user"))
     monkeypatch.setenv("FAILMEM_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("FAILMEM_INCIDENTS_SEMANTIC", "false")  # else a test could fetch the model
     return tmp_path / "home"
 
 

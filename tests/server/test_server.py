@@ -24,7 +24,7 @@ def talk(project):
     """Runs an async function with a client of a new server."""
 
     def run(conversation, words=("mcp",), cwd=project, env=(), **options):
-        environment = {**os.environ, "FAILMEM_INCIDENTS_SEMANTIC": "false", **dict(env)}
+        environment = os.environ | dict(env)
         server = StdioServerParameters(
             command=FAILMEM[0], args=[*FAILMEM[1:], *words], cwd=cwd, env=environment
         )
@@ -149,8 +149,7 @@ def test_a_running_server_follows_a_first_remote_and_other_writers(talk, project
         recall = {"text": PUSH["lesson"]["rule"]}
         assert not (await call(client, "recall_failure_lessons", recall))["lessons"]
         git(project, "remote", "add", "origin", "https://example.invalid/shop.git")
-        quiet = os.environ | {"FAILMEM_INCIDENTS_SEMANTIC": "false"}
-        cli("incident", "remember", cwd=project, stdin=PUSH, env=quiet, check=True)
+        cli("incident", "remember", cwd=project, stdin=PUSH, check=True)
         assert (await call(client, "recall_failure_lessons", recall))["lessons"]
 
     talk(conversation)

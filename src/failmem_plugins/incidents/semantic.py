@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from failmem import FailmemError, Workspace
@@ -28,6 +29,7 @@ _CHANCE, _ENOUGH = 0.1, 0.3
 _LONG, _BLUR = 1000, 0.15
 
 _failed: set[str | None] = set()
+_loading = Lock()
 
 
 class Model:
@@ -99,7 +101,8 @@ def load(workspace: Workspace) -> Model | None:
     if not _wanted(workspace) or folder in _failed:
         return None
     try:
-        return _open(folder)
+        with _loading:
+            return _open(folder)
     except Exception as error:  # the hub, the tokenizer and ONNX share no narrower class
         _failed.add(folder)
         advice = "set incidents.model to a folder that has it, or incidents.semantic to false"
@@ -127,7 +130,10 @@ def _open(folder: str | None) -> Model:
 
 
 def _fetch(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
-    cached = try_to_load_from_cache(HUB_REPOSITORY, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(HUB_REPOSITORY, name))
+    if isinstance(cached := hub.try_to_load_from_cache(HUB_REPOSITORY, name), str):
+        return Path(cached)
+    # Asked once first: without a network, a download retries for half a minute.
+    hub.get_hf_file_metadata(hub.hf_hub_url(HUB_REPOSITORY, name), timeout=5)
+    return Path(hub.hf_hub_download(HUB_REPOSITORY, name))

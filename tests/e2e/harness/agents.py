@@ -38,6 +38,7 @@ class Agent:
         self.env = {
             "HOME": str(self.home),
             "FAILMEM_HOME": str(folder / "failmem"),
+            "FAILMEM_INCIDENTS_SEMANTIC": "false",
             "TMPDIR": str(folder),
             "PATH": os.pathsep.join(map(str, [NODE_BIN, node, "/usr/bin", "/bin", *path])),
             "SHELL": "/bin/bash",

@@ -40,14 +40,14 @@ def model(home, hub_cache, monkeypatch):
 
 
 @pytest.fixture
-def empty_hub(monkeypatch, tmp_path):
-    """A hub that has nothing, in place of the folder. Gives the paths that it was asked for."""
+def dead_hub(monkeypatch, tmp_path):
+    """A hub that hangs up, in place of the folder. Gives the paths that it was asked for."""
     asked = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             asked.append(self.path)
-            self.send_error(404)
+            self.close_connection = True
 
         do_GET = do_HEAD
 
@@ -128,16 +128,16 @@ def test_a_hook_never_loads_it(workspace, project):
     assert "onnxruntime" not in done.stderr
 
 
-def test_once_it_is_fetched_the_hub_is_not_asked_again(project, hub_cache, empty_hub, monkeypatch):
+def test_once_it_is_fetched_the_hub_is_not_asked_again(project, hub_cache, dead_hub, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(hub_cache))
     assert incident(project, "remember", INVOICE)["semantic_status"] == "ready"
     assert incident(project, "recall", {"text": REWORDED})["candidate_count"] == 1
-    assert empty_hub == []
+    assert dead_hub == []
 
 
-def test_without_the_hub_words_still_find_it_and_doctor_tells(project, empty_hub):
+def test_without_the_hub_words_still_find_it_and_doctor_tells(project, dead_hub):
     assert incident(project, "remember", INVOICE)["semantic_status"] == "index_pending"
-    assert empty_hub
+    assert sum(path.endswith("tokenizer.json") for path in dead_hub) == 1
     assert incident(project, "recall", {"text": "invoice totals"})["candidate_count"] == 1
     assert "incidents.model" in cli("doctor", cwd=project).stdout
 
