@@ -54,6 +54,16 @@ def test_a_sound_install_passes_and_the_test_event_leaves_no_trace(runtime, comm
     assert not list(home.glob("projects/**/*.jsonl"))
 
 
+def test_the_test_event_reaches_no_other_store(command, tmp_path, monkeypatch):
+    (store := tmp_path / "gotchas").mkdir()
+    (store / "failures.jsonl").touch()
+    monkeypatch.setenv("GOTCHA_STORE_DIR", str(store))
+    monkeypatch.setenv("LESSON_DROPOUT_EPSILON", "1")
+    command("install", "gemini", "--no-mcp")
+    assert "gave it back" in command("doctor")
+    assert (store / "failures.jsonl").read_text() == ""
+
+
 def test_it_says_when_a_hook_last_fired(command, doctor, project, home):
     command("install", "claude-code", "--no-mcp")
     start_session(project)

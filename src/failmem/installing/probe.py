@@ -19,7 +19,11 @@ from failmem.runtime import Event, Runtime
 from failmem.workspace import Workspace
 
 TIMEOUT_SECONDS = 10
-_PLACES = ("FAILMEM_", "GOTCHA_STORE_DIR", "OPERATOR_PROFILE")
+#: By prefix. Any other variable could send the test's failure to a real store, or to a fleet.
+_SYSTEM_VARIABLES = (
+    *("PATH", "HOME", "USER", "LANG", "LC_", "TMP", "TEMP", "XDG_", "LD_", "DYLD_", "PYENV_"),
+    *("SYSTEMROOT", "COMSPEC", "APPDATA", "LOCALAPPDATA"),
+)
 _FAILURE = Run("pyton probe.py", exit_code=127, output="bash: line 1: pyton: command not found")
 _FIX = Run("python3 probe.py", exit_code=0)
 
@@ -68,8 +72,7 @@ def _run(
     command: str | Sequence[str], stdin: str, scratch: Path, env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
     (project := scratch / "project").mkdir(exist_ok=True)
-    # Without these variables of the user's, nothing is synced or written to their memory.
-    outer = {name: value for name, value in os.environ.items() if not name.startswith(_PLACES)}
+    outer = {name: os.environ[name] for name in os.environ if name.startswith(_SYSTEM_VARIABLES)}
     places = {"FAILMEM_HOME": str(scratch / "home"), "CLAUDE_PROJECT_DIR": str(project)}
     try:
         return subprocess.run(

@@ -31,7 +31,8 @@ def checks(workspace: Workspace) -> Iterator[Check]:
     yield Check(subject=wiring.NAME, message="installed as a plugin")
     remedy = "put `failmem` on PATH, or run `failmem install claude-code`"
     for root, command in _hooks():
-        yield from probe(Adapter(wiring.NAME), command, remedy, {"CLAUDE_PLUGIN_ROOT": root})
+        places = {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_CONFIG_DIR": str(wiring.folder())}
+        yield from probe(Adapter(wiring.NAME), command, remedy, places)
     yield last_fired(workspace, wiring.NAME)
     yield from wiring.checks(Setup(hook=""))
     if guarding(workspace):

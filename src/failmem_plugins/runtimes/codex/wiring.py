@@ -58,6 +58,14 @@ def checks(setup: Setup) -> Iterator[Check]:
         if table(config, "features").get("hooks") is False:
             remedy = f"remove `hooks = false` under [features] in {file}"
             yield Check(subject=NAME, status="fault", message="hooks are off", remedy=remedy)
+        trust = table(table(config, "projects"), str(project)).get("trust_level")
+        if setup.project and trust != "trusted":
+            yield Check(
+                subject=NAME,
+                status="note",
+                message="Codex reads a project's hooks only if you trust the project",
+                remedy="start `codex` here, and trust the folder if it asks",
+            )
         if not _trusted(folder(setup.project) / "hooks.json", table(config, "hooks")):
             yield Check(
                 subject=NAME,

@@ -11,8 +11,8 @@ from failmem_plugins.runtimes.payloads import Payload
 
 
 def example(event: Event, scratch: Path) -> Payload | None:
-    if event.agent:
-        return None  # its payloads do not tell a subagent from its parent
+    if event.agent or event.kind == "resume":
+        return None  # a subagent is not told from its parent, and resuming is a new context
     call = {**common_fields(event), "hook_event_name": "AfterTool"}
     if event.kind in ("read", "edited"):
         tool = "read_file" if event.kind == "read" else "replace"

@@ -21,8 +21,8 @@ _ESCAPES = "\n(Above, &lt; and &gt; stand for the plain angle brackets. Type tho
 def events(payload: Payload) -> Iterator[Event]:
     name = text(payload, "hook_event_name")
     session = payloads.session_event(payload, None)
-    if name == "SessionStart":
-        yield session
+    if name == "SessionStart":  # resuming drops the earlier briefing from the history
+        yield evolve(session, kind="start")
     elif name == "SessionEnd":
         yield evolve(session, kind="end")
     elif name == "BeforeAgent":  # the prompt can begin with our own briefing

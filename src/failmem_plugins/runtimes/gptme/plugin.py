@@ -5,11 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import attrs
-import gptme
 from gptme.config import get_config
 from gptme.hooks import HookType, register_hook
 from gptme.hooks.confirm import ConfirmationResult
@@ -23,6 +21,7 @@ from failmem.hook import combine, find_runtime, note_fired
 from failmem.plugins import Plugins
 from failmem.project import identify
 from failmem.session import dispatch
+from failmem.text import DOCUMENT_START, HEADING_MARK
 from failmem.workspace import Workspace
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload
@@ -32,16 +31,24 @@ NAME = "gptme"
 _CONFIRM_PRIORITY = 150
 _STEP_SECONDS = 1.0
 _OPEN_WORKSPACES = 16
+_EXTRA_FOLDERS = "GPTME_LESSONS_EXTRA_DIRS"
 
 
 @attrs.define
 class Conversation:
-    #: How many messages it had at the last step, and the time of the last that was matched.
-    length: int = 0
+    #: How many of failmem's messages it should hold; None before its first step.
+    told: int | None = None
+    #: The time of the last message that was matched.
     matched: object = None
-    compacted: bool = False
     #: Where the tool call in hand started.
     cwd: str | None = None
+
+
+class _Folders(LessonIndex):  # type: ignore[misc]
+    """gptme's own list of lesson folders, without the cost of reading them."""
+
+    def _index_lessons(self) -> None:
+        pass
 
 
 class Bridge:
@@ -53,6 +60,23 @@ class Bridge:
         self.adapter = find_runtime(self.plugins, NAME)
         self._workspaces: dict[str, Workspace] = {}
         self._conversations: dict[str, Conversation] = {}
+        #: The user's own value of `_EXTRA_FOLDERS`, once failmem delivers gptme's lessons.
+        self._extra_folders: str | None = None
+
+    def take_over_lessons(self, config: Any) -> None:
+        """Switch gptme's injector off, for this process only, and pass its settings on."""
+        self._extra_folders = os.environ.get(_EXTRA_FOLDERS, "")
+        self._find_lessons()
+        for name in ("GPTME_LESSONS_MAX_SESSION", "GPTME_LESSONS_HOLDOUT"):
+            if value := config.get_env(name):
+                os.environ[name] = value
+        os.environ["GPTME_LESSONS_AUTO_INCLUDE"] = "false"
+
+    def _find_lessons(self) -> None:
+        """gptme's folders depend on its plugins and its workspace, which it enters late."""
+        if self._extra_folders is not None:
+            os.environ[_EXTRA_FOLDERS] = self._extra_folders
+            os.environ[_EXTRA_FOLDERS] = os.pathsep.join(map(str, _Folders().lesson_dirs))
 
     def workspace(self, folder: str) -> Workspace:
         if (workspace := self._workspaces.get(folder)) is None:
@@ -78,7 +102,9 @@ class Bridge:
 
     def _tell(self, hook: str, manager: Any, **fields: object) -> Iterator[Any]:
         if text := self._send(hook, manager, **fields).get("message"):
-            yield Message("system", text, hide=True)
+            message, state = Message("system", text, hide=True), self._state(manager)
+            state.told = (state.told or 0) + _is_ours(message)
+            yield message
 
     def _state(self, manager: Any) -> Conversation:
         return self._conversations.setdefault(str(manager.logdir), Conversation())
@@ -87,28 +113,25 @@ class Bridge:
         """Starts contexts too: gptme's TUI and ACP server never fire SESSION_START."""
         state, messages = self._state(manager), list(manager.log.messages)
         spoken = [message for message in messages if message.role in ("user", "assistant")]
-        # No hook tells of `/compact`, but the log gets shorter.
-        lost = state.compacted or len(messages) < state.length
-        if lost or not state.length:
+        # No hook tells of every compaction, but the log shows that what we said is gone.
+        told, held = state.told, sum(map(_is_ours, messages))
+        state.told = held
+        if told is None or held < told:
             answers = [message.timestamp for message in spoken if message.role == "assistant"]
             state.matched = state.matched or (answers[-1] if answers else None)
             self._workspaces.clear()  # a project can get its first remote between sessions
-            yield from self._tell("session.start", manager, resumed=bool(answers) and not lost)
+            self._find_lessons()
+            yield from self._tell("session.start", manager, resumed=told is None and held > 0)
         stamps = [message.timestamp for message in spoken]
         if state.matched in stamps:
             spoken = spoken[stamps.index(state.matched) + 1 :]
         elif state.matched:
             spoken = spoken[-1:]
         state.matched = stamps[-1] if stamps else None
-        state.length, state.compacted = len(messages), False
         for message in spoken:
             if not message.content.startswith("<system>"):  # gptme's nudges, in the user's name
                 content = results.without_shell_calls(message.content)
                 yield from self._tell("step.pre", manager, role=message.role, content=content)
-
-    def after_compaction(self, manager: Any, reason: str, **_: object) -> Iterator[Any]:
-        self._state(manager).compacted |= reason == "compact"
-        yield from ()
 
     def before_tool(self, data: Any) -> Iterator[Any]:
         """Yields nothing: a message here would stand between a call and its result."""
@@ -130,8 +153,8 @@ class Bridge:
             yield from self._tell("tool.execute.post", manager, result_msgs=messages, **call)
 
     def end(self, manager: Any, **_: object) -> Iterator[Any]:
-        self._conversations.pop(str(manager.logdir), None)
         yield from self._tell("session.end", manager)
+        self._conversations.pop(str(manager.logdir), None)
 
     def _call(self, manager: Any, tool_use: Any) -> dict[str, object]:
         names = ("tool", "args", "content", "kwargs", "call_id")
@@ -139,17 +162,8 @@ class Bridge:
         return {"tool_use": fields, "cwd": self._state(manager).cwd}
 
 
-def _take_over_lessons(config: Any) -> None:
-    """Switch gptme's injector off, for this process only, and pass on what only gptme knows."""
-    roots = [Path(gptme.__file__).parent, *config.get_plugin_config()[0]]
-    bundled = [str(d) for d in LessonIndex().lesson_dirs if any(map(d.is_relative_to, roots))]
-    extra = os.environ.get("GPTME_LESSONS_EXTRA_DIRS", "").split(os.pathsep)
-    folders = dict.fromkeys(filter(None, [*extra, *bundled]))
-    os.environ["GPTME_LESSONS_EXTRA_DIRS"] = os.pathsep.join(folders)
-    for name in ("GPTME_LESSONS_MAX_SESSION", "GPTME_LESSONS_HOLDOUT"):
-        if value := config.get_env(name):
-            os.environ[name] = value
-    os.environ["GPTME_LESSONS_AUTO_INCLUDE"] = "false"
+def _is_ours(message: Any) -> bool:
+    return bool(message.hide and message.content.startswith((HEADING_MARK, DOCUMENT_START)))
 
 
 def _register(home: Home) -> None:
@@ -162,14 +176,13 @@ def _register(home: Home) -> None:
     if settings["disable"]:
         return
     register_hook("failmem.step", HookType.STEP_PRE, bridge.before_step)
-    register_hook("failmem.compacted", HookType.CACHE_INVALIDATED, bridge.after_compaction)
     register_hook("failmem.before", HookType.TOOL_EXECUTE_PRE, bridge.before_tool)
     register_hook("failmem.after", HookType.TOOL_EXECUTE_POST, bridge.after_tool)
     register_hook("failmem.end", HookType.SESSION_END, bridge.end)
     if settings["guard"] or settings["guard_curated"]:
         register_hook("failmem.guard", HookType.TOOL_CONFIRM, bridge.confirm, _CONFIRM_PRIORITY)
-    if any(entry.name == "lessons" for entry in bridge.plugins.loaded):
-        _take_over_lessons(config)
+    if "lessons.discover" in settings.declared and settings["lessons.discover"]:
+        bridge.take_over_lessons(config)
 
 
 def register_hooks() -> None:
