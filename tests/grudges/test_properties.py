@@ -1,11 +1,12 @@
 """The header's reader and writer, on generated input."""
 
+import re
 from contextlib import suppress
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem_plugins.grudges import grudge, paths
+from failmem_plugins.grudges import grudge, paths, signatures
 from failmem_plugins.grudges.grudge import Grudge
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -36,3 +37,15 @@ def test_any_header_gives_only_paths_inside_the_root(header, files):
 @given(texts)
 def test_tidying_a_path_twice_changes_nothing(path):
     assert paths.tidy(paths.tidy(path)) == paths.tidy(path)
+
+
+@settings(quick, max_examples=500)
+@given(
+    st.lists(st.sampled_from([*"ab?*|^. ", r"\b", r"\s*", "{0}", "(a)"]), max_size=5).map("".join),
+    st.text("ab ", max_size=4),
+)
+def test_the_quick_look_misses_no_signature(signature, text):
+    opening = signatures._opening(signature)
+    assert opening in signature
+    with suppress(re.error):
+        assert opening in text or not re.search(signature, text)

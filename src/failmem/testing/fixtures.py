@@ -38,7 +38,8 @@ def isolate(folder: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     # Lessons and other tools' stores are found from the user's folder.
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(user))
-    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+    stores = ("CRUCIBLE_GRUDGE_DIR", "GOTCHA_STORE_DIR", "OPERATOR_PROFILE")
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", *stores):
         monkeypatch.delenv(name, raising=False)
     return home
 

@@ -28,6 +28,8 @@ def find(signature: str, text: str, searcher: Searcher) -> list[int]:
 
     Raises TooSlow.
     """
+    if _opening(signature) not in text:
+        return []  # as most edits do, which spares the hook from loading `regex`
     patterns = _patterns(signature, searcher)
     numbers: set[int] = set()
     for _ in range(_LINES_LIMIT):
@@ -40,6 +42,14 @@ def find(signature: str, text: str, searcher: Searcher) -> list[int]:
         # Empty the line and search again, as searching the rest alone would move what `^` means.
         text = text[: text.rfind("\n", 0, start) + 1] + "".join(text[start:].partition("\n")[1:])
     return sorted(numbers)
+
+
+def _opening(signature: str) -> str:
+    """Text that every match holds, in either reading. It may be empty."""
+    if "|" in signature or "(?" in signature:
+        return ""
+    found = re.match(r"(?:\^|\\b|\\s[*+]?)*(\w+)(?![*?{])", signature)
+    return found[1] if found else ""
 
 
 def _patterns(signature: str, searcher: Searcher) -> list[str]:
