@@ -32,6 +32,7 @@ def failure(output, command="./run", exit_code=1):
         ("path", "Error: Cannot find module './build/index.js'"),
         ("path", "find: ‘src’: No such file or directory"),
         ("dependency", "ModuleNotFoundError"),
+        ("dependency", "make: ruff: No such file or directory"),
         ("dependency", "zsh: command not found: timeout"),
         ("dependency", "main.c:8:10: fatal error: zmq.h: No such file or directory"),
         ("dependency", "dyld[41]: Library not loaded: /opt/homebrew/lib/libpq.5.dylib"),
@@ -153,6 +154,20 @@ def test_the_key_line_is_found_anywhere_in_a_long_output(place):
 )
 def test_repeats_share_a_fingerprint_and_near_twins_do_not(same, one, other):
     assert (failure(one).fingerprint == failure(other).fingerprint) is same
+
+
+def test_a_line_of_progress_marks_is_cut_to_its_cause():
+    one, other = (
+        failure("push failed: " + "| Uploading.../ Uploading..." * turns + "Connection reset")
+        for turns in (12, 90)
+    )
+    assert (one.key_line, one.fingerprint) == ("Connection reset", other.fingerprint)
+
+
+@pytest.mark.parametrize("label", ["@a/b:test: ", "a/b test: ", "[test] ", "web-1  | ", "#8 0.41 "])
+def test_a_task_runners_labels_change_nothing(label):
+    lines = ["(pass) a > is not configured", "(fail) a > adds [1ms]", "1 pass", "1 fail"]
+    assert failure("".join(f"{label}{line}\n" for line in lines)) == failure("\n".join(lines))
 
 
 def test_failures_that_say_nothing_are_told_apart_by_their_commands():

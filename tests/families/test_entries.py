@@ -8,7 +8,7 @@ from re import _parser as parser
 import pytest
 
 from failmem_plugins.families import grammar
-from failmem_plugins.families.meanings import signs_in
+from failmem_plugins.families.meanings import sign_in
 from failmem_plugins.families.phrases import Phrases
 from failmem_plugins.families.shapes import SHAPES
 from failmem_plugins.families.signs import HINTS
@@ -67,7 +67,7 @@ def test_the_word_index_hides_no_match(table):
 )
 def test_no_entry_is_overshadowed_by_another_family(family):
     def wins(pattern):
-        return any(signs_in(line)[0].label == family.name for line in examples(pattern))
+        return any(sign_in(line).label == family.name for line in examples(pattern))
 
     assert [pattern for pattern in family.patterns if not wins(pattern)] == []
 

@@ -99,6 +99,7 @@ def test_a_viewers_text_is_not_its_own_failure(command):
     [
         (True, "python app.py", "bash: python: command not found"),
         (True, "pytest", "=== 1 failed in 0.1s ==="),
+        (True, "cat -A a | head", "error: unexpected argument '-A' found\n1\n2\n3\n4"),
         (False, "make", "2 errors were expected and handled"),
         (False, "cat app.log", LOG),
         (False, "make", ""),

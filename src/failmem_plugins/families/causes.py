@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from failmem.shell import Command
-from failmem_plugins.families import grammar, programs
-from failmem_plugins.families.meanings import ORDER, signs_in
-from failmem_plugins.families.reading import Line, is_placed
+from failmem_plugins.families import programs
+from failmem_plugins.families.meanings import ORDER, is_settings, sign_in
+from failmem_plugins.families.reading import Line, is_placed, narrowed
 
 # What a test may run into through no fault of the code under test.
 _OUTSIDE_TESTS = ("dependency", "config", "transient", "resource", "fatal", "lock", "ratelimit")
@@ -49,26 +49,26 @@ def _reading(line: Line, output: str) -> tuple[int, Cause] | None:
         return None
     if line.kind in ("assertion", "tally"):
         return _WORK if line.kind == "assertion" else _MENTIONED, Cause("code", line)
-    found = signs_in(line.lower)
-    if line.kind == "diagnostic" and not line.subject.endswith(_SCRIPTS):
-        # A compiler's words are about the code, so most signs in them do not count.
-        wanted = ("dependency", "config") if line.subject.endswith(".tf") else ("dependency",)
-        found = [sign for sign in found if sign.label in wanted]
-        if not found:
-            return _WORK, Cause("config" if grammar.is_settings(line.subject) else "code", line)
-    if line.kind == "exception":
-        if family := _by_traceback(line, output):
-            return _STATED, Cause(family, line)
-        if line.lower.removeprefix("e").lstrip().startswith(_MISTAKES):
-            found = [sign for sign in found if sign.label not in ("usage", "state")]
-    if not found:
-        return (_WORK, Cause("code", line)) if line.kind in ("exception", "diagnostic") else None
+    if line.kind == "exception" and (family := _by_traceback(line, output)):
+        return _STATED, Cause(family, line)
+    if not (sign := sign_in(line.lower, _possible(line))):
+        if line.kind not in ("exception", "diagnostic"):
+            return None
+        return _WORK, Cause("config" if is_settings(line.subject) else "code", line)
     standing = {"plain": _MENTIONED, "echo": _ECHOED}.get(line.kind, _STATED)
-    if "retrying" in line.lower and found[0].label != "code":
+    if "retrying" in line.lower:  # what a tool gave up on explains the error that it ends with
         standing = _STATED
-    if found[0].label == "code":
-        standing = _WORK
-    return standing, Cause(found[0].label, line, found[0].subject)
+    cause = Cause(sign.label, narrowed(line, sign.text), sign.subject)
+    return _WORK if sign.label == "code" else standing, cause
+
+
+def _possible(line: Line) -> Container[str]:
+    """The families that a line can speak of. A compiler's words are mostly about the code."""
+    if line.kind == "diagnostic" and not line.subject.endswith(_SCRIPTS):
+        return ("dependency", "config") if line.subject.endswith(".tf") else ("dependency",)
+    if line.kind == "exception" and line.lower.removeprefix("e").lstrip().startswith(_MISTAKES):
+        return ORDER.keys() - {"usage", "state"}
+    return ORDER
 
 
 def _by_traceback(line: Line, output: str) -> str | None:
@@ -107,6 +107,8 @@ def _of_tests(lines: Sequence[Line], output: str) -> Cause:
 
 def _guessed(lines: Sequence[Line], commands: Sequence[Command]) -> Cause:
     """No line holds a sign, so go by the errors' grammar, and by whether help is offered."""
+    from failmem_plugins.families import grammar
+
     spoken = [line for line in lines if line.kind in ("error", "plain")]
     errors = [line for line in spoken if line.kind == "error"]
     stated = [line for line in errors if line.lower.lstrip("[").startswith(("err", "fatal"))]

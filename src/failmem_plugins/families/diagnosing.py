@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from failmem import Diagnosis, Family, Run
 from failmem.shell import Command, parse
-from failmem_plugins.families import hidden, programs
+from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause, find_cause
 from failmem_plugins.families.fingerprints import fingerprint
 from failmem_plugins.families.reading import Line, read
@@ -24,7 +24,9 @@ def diagnose(run: Run, added: Sequence[Family]) -> Diagnosis:
     if _is_answer(run.exit_code, commands, lines):
         return _diagnosis(_hidden_cause(run, commands, added) or Cause("benign"), run, added)
     if programs.show_old_text(commands):
-        lines = hidden.complaints(lines, commands, run.command, amid_old_text=True) or lines
+        from failmem_plugins.families.hidden import complaints
+
+        lines = complaints(lines, commands, run.command, amid_old_text=True) or lines
     return _diagnosis(_added_cause(lines, added) or _cause(run, commands, lines), run, added)
 
 
@@ -54,6 +56,8 @@ def _is_answer(exit_code: int, commands: Sequence[Command], lines: Sequence[Line
 
 
 def _hidden_cause(run: Run, commands: Sequence[Command], added: Sequence[Family]) -> Cause | None:
+    from failmem_plugins.families import hidden
+
     suspects = hidden.suspects(commands, succeeded=run.exit_code == 0)
     # A search that said no has printed nothing.
     is_silent = run.exit_code and commands and "diff" not in commands[-1].argv[:2]

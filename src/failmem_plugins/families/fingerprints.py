@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from hashlib import sha256
 
+from failmem.records import digest
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.meanings import http_status
 from failmem_plugins.families.reading import message
@@ -35,7 +35,7 @@ def fingerprint(cause: Cause, command: str) -> str:
             parts.append(_host(command))
     else:
         parts = [_essence(line.lower) if line else "", *command.split()]
-    return sha256(" ".join([cause.family, *parts]).encode(errors="replace")).hexdigest()[:16]
+    return digest(cause.family, *parts, length=16)
 
 
 def _essence(line: str) -> str:

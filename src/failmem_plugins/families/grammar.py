@@ -11,14 +11,15 @@ from collections.abc import Sequence
 from functools import cache
 
 from failmem.shell import Command
+from failmem_plugins.families.meanings import is_settings
 from failmem_plugins.families.phrases import Phrases
 from failmem_plugins.families.signs import HINTS
 from failmem_plugins.families.table import entries
 
 COMPLAINTS = {
     "absent": r"""
-not found | not be found | not exist | doesn't exist | no such | not (find|locate) | missing
-unable to (find|locate|open|read|access) | failed to (find|locate|open|read) | not (open|read)
+not found | not be found | not exist | doesn't exist | no such | not find | not locate | missing
+unable to (find|locate|open|read|access) | failed to (find|locate|open|read) | not open | not read
 not defined | not match any | not contain | has no | ^(\w+\s){0,2}no\s | not available | undefined
 can't (find|locate|open|read) | cannot (find|locate|open|read) | couldn't (find|locate|open|read)
 """,
@@ -47,18 +48,6 @@ _NOUNS = {
 #: How many words may lie between a complaint and its noun.
 _REACH = 3
 _INSTALLS = ("install", "add", "get", "i", "pull", "require", "update", "upgrade", "run")
-_SETTINGS = (
-    ".toml",
-    ".yaml",
-    ".yml",
-    "package.json",
-    "config.json",
-    ".ini",
-    ".cfg",
-    ".mod",
-    "rc",
-    "pom.xml",
-)
 
 
 def guess(lower: str, commands: Sequence[Command]) -> str | None:
@@ -93,10 +82,6 @@ def guess(lower: str, commands: Sequence[Command]) -> str | None:
 def _words_round(complaint: str, plain: list[str]) -> list[str]:
     before, _, after = f" {' '.join(plain)} ".partition(f" {complaint.strip()} ")
     return before.split()[-_REACH:] + after.split()[:_REACH]
-
-
-def is_settings(file: str) -> bool:
-    return file.endswith(_SETTINGS) and "." in file
 
 
 def _is_path(word: str) -> bool:

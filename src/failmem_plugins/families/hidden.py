@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from failmem.shell import Command
 from failmem_plugins.families import programs
-from failmem_plugins.families.meanings import signs_in
+from failmem_plugins.families.meanings import sign_in
 from failmem_plugins.families.reading import Line
 
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "(eval)")
@@ -48,7 +48,7 @@ def shows_failure(lines: Sequence[Line]) -> bool:
             return True
         is_first = place == 0 and line.kind in ("error", "plain") and len(lines) <= 8
         is_stated = line.lower.startswith(_STATED) and (is_late or place < 3)
-        if (is_first or is_stated) and signs_in(line.lower):
+        if (is_first or is_stated) and sign_in(line.lower):
             return True
     return False
 
@@ -76,11 +76,11 @@ def complaints(
             is_own = "git" in names and len(lines) <= 8 and (is_named or not reads_files)
         else:
             is_own = speaker in names and rest.startswith(" ")
-        if is_own and signs_in(line.lower):
+        if is_own and sign_in(line.lower):
             found.append(line)
-    # A short output that starts with an error is the command's own, unless it is a file's text.
-    passed = any(line.kind == "green" for line in lines)
-    if commands and not found and len(lines) <= 3 and not (reads_files or passed):
-        stated = [line for line in lines[:1] if line.lower.startswith("error: ")]
-        return [line for line in stated if signs_in(line.lower)]
-    return found
+    if found or not (commands and lines and lines[0].lower.startswith("error: ")):
+        return found
+    # An error at the very start is the command's own if it quotes it, or cannot be a file's text.
+    quotes = any(f"'{word}'" in lines[0].text for one in commands for word in one.argv[1:])
+    is_alone = len(lines) <= 3 and not (reads_files or any(one.kind == "green" for one in lines))
+    return [lines[0]] if (quotes or is_alone) and sign_in(lines[0].lower) else []

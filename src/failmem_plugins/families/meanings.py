@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from functools import cache
 
 from failmem_plugins.families.phrases import Found, Phrases
@@ -11,6 +12,7 @@ from failmem_plugins.families.table import FAMILIES
 
 ORDER = {family.name: place for place, family in enumerate(FAMILIES)}
 
+_SETTINGS = ".toml .yaml .yml package.json config.json .ini .cfg .mod rc pom.xml"
 _STATUS = (
     r"(?:\bhttp(?:/[\d.]+| error| status| response)?|\bstatus(?:[ _]?code)?|\berror(?: code)?"
     r"|\bcode|\breturned|\bresponded with|\bresponse|httperror|\breceived)"
@@ -19,12 +21,13 @@ _STATUS = (
 )
 
 
-def signs_in(lower: str) -> list[Found]:
-    """The built-in signs in a line, best first."""
-    found = list(_signs().search(lower))
-    if status := http_status(lower):
-        found.append(Found(STATUSES[status], status))
-    return sorted(found, key=lambda one: (ORDER[one.label], not one.subject))
+def sign_in(lower: str, among: Container[str] = ORDER) -> Found | None:
+    """The first built-in sign in a line that is of one of these families."""
+    found = next((sign for sign in _signs().search(lower) if sign.label in among), None)
+    status = http_status(lower)
+    if not status or (family := STATUSES[status]) not in among:
+        return found
+    return found if found and ORDER[found.label] <= ORDER[family] else Found(family, status)
 
 
 def http_status(lower: str) -> str | None:
@@ -32,6 +35,10 @@ def http_status(lower: str) -> str | None:
         return None
     statuses = (match[1] or match[2] for match in re.finditer(_STATUS, lower))
     return next((status for status in statuses if status in STATUSES), None)
+
+
+def is_settings(file: str) -> bool:
+    return "." in file and file.endswith(tuple(_SETTINGS.split()))
 
 
 @cache

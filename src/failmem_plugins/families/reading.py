@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from failmem.text import printable
+from failmem.text import QUOTE_LIMIT, printable
 from failmem_plugins.families.phrases import Phrases
 from failmem_plugins.families.shapes import SHAPES
 from failmem_plugins.families.table import entries, is_alarming
@@ -56,7 +56,12 @@ class _Said(NamedTuple):
 
 def read(output: str) -> list[Line]:
     """The lines that are not blank, less repeats, quoted source code and captured logs."""
-    said = list(dict.fromkeys(_spoken(printable(output).split("\n"))))
+    lines = printable(output).split("\n")
+    if len(lines) > 3:
+        from failmem_plugins.families.labels import unlabelled
+
+        lines = unlabelled(lines)
+    said = list(dict.fromkeys(_spoken(lines)))
     if len(said) > LINES_LIMIT:
         half = LINES_LIMIT // 2
         middle = _most_alarming(said[half:-half])
@@ -68,6 +73,17 @@ def message(line: Line) -> str:
     """The line in lower case, less the `file:line:column:` that it starts with."""
     place = re.match(_PLACE, line.lower) if line.kind == "diagnostic" else None
     return line.lower[place.end() :] if place else line.lower
+
+
+def narrowed(line: Line, sign: str) -> Line:
+    """A long line from the clause before its sign on, so that a short quotation shows the cause."""
+    at = line.lower.find(sign)
+    if len(line.text) < LINE_LIMIT // 2 or at < QUOTE_LIMIT or len(line.lower) != len(line.text):
+        return line
+    clause = line.text[at - QUOTE_LIMIT // 2 : at]
+    clause = clause.rpartition("...")[2] if "..." in clause else clause.partition(" ")[2]
+    start = at - len(clause.lstrip())
+    return line._replace(text=line.text[start:], lower=line.lower[start:])
 
 
 def is_placed(line: Line) -> bool:

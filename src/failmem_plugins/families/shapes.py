@@ -36,6 +36,7 @@ build successful | ^pass$ | ^ok\s+\S+\s+([\d.]+s|\(cached\))
 ^(\S+\s){0,3}\W?info\W*\s | ^(\S+\s){0,3}\W?debug\W*\s | ^npm notice | ^deprecated:
 ^at \S+.*(:\d+|\)$) | ^file "[^"]+", line \d+ | ^warnings\.warn\( | ^shell cwd was reset
 ^\w+\.go:\d+:\s | ^symbol:\s | ^location:\s | ^exit code:? 0$ | ^\(no output\)$ | ^found 0 errors
+\.\.\.(\(.*\))?passed$ | \.\.\.(\(.*\))?skipped$ | ^found \d+ .* 0 remaining
 """,
     # What a test expected and what it got are its own words, not the cause.
     "assertion": r"""
@@ -54,13 +55,14 @@ a complete log of this run | ^error: failed to push some refs | error task faile
 \[error\] (->\s\[help|to\ssee|re-run|for\smore|\[help|compilation\serror)
 ^fail\s+\S+ \[(build|setup)\sfailed | ^traceback \(most recent | ^error collecting | ^begin failed
 ^-- configuring incomplete | ^rake aborted | ^\(see  | ^(tar|xargs): exiting with
-^husky - .* failed | err_pnpm_recursive_run_first_fail
+^husky - .* failed | err_pnpm_recursive_run_first_fail | ^failed: +\S+#\S+$
+exited with code [1-9]\d*$
 """,
     # A compiler's or linter's count of what it found.
     "tally": r"""
 ^found \d+ (errors?)\b | ^[1-9]\d* error(\sgenerated\.)?$ | ^[1-9]\d* errors(\sgenerated\.)?$
 ^[1-9]\d* issues:$ | \d problems \([1-9] | 1 problem \(1 error | were emitted while
-would be reformatted | code style issues found
+would be reformatted | code style issues found | \.\.\.failed$
 """,
     # It points to the tool's help, as tools do after a wrong command line.
     "help": r"""

@@ -1,9 +1,9 @@
 """What tools say when they fail, by family.
 
-Each entry is a regular expression for a line in lower case; ` | ` or a line break parts them. An
-entry is looked up by the plain words that stand in it, so it needs one, and must not have one
-inside a group: write a space in a group as `\\s`. Named groups, if any, are the failure's subject,
-and then alone make its fingerprint.
+Each entry is a regular expression for a line in lower case; ` | ` or a line break parts them. It is
+looked up by its plain words, so it needs one that is rarer than `not` or `is`. A group holds whole
+words, with `\\s` for a space. Named groups are the failure's subject, and then alone make its
+fingerprint. The first entry that matches counts, so one with a subject stands before its like.
 """
 
 SIGNS = {
@@ -121,20 +121,21 @@ key not found: "[a-z]+_\w+" \(keyerror\) | unprotected private key | must be run
 superuser privilege | running scripts is disabled | not in the sudoers | terminal is required
 sdk location not found | additional (property|properties) .* not allowed | invalid compose project
 yaml load error | mapping values are not allowed | not a terminal | non tty
-cannot be opened because the developer | requires approval | review required | policy prohibits
+cannot be opened because the developer | requires approval | policy prohibits
 """,
     "dependency": r"""
-(?P<program>[^\s:]++): command not found(?!:) | command not found: (?P<program>\S+)
+(?<![^\s:])(?P<program>[^\s:]++): command not found(?!:) | command not found: (?P<program>\S+)
 \d: (?!source:|\[\[:|pushd:|shopt:|declare:|function:)(?P<program>[^\s:/]++): not found
 command not found | not recognized as | executable file not found | executable .* not found
-command ["'`]\S+ not found | env: .* no such file | bad interpreter | spawn \S+ enoent
+command ["'`]\S+ not found | env: .* no such file | bad interpreter
+^make(\[\d+\])?: (?!\*)(?P<program>[\w.-]+): no such file | spawn \S+ enoent
 required file not found | failed to spawn | could not determine executable | cannot run program
 no module named '?(?P<module>[\w.]+) | modulenotfounderror | module not found(?!.*\s('\.|"file:))
 cannot find (module|package) ["'`](?P<module>(?![./]|\w:\\)[^"'`\s]+|\S*node_modules/[^"'`\s]+)
 cannot find module(?!\s["'`]([./]|\w:\\)) | cannot find package | failed to resolve import "(?!\.)
 importerror(?!.*(circular|relative\simport|while\s)) | err_package_path_not_exported
 could not find a version | no matching (distribution|version|package) | no solution found
-(?P<package>\S+) was not found in the .*(registry|package|cache) | resolutionimpossible
+(?<!\S)(?P<package>\S++) was not found in the .*(registry|package|cache) | resolutionimpossible
 conflicting dependencies | could not resolve (dependency|dependencies)
 unable to resolve dependency | eresolve | ebadengine | enotcached | failed to select a version
 version solving failed | requires a different python | etarget
@@ -142,8 +143,8 @@ requires (python|go|node|rustc|ruby) .*\d | unsupported engine | engine .* is in
 no interpreter found | is not installed | not installed for | isn't installed | no such toolchain
 \(find_package\):$ | \.(h|hpp): no such file | \.(h|hpp)' file not found | cannot find -l\S+
 library not (found|loaded) | cannot open shared object | while loading shared libraries
-version .*glibc.* not found | no required module provides | missing go\.sum entry
-is not in (std|goroot) | unknown revision(?!\sor\spath) | module lookup disabled | can't find crate
+version .*glibc.* not found | no required module provides | missing go\.sum entry | is not in std
+is not in goroot | unknown revision(?!\sor\spath) | module lookup disabled | can't find crate
 unlinked crate | undeclared crate | no such command: ` | classnotfoundexception
 noclassdeffounderror | unsupportedclassversionerror | invalid target release
 release version \d+ not supported | package [\w.]+ does not exist | could not find artifact
@@ -170,6 +171,7 @@ can't resolve '(?!\.) | no version is set for | no preset version installed
 version .* is not installed | requires go >= | gemnotfound | could not find class
 cannot find module providing | unable to find image | couldn't be located | no java runtime
 err_pnpm_workspace_pkg_not_found | toolchain not available | did not initialize yet
+could not locate executable | is being deprecated
 """,
     "state": r"""
 ^conflict \( | merge conflict | unmerged (files|paths) | resolve your current index | needs merge
@@ -200,7 +202,8 @@ cannot publish over | is not running | out of sync | remote ref does not exist
 you need to start by | wrongtype | already been (applied|merged|taken|used) | violates .* constraint
 drift detected | no such container | has dependent child | has active endpoints
 working (tree|directory) (is\s)?(dirty|not\sclean) | file format not recognized
-unrecognized archive format | bad object | ^base64: invalid input
+unrecognized archive format | bad object | ^base64: invalid input | must first push
+changes staged in the index
 """,
     "usage": r"""
 (unknown|unrecognized|unrecognised|invalid|illegal|unsupported|bad|unexpected) option
