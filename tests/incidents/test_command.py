@@ -10,6 +10,8 @@ import pytest
 
 import failmem
 from failmem_plugins.incidents import book
+from failmem_plugins.incidents.clusters import propose
+from failmem_plugins.incidents.metrics import metrics
 from failmem_plugins.incidents.remembering import remember
 from failmem_plugins.incidents.requests import Recall, Remember
 from failmem_plugins.incidents.structuring import INPUT_LIMIT, parse, structure
@@ -82,6 +84,7 @@ def test_usage_exits_2(project):
         (Recall, "", "empty"),
         (Recall, "[]", "one JSON object"),
         (Recall, "{} {}", "not valid JSON"),
+        (Recall, "```json\n{}\n```", 'line 1, column 1, in "```json"'),
         (Recall, "[" * 100_000, "nested too deeply"),
         (Recall, "{}", "text: is required"),
         (Recall, '{"text": 5}', "text: must be a string"),
@@ -167,3 +170,22 @@ def test_a_prompt_imports_no_more_than_it_needs(workspace, project):
     remember(workspace, PUSH)
     heavy = {b"failmem_plugins.incidents.semantic", b"cattrs", b"numpy", b"mcp"}
     assert not heavy & imported()
+
+
+@pytest.mark.parametrize(
+    "type", [book.CAPTURE, book.VERSION, book.OUTCOME, book.REVIEW, book.RECALL]
+)
+@pytest.mark.parametrize("data", [{}, {"lessons": 7}, {"step": "x"}, {"states": []}], ids=str)
+def test_a_garbled_record_takes_no_lesson_with_it(memory, workspace, home, type, data):
+    remember(workspace, PUSH)
+    (lesson,) = book.lessons(workspace)
+    workspace.append([workspace.record(type, {"lessons": [lesson.signature]} | data)])
+    for _ in ("kept up", "rebuilt"):
+        assert memory.recall("push the branch")
+        assert [item.hint.kind for item in workspace.items()] == ["incident"]
+        assert remember(workspace, PUSH)["deduplication_status"] == "exact_reuse"
+        assert metrics(workspace)["counts"]["lessons"] == 1
+        assert propose(workspace)["lesson_count"] == 1
+        assert any("is garbled" in error.message for error in workspace.home.errors.recent(600))
+        workspace.close()
+        shutil.rmtree(home / "cache")

@@ -11,6 +11,7 @@ from failmem import FailmemError, Workspace
 from failmem.ranking import terms
 from failmem_plugins.incidents import book, folding, requests, semantic
 from failmem_plugins.incidents.book import Lesson
+from failmem_plugins.incidents.shapes import sound_records
 from failmem_plugins.incidents.structuring import structure
 from failmem_plugins.incidents.writing import (
     Operation,
@@ -35,7 +36,7 @@ def propose(workspace: Workspace, distance: float = DISTANCE, runtime: str | Non
     related = _related(workspace, lessons) if distance >= DISTANCE else ()
     rejected = {
         frozenset(record.data["lessons"])
-        for record in workspace.records(book.REVIEW)
+        for record in sound_records(workspace, book.REVIEW)
         if record.data["decision"] == "reject"
     }
     groups = [

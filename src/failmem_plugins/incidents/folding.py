@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from failmem.ranking import Collection, Field, terms
 from failmem_plugins.incidents import book
 from failmem_plugins.incidents.book import Lesson
+from failmem_plugins.incidents.shapes import sound
 
 if TYPE_CHECKING:
     from failmem import Record, Workspace
@@ -32,6 +33,9 @@ _WEIGHTS = {
 def learn(workspace: Workspace, records: Sequence[Record]) -> None:
     touched: set[str] = set()
     for record in records:
+        if not sound(record):
+            workspace.report("incidents", f"the record {record.id} is garbled, and is skipped")
+            continue
         signatures = record.data.get("lessons", [])
         names = [*signatures, *filter(None, map(record.data.get, _NAMES))]
         workspace.db.executemany(
@@ -51,9 +55,6 @@ def fields(wording: dict[str, str], context: str) -> list[Field]:
 
 def _fold(signature: str, records: list[Record]) -> Lesson | None:
     records = [record for record in records if signature in record.data.get("lessons", ())]
-    # Read before asking for a version, so that a malformed record fails whenever it arrives.
-    step = max(int(record.data.get("step", 0)) for record in records)
-    merit = sum(int(record.data.get("merit", 0)) for record in records)
     changes = [(r, state) for r in records if (state := r.data.get("states", {}).get(signature))]
     versions = [record for record in records if record.type == book.VERSION]
     if not versions:
@@ -69,18 +70,18 @@ def _fold(signature: str, records: list[Record]) -> Lesson | None:
             related_to = None
     return Lesson(
         signature=signature,
-        lesson_id=str(first.data["lesson_id"]),
+        lesson_id=first.data["lesson_id"],
         first_version_id=first.id,
         version_id=last.id,
-        wording={name: str(last.data[name]) for name in book.WORDING},
-        context=str(last.data["context"]),
+        wording={name: last.data[name] for name in book.WORDING},
+        context=last.data["context"],
         scope="all" if any(version.data["scope"] == "all" for version in versions) else "project",
         state=state,
         changed_by=changed_by.id,
-        step=step,
+        step=max(record.data.get("step", 0) for record in records),
         successor=changed_by.data.get("successor") if state == "superseded" else None,
         related_to=related_to,
-        merit=merit,
+        merit=sum(record.data.get("merit", 0) for record in records),
     )
 
 

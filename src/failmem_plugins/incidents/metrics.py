@@ -9,6 +9,7 @@ from typing import Any
 from failmem import Record, Workspace
 from failmem_plugins.incidents import book
 from failmem_plugins.incidents.requests import OUTCOMES
+from failmem_plugins.incidents.shapes import sound_records
 from failmem_plugins.incidents.writing import Result
 
 _TYPES = (
@@ -20,7 +21,7 @@ _PHASES = ("hydration", "index_sync", "search")
 
 def metrics(workspace: Workspace) -> Result:
     workspace.refresh()
-    records = list(workspace.records(*_TYPES))
+    records = list(sound_records(workspace, *_TYPES))
     of = {type: [record for record in records if record.type == type] for type in _TYPES}
     lessons = book.lessons(workspace)
     events = Counter(name for record in records for name in _events(record))
