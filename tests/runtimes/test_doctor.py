@@ -107,6 +107,23 @@ def test_settings_that_spoil_the_hook_are_faults(runtime, change, finding, comma
     assert finding in doctor(status=1)
 
 
+@pytest.mark.parametrize(
+    ("path", "start", "cause"),
+    [
+        (".claude/settings.json", "// mine\n", "comments"),
+        (".claude/settings.json", "\ufeff", None),
+        (".codex/hooks.json", "// mine\n", "comments"),
+        (".codex/hooks.json", "\ufeff", "(BOM)"),
+        (".gemini/settings.json", "// mine\n", None),
+    ],
+)
+def test_a_file_that_its_runtime_would_ignore_is_a_fault(path, start, cause, command, doctor, user):
+    (user / path).parent.mkdir()
+    (user / path).write_text(start + "{}", encoding="utf-8")
+    assert (f"{cause} from {user / path}" in command("install", "--no-mcp")) == bool(cause)
+    assert ("ignores the file" in doctor(status=int(bool(cause)))) == bool(cause)
+
+
 def test_a_broken_settings_file_is_named(doctor, user):
     (user / ".codex").mkdir()
     (user / ".codex/hooks.json").write_text("{")

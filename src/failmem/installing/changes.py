@@ -60,6 +60,8 @@ def _blaming(file: Path) -> Iterator[None]:
         raise FailmemError(f"{file}: {error.strerror}") from error
     except UnicodeError as error:
         raise FailmemError(f"{file}: it is not UTF-8; save it as UTF-8 and try again") from error
+    except json.JSONDecodeError as error:
+        raise FailmemError(f"{file}: it is not JSON ({error}); mend that and try again") from error
     except (ValueError, RecursionError) as error:
         raise FailmemError(f"{file}: {error}; mend that and try again") from error
 

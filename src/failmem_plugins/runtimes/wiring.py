@@ -42,6 +42,19 @@ def readable(files: Iterable[Path]) -> Iterator[tuple[Path, Payload]]:
             yield file, read_settings(file)
 
 
+def ignored(runtime: str, file: Path, encoding: str) -> Iterator[Check]:
+    """Some runtimes pass over a file that is not strict JSON, and all the hooks in it."""
+    for _ in readable([file] if file.exists() else []):
+        content = file.read_text(encoding)
+        try:
+            json.loads(content.strip() or "{}")
+        except ValueError:
+            cause = "the byte order mark (BOM)" if content[0] == "\ufeff" else "the comments"
+            message = "the runtime ignores the file that holds the hooks, as it is not plain JSON"
+            remedy = f"remove {cause} from {file}"
+            yield Check(subject=runtime, status="fault", message=message, remedy=remedy)
+
+
 def project_of(setup: Setup) -> Path:
     """The project in hand, whose settings apply on top of the user's."""
     here = Path.cwd()

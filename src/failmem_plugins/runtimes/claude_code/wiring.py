@@ -74,6 +74,7 @@ def serves_mcp(cwd: Path) -> bool:
 def checks(setup: Setup) -> Iterator[Check]:
     files = settings_files(wiring.project_of(setup))
     yield from wiring.second_injectors(NAME, files)
+    yield from wiring.ignored(NAME, files[-1 if setup.project else 0], "utf-8-sig")
     switches = [
         (file, settings["disableAllHooks"])
         for file, settings in wiring.readable(files)

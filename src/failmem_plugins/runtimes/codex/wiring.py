@@ -54,6 +54,7 @@ def entries(setup: Setup) -> Iterator[Entry]:
 def checks(setup: Setup) -> Iterator[Check]:
     project = wiring.project_of(setup)
     yield from wiring.second_injectors(NAME, [folder(at) / "hooks.json" for at in (None, project)])
+    yield from wiring.ignored(NAME, folder(setup.project) / "hooks.json", "utf-8")
     for file, config in wiring.readable([folder() / "config.toml"]):
         if table(config, "features").get("hooks") is False:
             remedy = f"remove `hooks = false` under [features] in {file}"
