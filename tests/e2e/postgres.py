@@ -51,8 +51,9 @@ class Server:
         if self._process:
             return
         command = [programs() / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port)]
+        command += ["-k", "", "-F"]  # no socket file; no fsync, which only a power cut needs
         with open(self.folder / "log", "ab") as log:
-            self._process = subprocess.Popen([*command, "-k", ""], stderr=log, **self._options)
+            self._process = subprocess.Popen(command, stderr=log, **self._options)
         give_up = time.monotonic() + 180
         while True:
             try:
@@ -79,6 +80,9 @@ class Server:
     def create_database(self, name=None, template="template1"):
         name = name or f"db_{uuid.uuid4().hex}"
         with self.connect() as connection:
-            connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return name
+
+    def drop_database(self, name):
+        with self.connect() as connection:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -36,7 +36,8 @@ def tell(workspace: Workspace, situation: Situation, gotcha: Gotcha, *, gone: bo
     if not cause.about_machine:
         return
     data = {"blame": cause.blame._asdict(), "family": cause.family, "key_line": cause.key_line}
-    data |= {"advice": cause.advice}
+    # Naming a failure lets a `forget` from another machine take this record too.
+    data |= {"advice": cause.advice, "records": [id for id, *_ in gotcha.standing[:1]]}
     edit = gotcha.fix
     # A folder, or a path such as `.venv/bin/python`, is this project's own.
     if edit and not (edit.first or edit.folder or "/" in "".join(edit.new)) and not gone:

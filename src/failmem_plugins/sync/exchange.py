@@ -17,10 +17,11 @@ from operator import methodcaller
 from typing import TYPE_CHECKING
 
 from failmem.errors import FailmemError, describe
+from failmem.ledger import read_all
 from failmem.records import TOMBSTONE, Batch, Record, Store
 from failmem_plugins.sync.peer import OutOfTime, Peer
 from failmem_plugins.sync.progress import Progress
-from failmem_plugins.sync.travel import PRIVATE, erased_by, kind_of, travels
+from failmem_plugins.sync.travel import PRIVATE, erased_by, kind_of, rests_on, travels
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
@@ -148,6 +149,8 @@ class Exchange:
         size = sum(map(os.path.getsize, filter(os.path.exists, workspace.ledger.log_paths)))
         if workspace.hurried and size > _HURRIED_ERASE_BYTES:
             raise FailmemError("a log this large is too slow to erase from in a session")
-        workspace.erase(ids)
+        # What was derived here from those records is unknown to the machine that erased them.
+        own = read_all(workspace.ledger.file(workspace.home.user_log))
+        workspace.erase({*ids, *(record.id for record in own if rests_on(record, ids))})
         if not workspace.ledger.current:
             raise OutOfTime("the index is still being built")

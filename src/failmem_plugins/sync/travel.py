@@ -32,3 +32,8 @@ def travels(record: Record, shared: Collection[str]) -> bool:
 def erased_by(record: Record) -> list[str]:
     ids = record.data.get("ids") if record.type == TOMBSTONE else None
     return [id for id in ids if isinstance(id, str)] if isinstance(ids, list) else []
+
+
+def rests_on(record: Record, ids: Collection[str]) -> bool:
+    behind = record.data.get("records")
+    return isinstance(behind, list) and any(isinstance(id, str) and id in ids for id in behind)

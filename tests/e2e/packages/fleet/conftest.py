@@ -12,8 +12,9 @@ def server():
 
 @pytest.fixture
 def database(server):
+    yield (name := server.create_database())
     server.start()  # a test may have left it down
-    return server.create_database()
+    server.drop_database(name)
 
 
 @pytest.fixture

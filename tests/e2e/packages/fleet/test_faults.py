@@ -116,6 +116,7 @@ def test_a_server_restored_from_a_backup_is_filled_again(machine, server, databa
     wait_until(lambda: not connected(server, database))
     backup = server.create_database(template=database)
     one.learn("igt")
+    server.drop_database(database)
     server.create_database(database, template=backup)
     machine().learn("gitt")  # which takes the lost records' positions
     one.briefing()

@@ -116,7 +116,7 @@ def test_forget_erases_everywhere_and_nothing_comes_back(machine, sql):
     for each in (one, two, away, machine()):
         assert ["nmp" in hint.text for hint in each.briefing().hints] == [True]
         each.memory.close()
-        assert [path for path in each.holds("gitt") if path.parent.name != "user"] == []
+        assert each.holds("gitt") == []
     assert "gitt" not in str(on_server(sql))
 
 
