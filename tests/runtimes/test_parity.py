@@ -14,6 +14,7 @@ from failmem.model import Run
 from failmem.plugins import Plugins
 from failmem.runtime import Event, Runtime
 from failmem.session import dispatch
+from tests.incidents.cases import PUSH
 from tests.support import cli, stored
 
 
@@ -51,7 +52,9 @@ class Scenario:
     shown: list[str] = attrs.Factory(list)
     skipped: list[str] = attrs.Factory(list)
     env: dict[str, str] = attrs.Factory(dict)
+    #: A command to run first, and its input.
     setup: list[str] = attrs.Factory(list)
+    stdin: object = ""
 
 
 ADAPTERS = registered()
@@ -69,6 +72,7 @@ RED_TEST = ran("pytest", 1, "FAILED test_cart.py::test_total - assert 1 == 2\n1 
 HIDDEN = ran("pyton build.py 2>&1 | tail", 0, "bash: line 1: pyton: command not found")
 EDIT = event("edited", files=("cart.py",))
 GRUDGE = ["grudge", "add", "--symptom", "The total ignores coupons", "--files", "cart.py"]
+SEED = ["gotchas", "--seed", "rules.yaml"]
 SCENARIOS = {
     "nothing known": Scenario([event("start"), prompt("Deploy."), ran("grep x y", 1), ran("ls")]),
     "briefing": Scenario([*learned(), event("end"), event("start", "two")], ["gotcha"]),
@@ -95,6 +99,14 @@ SCENARIOS = {
     "lesson shown once": Scenario([LEDGER, LEDGER], skipped=["already shown"], env=CODE),
     "other category": Scenario([LEDGER], skipped=["category"], env={"GRADE_CATEGORY": "cleanup"}),
     "no category": Scenario([LEDGER], skipped=["category"]),
+    "rule on a prompt": Scenario([prompt("Now deploy it.")], ["rule"], setup=SEED),
+    "rule on a command": Scenario([ran("make deploy")], ["rule"], setup=SEED),
+    "incident": Scenario(
+        [prompt("about to git push my branch")],
+        ["incident"],
+        setup=["incident", "remember"],
+        stdin=PUSH,
+    ),
     "grudge on reading": Scenario([event("read", files=("cart.py",))], ["grudge"], setup=GRUDGE),
     "grudge on editing": Scenario([EDIT], ["grudge"], setup=GRUDGE),
 }
@@ -114,6 +126,7 @@ def test_an_adapter_gives_the_hints_and_skips_of_the_engine(
 ):
     (project / "lessons").mkdir()
     (project / "lessons/ledger.md").write_text(LESSON)
+    (project / "rules.yaml").write_text("- {key: deploy, prevention: Check the route.}\n")
     (project / "cart.py").write_text("total = 0\n")
     for name, value in scenario.env.items():
         monkeypatch.setenv(name, value)
@@ -124,7 +137,7 @@ def test_an_adapter_gives_the_hints_and_skips_of_the_engine(
         pytest.skip(f"{adapter.name} has no such event")
     home.mkdir()
     if scenario.setup:
-        assert cli(*scenario.setup, cwd=project).returncode == 0
+        assert cli(*scenario.setup, cwd=project, stdin=scenario.stdin).returncode == 0
     direct = Path(shutil.copytree(home, tmp_path / "direct"))
 
     with failmem.Memory(project, home=direct) as memory:

@@ -105,6 +105,10 @@ class ClaudeCode(Agent):
             "DISABLE_TELEMETRY": "1",
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_AUTOUPDATER": "1",
+            # On a busy machine, the first request would go out before a server is up.
+            "MCP_CONNECTION_NONBLOCKING": "false",
+            "MCP_CONNECT_TIMEOUT_MS": "60000",
+            "MCP_TIMEOUT": "60000",
         }
 
     def add_server(self, name, *command):

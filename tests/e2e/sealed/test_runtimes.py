@@ -1,5 +1,6 @@
 """What must hold in every real runtime, judged by the requests that reach the model."""
 
+import json
 import re
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 from tests.e2e.harness import Edit, Mcp, Read, Write, tickets
 from tests.e2e.harness.scenes import FAILING, FIXED, fixes, teach, write_lesson
+from tests.incidents.cases import PUSH
 
 RUNTIMES = ["claude-code", "codex", "gemini", "gptme"]
 
@@ -46,6 +48,19 @@ def test_a_lesson_for_code_arrives_once_in_a_code_session_and_never_in_cleanup(a
 
     assert counts("code") == [1, 1, 1]
     assert counts("cleanup") == [0, 0, 0]
+
+
+def test_rules_incidents_and_grudges_arrive_once(agent):
+    rule, symptom = "Check the new route.", "The total ignores coupons"
+    agent.install()
+    agent.write("cart.py", "total = 0\n")
+    agent.failmem("gotchas", "--seed", agent.write("r.yaml", f"- {{key: git, prevention: {rule}}}"))
+    agent.failmem("incident", "remember", stdin=json.dumps(PUSH))
+    agent.failmem("grudge", "add", "--symptom", symptom, "--files", "cart.py")
+    requests = agent.run(Read("cart.py"), Read("cart.py"), prompt="about to git push my branch")
+    texts = (rule, PUSH["lesson"]["prevention"], symptom)
+    counts = [[request.count(text) for text in texts] for request in requests]
+    assert counts == [[1, 1, 0], [1, 1, 1], [1, 1, 1]]
 
 
 def test_what_one_runtime_learned_the_others_know(make_agent):

@@ -19,14 +19,6 @@ FIXED, BUG = "total = price + tax", "total = round(price) + tax"
 GRUDGE = {"symptom": "a cent goes missing", "files": ["cart.py"], "signature": "round(price)"}
 
 
-@pytest.fixture
-def claude(claude):
-    # On a busy machine, Claude Code would send its first request before a server is up.
-    claude.env["MCP_CONNECTION_NONBLOCKING"] = "false"
-    claude.env |= dict.fromkeys(("MCP_CONNECT_TIMEOUT_MS", "MCP_TIMEOUT"), "60000")
-    return claude
-
-
 def add_plugin(claude):
     """From this repository as a marketplace, with only the `failmem` command added to PATH."""
     (commands := claude.home / "bin").mkdir()
