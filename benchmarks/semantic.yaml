@@ -66,7 +66,7 @@ lessons:
     prevention: Wait for the staging smoke test, then promote
     component: deploy script
     worded: [deploy the site, get this into production today]
-    reworded: [roll the release out to the live servers, ship the build to prod]
+    reworded: [roll the release out to the live servers, ship the build to our customers]
   - rule: Do not rewrite the history of a shared branch
     prevention: Merge main in, and never rebase or force
     component: git workflow
@@ -141,7 +141,7 @@ lessons:
     prevention: Run shellcheck, and try a path with spaces
     component: scripts folder
     worded: [write a shell script to rotate backups, add a variable to the setup script]
-    reworded: [write some bash that loops over filenames, expand $DIR in the sh one-liner]
+    reworded: [write some bash that loops over filenames, expand $TARGET in the sh one-liner]
   - rule: Take colours from the design tokens
     prevention: Use the theme variables, so that dark mode works
     component: stylesheets
