@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from failmem_plugins.gotchas.lines import (
@@ -47,12 +47,18 @@ DEFINITE = ("program", "subcommand", "flag", "glob")
 #: Families whose cause has nothing to do with a command's operands.
 _OUTSIDE = ("transient", "ratelimit", "lock")
 _CONNECTING = word_set("push pull fetch clone install download publish curl wget ssh scp gh")
+_LONG_WITH_ONE_DASH = word_set("find go java javac terraform gcc clang openssl ffmpeg sqlite3")
+PASSED_ON = "-- "
+#: As a step's `word`: whatever its operands.
+ANY = "<any>"
 _WORD_LIMIT = 200
 _ABSENT = r"(?i)not found|no such file|not recognized|unknown command|permission denied"
 _NO_PATH = (
     r"(?i)no such file|not found|not match|not exist|unknown revision or path|can.?t (cd|open)"
 )
-_REJECTED = r"(?i)unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|not |bad "
+_REJECTED = (
+    r"(?i)unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|not |bad |removed"
+)
 _MODULE = r"(?i)(?:module named|find (?:module|package)|load such file --) ['\"`]?([@\w][\w@./-]*)"
 
 
@@ -107,15 +113,21 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
     steps = [command for command in line.commands if command.words]
     # Of two steps that hold the named word, it is that of the program which speaks.
     steps.sort(key=lambda step: not names(said, step.program))
+    speaker = said.partition(":")[0]
+    if said.count(": ") and (speaking := [step for step in steps if step.program == speaker]):
+        steps = speaking
     yield from _glob(steps, said)
+    # BSD sed takes the word after `-i` for a suffix, and then faults what follows.
+    if said.startswith("sed: 1: ") and any(_lacks_suffix(step) for step in steps):
+        yield Blame("flag", ("sed",), "-i")
     if diagnosis.nature != "passing" and re.search(_ABSENT, said):
         yield from _program(line, steps, said)
     steps = [step for step in steps if step.program not in SCAFFOLDING or step.program == "cd"]
     if re.search(_NO_PATH, said):
         yield from _doubled(line, steps, said)
     if family in ("usage", "dependency", "unknown"):
-        yield from _module(steps, said)
-        if family == "usage" or re.search(_REJECTED, said):
+        yield from _module(line, steps, said)
+        if re.search(_REJECTED, said):
             yield from _flag(steps, said)
         yield from _subcommand(line, steps, said, output if family == "dependency" else "")
     if family == "path":
@@ -124,6 +136,10 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
         yield from _argument(steps, said, output)
     if culprit := _culprit(line, diagnosis, output):
         yield _whole_step(line, culprit, family, said)
+
+
+def _lacks_suffix(step: Command) -> bool:
+    return step.program == "sed" and any(a == "-i" and b for a, b in pairwise(step.argv))
 
 
 def _glob(steps: list[Command], said: str) -> Iterator[Blame]:
@@ -147,13 +163,13 @@ def _program(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
                 yield Blame("program", (), word.text, line.locate(step) if relative else None)
 
 
-def _module(steps: list[Command], said: str) -> Iterator[Blame]:
+def _module(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
     if module := missing_module(said):
         for step in steps:
             if step.program not in LOOKERS and imports(step, module):
-                yield Blame(
-                    "module", head(step)[:1] if is_interpreter(step) else head(step), module
-                )
+                runs = head(step)[:1] if is_interpreter(step) else head(step)
+                # Python's packages are the same in every folder, and Node's are not.
+                yield Blame("module", runs, module, None if "named" in said else line.locate(step))
 
 
 def imports(step: Command, module: str) -> bool:
@@ -170,13 +186,28 @@ def _flag(steps: list[Command], said: str) -> Iterator[Blame]:
         if names(said, name := flag_name(word.text)):
             value = _value(step, word)
             refused = value and value in bare and re.search(r"(?i)value|choice|argument '", said)
-            yield Blame("flag", _owner(step, word, said), f"{name}={value}" if refused else name)
+            yield _flag_blame(step, word, f"{name}={value}" if refused else name, said)
     for step, word in flags:  # named without its dashes, or as one letter of several
         name = flag_name(word.text)
-        parts = [name] if name.startswith("--") else [name, *(f"-{c}" for c in name[1:])]
+        parts = [name, *letters(step, name)]
         for part in parts:
             if part in bare or part.lstrip("-") in bare:
-                yield Blame("flag", _owner(step, word, said), part)
+                yield _flag_blame(step, word, part, said)
+
+
+def _flag_blame(step: Command, word: Word, flag: str, said: str) -> Blame:
+    """A flag that is passed on after `--` is another program's, and is named with the dashes."""
+    return Blame("flag", _owner(step, word, said), PASSED_ON * is_passed_on(step, word) + flag)
+
+
+def is_passed_on(step: Command, word: Word) -> bool:
+    return any(other.text == "--" and other.start < word.start for other in step.words)
+
+
+def letters(step: Command, flag: str) -> list[str]:
+    """The flags in a cluster such as `-lA`."""
+    clustered = re.fullmatch(r"-[A-Za-z]{2,4}", flag) and step.program not in _LONG_WITH_ONE_DASH
+    return [f"-{letter}" for letter in flag[1:]] if clustered else []
 
 
 def _value(step: Command, flag: Word) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from failmem.records import digest
 from failmem_plugins.gotchas import lookup
-from failmem_plugins.gotchas.blame import DEFINITE, Blame, blame, missing_module
+from failmem_plugins.gotchas.blame import DEFINITE, PASSED_ON, Blame, blame, missing_module
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
     PROJECT_RUNNERS,
@@ -24,6 +24,12 @@ if TYPE_CHECKING:
 _COMMAND_LIMIT = 400
 #: Families whose cause lies in the repository or beyond it, and so is the same on any platform.
 _PORTABLE = ("path", "state", "code", "ratelimit")
+_REFUSALS = (
+    *("protected", "rule violation", "hook declined", "policy", "not allowed", "forbidden"),
+    *("access denied", "accessdenied", "denied to", "denied by", "(publickey", "unauthorized"),
+    *("not authorized", "blocked", "refusing to", "review required", "review is required"),
+    *("not mergeable", "dubious ownership", "not trusted", "error: 403", "http 403", "e403"),
+)
 #: What the state of a repository or database says of a name does not pass by itself.
 _STANDING = r"(?i)ignored|no such|unknown|not exist|has no"
 
@@ -70,6 +76,12 @@ class Cause(NamedTuple):
         return self.nature == "lasting" and self.blame.kind in parts
 
     @property
+    def is_obstacle(self) -> bool:
+        """Whether the error is somebody's "no", which is told as a fact, with no way round it."""
+        said = self.key_line.lower()
+        return self.blame.kind not in DEFINITE and any(words in said for words in _REFUSALS)
+
+    @property
     def portable(self) -> bool:
         in_project = self.blame.kind == "subcommand" and self.family == "usage"
         return self.family in _PORTABLE or self.tool != "shell" or in_project
@@ -98,7 +110,11 @@ class Cause(NamedTuple):
         text = (
             word if kind in ("program", "subcommand", "module", "path", "doubled", "glob") else ""
         )
-        if kind == "parameter" or (kind == "flag" and word.startswith("--")) or kind == "argument":
+        if (
+            kind == "parameter"
+            or (kind == "flag" and word.removeprefix(PASSED_ON).startswith("--"))
+            or kind == "argument"
+        ):
             text = word.partition(": ")[0]
         found = lookup.tokens(text) or lookup.tokens(" ".join(names[-1:]))
         keys = [max(found, key=len)] if found else []
@@ -152,6 +168,8 @@ def _nature(blamed: Blame, line: Line, diagnosis: Diagnosis) -> str:
 
 def _part(blamed: Blame, line: Line) -> str:
     kind, names, word, _ = blamed
+    if kind == "module" and f"-m {word}" in line.text and len(names) == 1:
+        return f"{names[0]} -m {word}"
     if kind == "module" or not word:
         return " ".join(names)
     step = next((step for step in line.commands if head(step) == names), None)

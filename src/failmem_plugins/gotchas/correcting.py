@@ -56,7 +56,7 @@ def _run(arguments: Namespace, here: Workspace) -> int:
         if failure is None or failure.data.get("tracked"):
             raise FailmemError("this gotcha was learned elsewhere; correct it there, or mute it")
         edit = None if none else _edit(workspace, gotcha.cause, failure, clean(text).strip())
-        if edit and (objection := trust.objection_to(edit, gotcha.cause, manual=True)):
+        if edit and (objection := trust.objection_to(edit, gotcha.cause)):
             raise FailmemError(
                 f"failmem never offers such a fix: {objection}. Write a rule instead"
             )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from failmem_plugins.gotchas import effects, lookup, wording
-from failmem_plugins.gotchas.blame import DEFINITE, Blame
+from failmem_plugins.gotchas.blame import ANY, DEFINITE, Blame
 from failmem_plugins.gotchas.causes import cause_of
 from failmem_plugins.gotchas.edits import apply, is_applied
 from failmem_plugins.gotchas.hitting import guarded, hit_steps
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 #: More than a briefing holds, as some may be muted or too long.
 _BRIEFING_CANDIDATES = 16
 #: Families of failures that no edit in the project puts right.
-_BEYOND_REACH = ("transient", "ratelimit", "config", "state")
+_BEYOND_REACH = ("transient", "ratelimit", "state")
 
 
 def hints(workspace: Workspace, situation: Situation, ids: list[str]) -> Iterator[Hint]:
@@ -58,7 +58,7 @@ def _briefing(workspace: Workspace, gotchas: list[Gotcha]) -> Iterator[Hint]:
 
 def _is_there_now(workspace: Workspace, blame: Blame) -> bool:
     root = workspace.project.root
-    if blame.kind != "path" or root is None:
+    if blame.kind not in ("path", "doubled") or root is None:
         return False
     return os.path.exists(os.path.join(root, blame.folder or "", os.path.expanduser(blame.word)))
 
@@ -85,17 +85,24 @@ def _about_to_hit(
     workspace: Workspace, situation: Situation, gotcha: Gotcha, run: Run
 ) -> Hint | None:
     cause = gotcha.cause
-    if run.tool != cause.tool or gotcha.state != "active":
+    # A lasting cause that is too little seen to be briefed is still there for the same command.
+    suspected = gotcha.state == "unconfirmed" and cause.nature == "lasting" and situation.session
+    if run.tool != cause.tool or not (suspected or gotcha.state == "active"):
         return None
     blame = _blame_hit(workspace, gotcha, run)
     if blame is None or _is_there_now(workspace, blame):
         return None
-    if not (cause.named or gotcha.fix) and _was_worked_on(workspace, situation, gotcha):
+    if not gotcha.fix and _may_pass_now(workspace, situation, gotcha, blame, run):
         return None
     hint = wording.hint(gotcha, fix=_fixed(workspace, gotcha, blame, run))
     # One failure that nobody has put right may be a slip, and is not worth a denial.
     confirmed = hint.fix is not None or (cause.named and gotcha.count + gotcha.projects > 1)
-    guard = confirmed and cause.nature != "passing" and workspace.settings["guard"]
+    guard = (
+        confirmed
+        and cause.nature != "passing"
+        and blame.word != ANY
+        and workspace.settings["guard"]
+    )
     return attrs.evolve(hint, repeat=True, guard=guard)
 
 
@@ -107,7 +114,7 @@ def _blame_hit(workspace: Workspace, gotcha: Gotcha, run: Run) -> Blame | None:
         return cause.blame if calls.hits(cause.blame, run.command) else None
     if cause.nature != "work" or gotcha.fix:
         line = line_of(run, workspace.project.root)
-        for blame in gotcha.blames:
+        for blame in [*gotcha.blames, *_wider(gotcha)]:
             if steps := hit_steps(blame, line):
                 return None if all(_is_safe(gotcha, blame, line, step) for step in steps) else blame
     # A description names the task only as long as nothing narrower is known.
@@ -117,6 +124,13 @@ def _blame_hit(workspace: Workspace, gotcha: Gotcha, run: Run) -> Blame | None:
     query = "SELECT 1 FROM gotcha_keys WHERE gotcha = ? AND key = ? AND count >= ?"
     found = (workspace.db.execute(query, (gotcha.id, key, least)) for key in lookup.task_keys(run))
     return Blame("task") if any(rows.fetchone() for rows in found) else None
+
+
+def _wider(gotcha: Gotcha) -> list[Blame]:
+    """What lets a test runner find a module is needed whichever file it is given."""
+    blame, edit = gotcha.cause.blame, gotcha.fix
+    launches = edit and edit.old == blame.head[:1] and gotcha.cause.missing
+    return [blame._replace(word=ANY)] if launches and blame.kind == "step" and blame.word else []
 
 
 def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Command) -> bool:
@@ -132,12 +146,23 @@ def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Command) -> bool:
     return bypasses([word for word in extra if word not in had], step.argv)
 
 
-def _was_worked_on(workspace: Workspace, situation: Situation, gotcha: Gotcha) -> bool:
-    """Whether the agent has since changed something on which this failure may well depend."""
-    if gotcha.cause.family in _BEYOND_REACH or situation.session is None:
+def _may_pass_now(
+    workspace: Workspace, situation: Situation, gotcha: Gotcha, blame: Blame, run: Run
+) -> bool:
+    """Whether the agent has just changed something on which the failure may well depend."""
+    cause, standing = gotcha.cause, gotcha.standing
+    only_here = [session for _, _, session, _ in standing] == [situation.session]
+    if not (cause.named or gotcha.repeated or len(standing) > 1 or only_here):
+        return True
+    if situation.session is None or cause.family in _BEYOND_REACH or gotcha.cause.is_obstacle:
         return False
+    # A part that was named is put right, if at all, by the session that saw it fail once.
+    if cause.named and not only_here:
+        return False
+    line = line_of(run, workspace.project.root)
+    earlier = (other for step in hit_steps(blame, line)[:1] for other in line.earlier(step))
     since = effects.between(workspace, situation.session, gotcha.last, gotcha.now + 1)
-    return any(effects.changes(since))
+    return not all(map(effects.only_looks, earlier)) or any(effects.changes(since))
 
 
 def _fixed(workspace: Workspace, gotcha: Gotcha, blame: Blame, run: Run) -> str | None:

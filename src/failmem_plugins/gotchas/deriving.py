@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from failmem.shell import is_assignment
 from failmem_plugins.gotchas import effects
-from failmem_plugins.gotchas.blame import Blame, names
+from failmem_plugins.gotchas.blame import Blame, letters, names
 from failmem_plugins.gotchas.edits import Edit
 from failmem_plugins.gotchas.hitting import blamed_words, has_part, hit_steps, surely_worked
 from failmem_plugins.gotchas.lines import (
@@ -38,7 +38,11 @@ _INCIDENTAL = word_set(
     "-v -vv -vvv -q -x -s -k --verbose --quiet --silent --tb --color --no-color --no-pager"
     " --debug --no-header --"
 )
-_LAUNCHERS = word_set("npx bunx pnpx uvx xcrun -m run exec x dlx tool")
+#: Flags with which a command leaves undone the very work that failed.
+_DOES_LESS = word_set(
+    "--collect-only --co --dry-run --list --no-run --lf --last-failed -run --grep"
+)
+_LAUNCHERS = word_set("npx bunx pnpx uvx xcrun -m run exec x dlx tool pnpm yarn bun uv")
 
 
 class Found(NamedTuple):
@@ -104,6 +108,8 @@ def _edits(pair: _Pair) -> Iterator[Found]:
         yield from _other_operand(pair)
     if kind not in ("glob", "flag") and not (pair.failed.changed and kind not in _PLACED):
         yield from _other_surroundings(pair)
+    if kind == "module" and "-m" in pair.old and not pair.failed.changed:
+        yield from _other_subcommand(pair)
 
 
 #: Blames that are about where a command ran.
@@ -119,7 +125,12 @@ def _quoting(pair: _Pair) -> Iterator[Found]:
 
 def _other_flag(pair: _Pair) -> Iterator[Found]:
     blame = pair.failed.blame
-    if head(pair.new_step) != head(pair.old_step) or has_part(blame, pair.new_step):
+    if head(pair.new_step) != head(pair.old_step):
+        return
+    if has_part(blame, pair.new_step):
+        return
+    if (blame.word, "") in pairwise(pair.new_step.argv):
+        yield Found(Edit((blame.word,), (blame.word, "''")))
         return
     flag = pair.failed.line.typed(blamed_words(blame, pair.old_step)[0])
     if flag not in pair.old:
@@ -142,6 +153,10 @@ def _other_flag(pair: _Pair) -> Iterator[Found]:
         and old[0].split("=")[1:] == new[0].split("=")[1:]
     ):
         old, new = [flag_name(old[0])], [flag_name(new[0])]
+    elif len(old) == len(new) == 1 and blame.word in letters(pair.old_step, flag):
+        added = [f"-{letter}" for letter in new[0][1:] if letter not in flag]
+        if len(added) <= 1 and set(flag) - set(new[0]) == {blame.word[1]}:
+            old, new = [blame.word], added
     yield Found(Edit(tuple(old), tuple(new)), sure=same or moved)
 
 
@@ -162,7 +177,7 @@ def _other_program(pair: _Pair) -> Iterator[Found]:
     if at < len(pair.old_step.prefix):  # a wrapper, such as `timeout 5`
         inner = pair.old[len(pair.old_step.prefix) :]
         if pair.new == inner:
-            yield Found(Edit(tuple(pair.old[at : len(pair.old_step.prefix)])))
+            yield Found(Edit((word,)))
         elif new[1:] == rest:
             yield Found(Edit((word,), (new[0],)))
         return
@@ -337,7 +352,7 @@ def _more_flags(pair: _Pair, old: list[str], new: list[str]) -> Iterator[Found]:
     added = new[start:end]
     # An operand of its own, such as a branch, would not be right another time.
     valued = all(is_flag(word) or is_flag(before) for before, word in pairwise(["", *added]))
-    if valued and len(added) <= 4:
+    if valued and len(added) <= 4 and _DOES_LESS.isdisjoint(map(flag_name, added)):
         asked = any(names(pair.failed.output, flag_name(word)) for word in added if is_flag(word))
         anchor = (old[at - 1],) if at < len(old) else ()
         yield Found(Edit(anchor, (*anchor, *added)), sure=asked or not pair.failed.doubtful)

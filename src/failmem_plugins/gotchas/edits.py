@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from failmem_plugins.gotchas.blame import letters
 from failmem_plugins.gotchas.hitting import blamed_words
 from failmem_plugins.gotchas.lines import flag_name, is_flag
 
@@ -87,6 +88,8 @@ def _splice(edit: Edit, line: Line, step: Command) -> Splice | None:
     if not edit.old:
         return words[-1].end, words[-1].end, " " + " ".join(edit.new)
     typed, size = tuple(map(line.typed, words)), len(edit.old)
+    if not edit.new and size == 1 and edit.old[0] in typed[: len(step.prefix)]:
+        return words[typed.index(edit.old[0])].start, step.words[0].start, ""  # with its arguments
     for at in range(len(words) - size + 1):
         if typed[at : at + size] == edit.old:
             present = {*typed[:at], *typed[at + size :]}
@@ -94,7 +97,16 @@ def _splice(edit: Edit, line: Line, step: Command) -> Splice | None:
             start = words[at].start if new or not at else words[at - 1].end
             follows = not new and not at and size < len(words)
             return start, words[size].start if follows else words[at + size - 1].end, " ".join(new)
-    return _renamed_flag(edit, line, words)
+    return _renamed_flag(edit, line, words) or _replaced_letter(edit, step)
+
+
+def _replaced_letter(edit: Edit, step: Command) -> Splice | None:
+    new = "".join(edit.new)
+    if len(edit.old) == 1 and (not new or (len(new) == 2 and is_flag(new))):
+        for word in step.words:
+            if edit.old[0] in letters(step, word.text):
+                return word.start, word.end, word.text.replace(edit.old[0][1], new[1:])
+    return None
 
 
 def _renamed_flag(edit: Edit, line: Line, words: Sequence[Word]) -> Splice | None:

@@ -10,6 +10,7 @@ from failmem.records import Record
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
     SCAFFOLDING,
+    head,
     is_flag,
     line_of,
     stored_run,
@@ -40,7 +41,7 @@ _BETWEEN = 60
 
 def only_looks(command: Command) -> bool:
     """True only for what is known to change nothing."""
-    argv = command.argv
+    argv, names = command.argv, head(command)
     if command.written or not argv or command.program in _SETTING:
         return False
     if command.program in LOOKERS | SCAFFOLDING:
@@ -48,7 +49,9 @@ def only_looks(command: Command) -> bool:
             re.match(r"-[a-zA-Z]*i|--in-place", word) for word in argv
         )
         return not edits and {"-delete", "-exec"}.isdisjoint(argv)
-    return asks_about_itself(command) or not _READING.isdisjoint(argv[1:3])
+    return asks_about_itself(command) or (
+        len(names) > 1 and names[-1] in _READING and "run" not in names
+    )
 
 
 def asks_about_itself(command: Command) -> bool:

@@ -87,14 +87,15 @@ def _outcome(workspace: Workspace, record: Record) -> list[str]:
     failures, db = record.data.get("failures"), workspace.db
     if not isinstance(failures, list) or record.data.get("tracked"):
         return []
-    data = json.dumps({name: record.data.get(name) for name in ("edit", "sure", "manual")})
+    data = json.dumps({name: record.data.get(name) for name in ("edit", "sure")})
+    type = "manual" if record.type == "fix" and record.data.get("manual") else record.type
     touched = []
     for failure in {failure for failure in failures if isinstance(failure, str)}:
         query = "SELECT gotcha FROM gotcha_failures WHERE record = ?"
         id = (db.execute(query, (failure,)).fetchone() or [None])[0]
         db.execute(
             "INSERT INTO gotcha_outcomes VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (failure, record.id, record.type, id, record.time, _nearness(workspace, record), data),
+            (failure, record.id, type, id, record.time, _nearness(workspace, record), data),
         )
         touched += [id] if id else []
     return touched
@@ -116,7 +117,8 @@ def _settle(db: Connection, id: str) -> None:
         "  SELECT 1 FROM gotcha_failures AS f WHERE gotcha = ?1 AND time > ?2 AND NOT EXISTS ("
         "   SELECT 1 FROM gotcha_outcomes WHERE failure = f.record AND +type = 'retirement'"
         "   AND near >= ?3)),"
-        " fixed = EXISTS (SELECT 1 FROM gotcha_outcomes WHERE gotcha = ?1 AND type = 'fix')"
+        " fixed = EXISTS (SELECT 1 FROM gotcha_outcomes "
+        "  WHERE gotcha = ?1 AND type IN ('fix', 'manual'))"
         " WHERE id = ?1",
         (id, since, near, not cause.elsewhere),
     )

@@ -7,7 +7,16 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from failmem_plugins.gotchas import effects
-from failmem_plugins.gotchas.blame import Blame, holds, imports, launched
+from failmem_plugins.gotchas.blame import (
+    ANY,
+    PASSED_ON,
+    Blame,
+    holds,
+    imports,
+    is_passed_on,
+    launched,
+    letters,
+)
 from failmem_plugins.gotchas.lines import (
     Line,
     flag_name,
@@ -42,7 +51,7 @@ def has_part(blame: Blame, step: Command) -> bool:
             return imports(step, blame.word)
         case "folder":
             return head(step) == blame.head
-        case "step" if blame.word or len(blame.head) == 1:
+        case "step" if blame.word != ANY and (blame.word or len(blame.head) == 1):
             return head(step) == blame.head and "".join(operands(step)[:1]) == blame.word
         case "step":
             return True
@@ -56,22 +65,15 @@ def blamed_words(blame: Blame, step: Command) -> list[Word]:
             return [found for found in (*step.prefix, *step.words[:1]) if found.text == word]
         case "subcommand" if starts_with(step, (*blame.head, word)):
             return [found for found in rest if found.text == word][:1]
-        case "flag" if "=" in word:
-            pairs = pairwise([*rest, *rest[-1:]])
-            return [a for a, b in pairs if word in (a.text, f"{a.text}={b.text}")]
-        case "flag" if len(blame.head) == 1 and len(names := leading(step)) > 1:
-            # What follows a subcommand belongs to that, and what follows a launcher does not.
-            own = step.program == blame.head[0].rpartition("/")[2]
-            found = [found for found in rest if _has_flag(found.text, word)]
-            return [flag for flag in found if not own or flag.start < names[1].start]
+        case "flag":
+            return _flags(blame, step)
         case "doubled" if step.program not in ("echo", "printf"):
-            paths = ((found, found.text.removeprefix("./")) for found in rest)
+            # After `--`, git passes over a path that is not there.
+            paths = [w for w in rest if not (step.program == "git" and is_passed_on(step, w))]
             whole = "/" in word or step.program in ("cd", "ls")
             return [
-                w for w, path in paths if path.startswith(f"{word}/") or (whole and path == word)
+                w for w in paths if (w.text + "/" * whole).removeprefix("./").startswith(f"{word}/")
             ]
-        case "flag":
-            return [found for found in rest if _has_flag(found.text, word)]
         case "path":
             return [found for found in rest if found.text.partition("::")[0] == word]
         case "argument":
@@ -81,10 +83,19 @@ def blamed_words(blame: Blame, step: Command) -> list[Word]:
     return []
 
 
-def _has_flag(text: str, flag: str) -> bool:
-    if len(flag) == 2 and re.fullmatch(r"-[A-Za-z]{2,4}", text):
-        return flag[1] in text
-    return flag_name(text) == flag
+def _flags(blame: Blame, step: Command) -> list[Word]:
+    flag = blame.word.removeprefix(PASSED_ON)
+    found = [
+        word
+        for word, following in pairwise([*step.words[1:], step.words[-1]])
+        if flag in (word.text, flag_name(word.text), f"{word.text}={following.text}")
+        or flag in letters(step, word.text)
+        if following.text  # an empty value is given on purpose, as in `sed -i ''`
+    ]
+    names = leading(step)
+    if blame.head == (step.argv[0],) and len(names) > 1:  # what follows a subcommand is its own
+        found = [word for word in found if word.start < names[1].start]
+    return [word for word in found if is_passed_on(step, word) == (flag != blame.word)]
 
 
 def _unglobbed(step: Command) -> bool:
@@ -95,9 +106,9 @@ def _is_no_glob(word: Word, sign: str) -> bool:
     """Whether a glob character is meant for the program, as in a URL's query or `pkg[extra]`."""
     if word.dynamic or is_flag(word.text):
         return not word.dynamic
-    return re.search(r"\?\w+=" if sign == "?" else r"\[[A-Za-z_.,]*\]", word.text) is not None and (
-        sign != "*"
-    )
+    return re.search(
+        r"\?\w+=" if sign == "?" else r"\[(?!\d+\])[\w.,]*\]", word.text
+    ) is not None and (sign != "*")
 
 
 def guarded(blame: Blame, line: Line, step: Command) -> bool:
@@ -149,14 +160,20 @@ def surely_worked(line: Line, step: Command) -> bool:
     if step.tested or step.before == "||" or step.after == "&" or "--dry-run" in step.argv:
         return False
     rest = line.commands[line.commands.index(step) :]
-    decides = all(command.after in ("&&", "") for command in rest if not command.substituted)
     silenced = any(
         redirect.operator in ("2>", "&>", "2>>", "&>>") for redirect in step.redirects
     ) or (
         any(redirect.operator == "2>&" for redirect in step.redirects)
         and (bool(step.written) or _is_filtered(rest) or "/dev/null" in line.text)
     )
-    return (decides and not step.substituted) or not (silenced or step.after == "||")
+    return decides(line, step) or not (silenced or step.after == "||")
+
+
+def decides(line: Line, step: Command) -> bool:
+    """Whether the line's exit status would have shown a failure of this step."""
+    rest = line.commands[line.commands.index(step) :]
+    joints = (command.after for command in rest if not command.substituted)
+    return not step.substituted and all(joint in ("&&", "") for joint in joints)
 
 
 def _is_filtered(rest: tuple[Command, ...]) -> bool:

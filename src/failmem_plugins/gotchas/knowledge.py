@@ -109,37 +109,35 @@ class Gotcha:
         return self.in_window >= self._min_count
 
     @cached_property
-    def is_obstacle(self) -> bool:
-        from failmem_plugins.gotchas.trust import is_safeguard
-
-        return self.cause.blame.kind not in DEFINITE and is_safeguard(self.cause.key_line)
-
-    @cached_property
     def fix(self) -> Edit | None:
         """The one fix to offer: the user's, else that which worked most, else the latest."""
-        votes: dict[Edit, list[float]] = {}
+        for edit, _ in self._fixes("manual", 1):
+            return edit if edit and self._allows(edit) else None
+        votes: dict[Edit, float] = {}
+        for edit, sure in self._fixes("fix", _RECENT):
+            if edit:
+                votes[edit] = votes.get(edit, 0) + (1 if sure else 0.5)
+        # At a tie, what replaces a flag keeps more of the intent than what leaves it out.
+        ranked = sorted(votes, key=lambda edit: (-votes[edit], not edit.new))
+        seen = filter(None, [*(edit for edit in ranked if votes[edit] >= 1), self._shared_fix])
+        return next((e for e in seen if self._allows(e) and not self._fails_too(e)), None)
+
+    def _fixes(self, type: str, limit: int) -> list[tuple[Edit | None, bool]]:
+        if not self._fixed:
+            return []
         rows = self._db.execute(
-            "SELECT data FROM gotcha_outcomes AS o WHERE gotcha = ? AND type = 'fix'"
-            " AND (near OR ?)"
+            "SELECT data FROM gotcha_outcomes AS o WHERE gotcha = ? AND type = ? AND (near OR ?)"
             " AND NOT (SELECT tracked FROM gotcha_failures WHERE record = o.failure)"
             " ORDER BY time DESC, record DESC LIMIT ?",
-            (self.id, self.cause.portable, _RECENT),
+            (self.id, type, self.cause.portable, limit),
         )
-        for data in (json.loads(text) for (text,) in rows) if self._fixed else ():
-            edit = Edit.from_data(data["edit"])
-            if data["manual"]:
-                return edit if edit and self._allows(edit, manual=True) else None
-            if edit:
-                votes.setdefault(edit, []).append(0.5 if data["sure"] is False else 1)
-        ranked = sorted(votes, key=lambda edit: (-sum(votes[edit]), not edit.new))
-        seen = [edit for edit in ranked if sum(votes[edit]) >= 1]
-        return next(filter(self._allows, filter(None, [*seen, self._shared_fix])), None)
+        found = (json.loads(text) for (text,) in rows)
+        return [(Edit.from_data(data["edit"]), data["sure"] is not False) for data in found]
 
-    def _allows(self, edit: Edit, *, manual: bool = False) -> bool:
+    def _allows(self, edit: Edit) -> bool:
         from failmem_plugins.gotchas.trust import objection_to
 
-        allowed = objection_to(edit, self.cause, manual=manual) is None
-        return allowed and (manual or not self._fails_too(edit))
+        return objection_to(edit, self.cause) is None
 
     def _fails_too(self, edit: Edit) -> bool:
         """Whether what the fix puts in has since become a gotcha itself."""
@@ -160,11 +158,11 @@ class Gotcha:
             return "retired"
         if self.repeated or self.projects:
             return "active"
-        if self.is_obstacle:
+        if cause.is_obstacle:
             if self.sessions >= OBSTACLE_SESSIONS:
                 return "active" if self.days_idle <= UNFIXED_DAYS else "stale"
             if cause.nature != "passing":
-                return "active" if self.fix else "unconfirmed"
+                return "unconfirmed"
         if cause.nature == "passing":
             return ("expired", "unconfirmed", "active")[min(self.in_window, 2)]
         if cause.nature == "work":

@@ -118,9 +118,10 @@ def named(workspace: Workspace, text: str, now: float, *, within: bool) -> list[
     """Repeated failures of a task whose name is in `text`, or, if `within`, has `text` in it."""
     settings = workspace.settings
     rows = workspace.db.execute(
-        "SELECT id, key FROM (SELECT id FROM gotchas INDEXED BY gotchas_open"
+        "SELECT id, key FROM (SELECT id, count AS failures FROM gotchas INDEXED BY gotchas_open"
         "  WHERE open AND last >= ? ORDER BY last DESC LIMIT ?)"
-        " CROSS JOIN gotcha_keys ON gotcha = id AND key > '=' AND key < '>' WHERE count >= ?",
+        " CROSS JOIN gotcha_keys ON gotcha = id AND key > '=' AND key < '>'"
+        " WHERE failures >= ?",
         (now - settings["gotchas.window_hours"] * 3600, _CANDIDATES, settings["gotchas.min_count"]),
     ).fetchall()
     said = _phrase(text) if rows else ""

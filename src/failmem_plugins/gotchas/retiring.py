@@ -11,7 +11,7 @@ from failmem.records import Record
 from failmem_plugins.gotchas import effects, lookup
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.edits import is_applied
-from failmem_plugins.gotchas.hitting import guarded, hit_steps, surely_worked
+from failmem_plugins.gotchas.hitting import decides, guarded, hit_steps, surely_worked
 from failmem_plugins.gotchas.lines import Line, flag_name, line_of, main_steps, stored_run
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 #: How many later successes are searched for a failure that arrives after them.
 _LATER = 2000
+_ESTABLISHED = 3
 
 
 def reason(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> str | None:
@@ -32,7 +33,7 @@ def reason(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> str | 
         return (
             "created" if any(_is_among(blame, situation.files) for blame in gotcha.blames) else None
         )
-    if result.failed and (result.family != "code" or gotcha.cause.blame.kind not in DEFINITE):
+    if result.failed and (result.family != "code" or gotcha.cause.nature == "work"):
         return None
     if run.tool != gotcha.cause.tool:
         return None
@@ -41,7 +42,9 @@ def reason(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> str | 
     if gotcha.cause.blame.kind == "parameter":
         from failmem_plugins.gotchas import calls
 
-        return "worked" if calls.hits(gotcha.cause.blame, run.command) else None
+        return (
+            "worked" if not result.failed and calls.hits(gotcha.cause.blame, run.command) else None
+        )
     if gotcha.cause.blame.kind == "task" and gotcha.cause.missing is None:
         return None
     line = line_of(run, workspace.project.root)
@@ -102,7 +105,8 @@ def _same_conditions(
     if guarded(blame, line, step) or (gotcha.fix and is_applied(gotcha.fix, line, step)):
         return False
     if blame.kind in DEFINITE:
-        return True
+        # An error can go unseen behind a pipe, which is little to set against many sessions.
+        return gotcha.sessions < _ESTABLISHED or decides(line, step)
     if effects.asks_about_itself(step):
         return False
     id = next((id for id, _, _, blamed in gotcha.standing if blamed == blame), None)
@@ -114,7 +118,7 @@ def _same_conditions(
     had = {flag_name(word.text) for command in before for word in (*command.prefix, *command.words)}
     extra = [word.text for word in step.prefix] + [word for word in step.argv if word[:1] == "-"]
     extra = [word for word in extra if flag_name(word) not in had]
-    if gotcha.cause.nature == "passing" and not gotcha.is_obstacle:
+    if (gotcha.cause.nature == "passing" or gotcha.cause.named) and not gotcha.cause.is_obstacle:
         from failmem_plugins.gotchas.trust import bypasses
 
         return not bypasses(extra, step.argv)

@@ -26,7 +26,7 @@ def subject(cause: Cause) -> str:
     if kind == "doubled":
         return f"A path that starts with {code(word)}, when the shell is in that folder already,"
     text = code(cause.part or "a command", _PART_LIMIT)
-    if kind == "module":
+    if kind == "module" and not cause.part.endswith(word):
         return f"Importing {code(word, _PART_LIMIT)} in {text}"
     # Where a script or target is missing at the root, that goes without saying.
     plain = folder is None or (folder == "." and kind in ("subcommand", "program"))
