@@ -70,6 +70,8 @@ def environment(home, port, closed):
         "GOSUMDB": "off",
         "GOTOOLCHAIN": "local",
         "MAVEN_OPTS": f"-Duser.home={home} -XX:TieredStopAtLevel=1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "POETRY_KEYRING_ENABLED": "false",
         "UV_PYTHON_DOWNLOADS": "never",
         "UV_HTTP_RETRIES": "0",
     }

@@ -6,6 +6,7 @@ it could match. Every repeat is bounded or consumes what it scans, which keeps t
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from math import log2
 
 from failmem.text import printable
@@ -16,6 +17,7 @@ Span = tuple[int, int]
 _PASSES = 8
 _MARKER = r"\[REDACTED(?::[a-z-]+:\d+)?\]"
 
+_WITH_DIGIT = r"(?=[\w-]{0,24}\d)[\w-]{27,}"
 # Prefix and the rest. Tokens with no prefix are left to their name or their entropy.
 _PROVIDERS = {
     "sk-": r"(?:ant-[\w-]{8,}|[\w-]{16,})",
@@ -27,6 +29,9 @@ _PROVIDERS = {
     **dict.fromkeys(["npm_", "hf_", "gsk_", "r8_", "whsec_", "sbp_", "dapi"], r"[^\W_]{30,}"),
     **dict.fromkeys(["shpat_", "shpss_", "dop_v1_", "lin_api_", "ntn_"], r"[^\W_]{30,}"),
     **dict.fromkeys(["pypi-AgE", "dckr_pat_", "hvs.", "ya29.", "ATATT", "tskey-"], r"[\w=-]{20,}"),
+    **dict.fromkeys(["sntryu_", "sntrys_", "rubygems_", "glsa_", "glc_", "figd_"], r"\w{30,}"),
+    **dict.fromkeys(["PMAK-", "pul-", "nvapi-", "tvly-", "pplx-", "NRAK-"], _WITH_DIGIT),
+    **dict.fromkeys(["dp.st.", "dp.pt."], r"[\w.-]{40,}"),
     "SG.": r"[\w-]{16,64}\.[\w-]{16,}",
     "AGE-SECRET-KEY-": r"\w{20,}",
     "hooks.slack.com/": r"[\w/]{30,}",
@@ -41,8 +46,28 @@ _SHORT_FLAGS = {
     "ldap": "-w +",
     "gh secret set": "(?:-b|--body) +",
 }
-_NAME_STEMS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "sig", "session")
+# What stands before a password in other ways, after a text that shows it may be there.
+_PLACES = {
+    " pass:": r"(?:-pass(?:in|out|word)?) pass:",
+    "htpasswd": r"htpasswd -\w{0,6}b\w{0,6}+ \S{1,256}+ (?:[^\s|;&]{1,256}+ (?=[^\s|;&>]))?",
+    "sonar.login=": r"sonar\.login=",
+    "vault login ": r"vault login (?=[^\s=-][^\s=]{15,256}+={0,2}(?!\S))",
+}
+_NAME_STEMS = (
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "key",
+    "credential",
+    "auth",
+    "sig",
+    "session",
+    "_pat",
+)
 _PASSWORD_WORDS = ("password", "passwd", "passphrase", "secret", "storepass", "requirepass")
+# These follow a name without changing what it holds.
+_STAGES = ("prod", "production", "dev", "staging", "test", "old", "new", "data", "value")
 _KEY_KINDS = (
     "api access secret private signing encryption master account license auth app client admin"
     " subscription service session deploy shared"
@@ -52,7 +77,9 @@ _NO_VALUE = (
     "true false none null nil undefined empty unset missing required optional invalid incorrect"
     " expired revoked denied failed error unknown string bytes boolean number hidden redacted"
     " masked filtered sensitive include omit same-origin inherit write read bearer basic prompt"
+    " requires needs"
 )
+_ROOTS = ("/var/", "/tmp/", "/home/", "/Users/", "/private/", "/usr/", "/opt/", "/nix/")
 _QUOTED = r"""\\?"((?:[^"\\\n]|\\[^"\n]){0,4096}+)\\?"|'([^'\n]{0,4096}+)'"""
 # An unquoted value runs over `&;,` unless another field or command starts there.
 _BARE = r"""(?:[^\s"'`&;,\\\0]|[&;,](?![\s&"'\\\0]|[\w.-]{1,40}+ ?[\w.-]{0,20}+=|$))"""
@@ -107,7 +134,7 @@ def _url_credentials(text: str, lower: str) -> Iterator[Span]:
     if "://" in text:
         pair = r"""[^\s/:"'\0]{0,128}+:(?!\d+[/?#,])((?:(?!://)[^\s"'\0]){1,256}?)"""
         host = r"@(?!sha\d+:)(?![^\s/@\"']{0,64}+@)"
-        for match in re.finditer(rf"://({pair}|(\w{{20,256}}+)){host}", text):
+        for match in re.finditer(rf"://({pair}|([\w-]{{20,256}}+)){host}", text):
             if _is_random(match[3]) if match[3] else not _is_reference(match[2]):
                 yield match.span(1)
     if "@tcp(" in text:
@@ -173,22 +200,26 @@ def _assignments(text: str, lower: str) -> Iterator[Span]:
     stems = "|".join(stem for stem in _NAME_STEMS if stem in lower)
     if not stems:
         return
-    link = r"""(\\?["']?\]?(?:[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))|\r?\n *+value:|>)[ \t]*+| )"""
+    sign = r"""[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))|\r?\n *+value:|(?<=") value=|(?<=['"]),|>"""
+    link = rf"""(\\?["']?\]?(?:{sign})[ \t]*+| )"""
     names, position = re.compile(rf"(?:{stems})[\w-]{{0,32}}+{link}"), 0
     while match := names.search(lower, position):
         position = match.end()
         head = text[max(0, match.start() - 64) : match.start()]
         name = re.split(r"[^\w-]", head)[-1] + text[match.start() : match.start(1)]
         before = (head + text[match.start() : match.start(1)]).removesuffix(name)
-        strength = _strength(name)
+        strength = _strength(name) or int(name == "key" and before.endswith(("?", "&")))
         if strength and _introduces_value(before, name, match[1]):
             start, end, quoted = _value_at(text, position, limit=256)
             is_last = text[end : end + 1] in ("", "\n", "\r", "<")
+            if match[1].startswith(">") and not text.startswith("</", end) and end - start < 250:
+                continue  # a placeholder such as `<token>`, and no element
             if _is_secret(name, strength, match[1], text[start:end], quoted, is_last):
                 start, position, _ = _value_at(text, position)
                 yield start, position
 
 
+@lru_cache(maxsize=1024)
 def _strength(name: str) -> int:
     """How surely a name holds a secret: 3 a password, 2 a token, 1 if the value is random, 0."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)] or [""]
@@ -196,8 +227,10 @@ def _strength(name: str) -> int:
     if last.endswith(_PASSWORD_WORDS) or (last in ("pass", "pwd") and name not in ("PASS", "pass")):
         return 3
     is_key = last.endswith("key") and joined[:-3].endswith(tuple(_KEY_KINDS.split()))
-    if is_key or last.endswith("token"):
+    if is_key or last.endswith("token") or (last == "pat" and name.isupper()):
         return 2
+    if last in _STAGES and len(words) > 1:
+        return _strength("_".join(words[:-1]).upper())
     if last in ("id", "name", "file", "path", "dir", "url", "arn", "ref", "hash", "sha", "type"):
         return int(
             joined.endswith(("sessionid", "secretid")) and name.islower() and "_" not in name
@@ -211,6 +244,8 @@ def _strength(name: str) -> int:
 def _introduces_value(before: str, name: str, link: str) -> bool:
     if link.startswith(">"):
         return before.endswith("<")
+    if link.strip(" \\'\"") == ",":  # a call's arguments, and not a list of names
+        return before.endswith(("('", '("')) and name.isupper()
     if link != " ":
         return not before.endswith(("/", "${", "::"))
     words = before.lower().split()[-2:]
@@ -233,13 +268,14 @@ def _value_at(text: str, position: int, limit: int | None = None) -> tuple[int, 
 def _is_secret(name: str, strength: int, link: str, value: str, quoted: bool, last: bool) -> bool:
     if len(value) < 4 or "\0" in value or _is_reference(value):
         return False
-    if value.lower().strip(".:") in (*_NO_VALUE.split(), name.lower().lstrip("-")):
+    if value.lower().strip(".:)") in (*_NO_VALUE.split(), name.lower().lstrip("-")):
         return False
     if strength == 1:
         return _is_random(value)
     if quoted:
         return strength == 3 or " " not in value
-    if re.fullmatch(r"[A-Za-z_.]+[(\[].*|[a-z_]+(?:\.[A-Za-z_]+)+|--?[a-z][a-z-]*(?:=.*)?", value):
+    code = r"[A-Za-z_.?]+[(\[].*|[a-z_][A-Za-z_]*(?:\??\.[A-Za-z_]+)+|(?:[A-Z][a-z]+)+\):"
+    if re.fullmatch(rf"{code}|--?[a-z][a-z-]*(?:=.*)?", value):
         return False  # code, or the next flag
     if link == "=" or link.startswith(">"):
         return True
@@ -261,6 +297,7 @@ def _passwords(text: str, lower: str) -> Iterator[Span]:
         places.append(
             r"(?i)(?:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password) (?=')"
         )
+    places += [place for needed, place in _PLACES.items() if needed in text]
     if "-stdin" in text or "--with-token" in text or "sudo -S" in text:
         reader = r"--password-stdin|--with-token|sudo -S"
         places.append(rf"echo (?:-n )?(?=[^\s|]{{1,256}}+ ?\|[^\n|]{{0,200}}?(?:{reader}))")
@@ -284,7 +321,8 @@ def _high_entropy(text: str, lower: str) -> Iterator[Span]:
             ("h1:", "sha256:", "sha256=")
         ):
             continue  # a digest or a public key
-        is_base64 = "_" not in run and "-" not in run and not before.endswith((".", ":", "~"))
+        is_path = run.startswith(_ROOTS) or before.endswith((".", ":", "~"))
+        is_base64 = "_" not in run and "-" not in run and not is_path
         for part in [run] if is_base64 and _is_dense(run) else run.split("/"):
             if _is_dense(part):
                 yield start, start + len(part)

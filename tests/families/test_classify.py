@@ -75,6 +75,8 @@ def test_a_line_gives_its_family(family, line):
         ("config", "acme ship", "error: region was not found"),
         ("config", "acme ship", "error: expected `]`\n --> acme.toml:7:14"),
         ("code", "acme build", "error: expected `;`\n --> src/main.acme:7:14"),
+        ("config", "acme ship", "ACME_DSN is required"),
+        ("dependency", "acme add left-padd", "error: GET http://registry/left-padd - 404"),
         ("dependency", "acme build", "error: plugin 'lint' is missing"),
         ("state", "acme use prod", "error: workspace 'prod' is not available"),
         ("unknown", "acme ship", "error: the package has no such branch"),
@@ -174,7 +176,7 @@ def test_failures_that_say_nothing_are_told_apart_by_their_commands():
     assert failure("", "./a").fingerprint != failure("", "./b").fingerprint
 
 
-@pytest.mark.parametrize("name", ["first", "second"])
+@pytest.mark.parametrize("name", ["first", "second", "third"])
 def test_the_staged_failures_are_still_recognised(name):
     cases = map(json.loads, (STAGED / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
     right = [

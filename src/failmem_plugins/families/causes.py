@@ -14,6 +14,7 @@ from failmem_plugins.families.reading import Line, is_placed, narrowed
 _OUTSIDE_TESTS = ("dependency", "config", "transient", "resource", "fatal", "lock", "ratelimit")
 # The message of one of these quotes the program's own text or data.
 _MISTAKES = ("syntaxerror", "nameerror", "valueerror", "attributeerror", "keyerror", "typeerror")
+_RAISED = ("error: ", "Error: ", "E ", "Cannot find ")
 _SCRIPTS = (".sh", ".zsh", ".bash")
 # How far a reading is believed: a sign in an error, a fault in code, a sign in any line or an echo.
 _STATED, _WORK, _MENTIONED, _ECHOED = 4, 3, 2, 1
@@ -94,15 +95,17 @@ def _of_tests(lines: Sequence[Line], output: str) -> Cause:
             if raised.startswith(("assert", "failed:")):
                 break
             said = Line(line.text, raised, "exception")
-        elif line.kind == "error" and not line.text.startswith(("error: ", "Error: ", "E ")):
+        elif line.kind == "error" and not line.text.startswith(_RAISED):
             continue
-        reading = _reading(said, output) if said.kind != "plain" and ":" in said.lower else None
+        is_worded = ":" in said.lower or said.kind == "error"  # and not a panic's bare message
+        reading = _reading(said, output) if said.kind != "plain" and is_worded else None
         is_slow = "time" in said.lower or "deadline" in said.lower  # a test that hangs is work
         if reading and reading[1].family in _OUTSIDE_TESTS and not is_slow:
             return reading[1]._replace(line=line)
     kinds = ("assertion", "exception", "diagnostic", "test", "red")
     key = min((line for line in lines if line.kind in kinds), key=lambda one: kinds.index(one.kind))
-    return Cause("code", key, min((one.subject for one in lines if one.kind == "test"), default=""))
+    names = (one.subject for one in lines if one.kind == "test" and one.subject.startswith("test"))
+    return Cause("code", key, min(names, default=""))
 
 
 def _guessed(lines: Sequence[Line], commands: Sequence[Command]) -> Cause:
@@ -120,7 +123,7 @@ def _guessed(lines: Sequence[Line], commands: Sequence[Command]) -> Cause:
     # What a project's own script says in passing is not the wording of a tool.
     is_own = any(programs.is_script(command) for command in commands)
     for line in stated[:5] if is_own or any(one.kind == "echo" for one in lines) else likely:
-        if family := grammar.guess(line.lower, commands):
+        if family := grammar.guess(line, commands):
             return Cause(family, line)
     if helps and stated:
         return Cause("usage", stated[0])

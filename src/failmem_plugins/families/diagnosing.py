@@ -9,6 +9,7 @@ from failmem.shell import Command, parse
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause, find_cause
 from failmem_plugins.families.fingerprints import fingerprint
+from failmem_plugins.families.meanings import http_status
 from failmem_plugins.families.reading import Line, read
 from failmem_plugins.families.signs import ANSWERS, EXIT_CODES, UNPARSED
 from failmem_plugins.families.table import FAMILIES, SUCCESS
@@ -79,7 +80,10 @@ def _cause(run: Run, commands: Sequence[Command], lines: Sequence[Line]) -> Caus
     is_piped = any(command.before == "|" for command in commands)
     if is_piped and cause.line and any(text in cause.line.lower for text in UNPARSED):
         return Cause("instrument", cause.line)
-    program = programs.deciders(commands)[0].program if programs.deciders(commands) else ""
+    is_absent = cause.family == "path" and cause.line and http_status(cause.line.lower) == "404"
+    if is_absent and any(map(programs.installs, commands)):
+        return Cause("dependency", cause.line)
+    program = next((command.program for command in programs.deciders(commands)), "")
     by_status = EXIT_CODES.get(program, {}).get(run.exit_code) or EXIT_CODES[""].get(run.exit_code)
     if by_status and (cause.family == "unknown" or (by_status, cause.family) == ("fatal", "code")):
         return Cause(by_status, cause.line if cause.line and cause.line.kind != "plain" else None)

@@ -13,6 +13,8 @@ from functools import cache
 from failmem.shell import Command
 from failmem_plugins.families.meanings import is_settings
 from failmem_plugins.families.phrases import Phrases
+from failmem_plugins.families.programs import installs
+from failmem_plugins.families.reading import Line
 from failmem_plugins.families.signs import HINTS
 from failmem_plugins.families.table import entries
 
@@ -47,12 +49,12 @@ _NOUNS = {
 }
 #: How many words may lie between a complaint and its noun.
 _REACH = 3
-_INSTALLS = ("install", "add", "get", "i", "pull", "require", "update", "upgrade", "run")
+_VARIABLE = r"\b[A-Z][A-Z\d_]{2,}['\"`]? (?:is required|is missing|must be|is not defined)"
 
 
-def guess(lower: str, commands: Sequence[Command]) -> str | None:
+def guess(line: Line, commands: Sequence[Command]) -> str | None:
     """The family of an error line, or None if its words show none, or several."""
-    words = [word.strip(".,:;!()[]") for word in lower.split()]
+    words = [word.strip(".,:;!()[]") for word in line.lower.split()]
     plain = [word for word in words if word.replace("'", "", 1).replace("-", "").isalpha()]
     if hint := _hints().first(" ".join(plain)):
         return hint.label
@@ -66,13 +68,15 @@ def guess(lower: str, commands: Sequence[Command]) -> str | None:
         return "usage"
     if not is_absent and any(map(is_settings, named)):
         return "config"
+    if re.search(_VARIABLE, line.text):
+        return "config"
     near = _words_round(complaint.text, plain)
     families = {_nouns()[word][not is_absent] for word in near if word in _nouns()}
     # The first argument is most often a subcommand, which any message may name.
     values = named & typed - {one.argv[1].lower() for one in commands if one.argv[1:]}
     if is_absent and (families <= {"path"} or "path" in families) and any(map(_is_path, named)):
         return "path"
-    if families == {"dependency"} and values and typed.isdisjoint(_INSTALLS):
+    if families == {"dependency"} and values and not any(map(installs, commands)):
         return "usage"
     if len(families) == 1:
         return families.pop()

@@ -17,7 +17,8 @@ _STATUS = (
     r"(?:\bhttp(?:/[\d.]+| error| status| response)?|\bstatus(?:[ _]?code)?|\berror(?: code)?"
     r"|\bcode|\breturned|\bresponded with|\bresponse|httperror|\breceived)"
     r"[\"']?[:= ]+[\"'(]?e?([45]\d\d)\b"
-    r"|\b([45]\d\d):? (?:client error|server error|not found|forbidden|bad request|conflict)"
+    r"|(?:\b(?=\d+:? [bcfns])| - (?=\d+$))([45]\d\d)"
+    r"(?:$|:? (?:client error|server error|not found|forbidden|bad request|conflict))"
 )
 
 

@@ -50,6 +50,7 @@ _QUIET = _names(
     "cd pushd popd echo printf true : false sleep export set unset pwd ls find which type test [ [["
     " mkdir touch date exit read basename dirname command stat du df file tree wait local"
 )
+_INSTALLS = ("install", "add", "i", "pull", "require", "update", "upgrade", "sync")
 _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 _LOOKERS = ("ls", "cat", "head", "tail", "stat", "find", "grep", "rg", "wc", "readlink", "file")
 
@@ -65,6 +66,10 @@ def answers(command: Command, exit_code: int) -> bool:
 
 def does_work(command: Command) -> bool:
     return bool(command.words) and command.program not in _QUIET and not passes_on(command)
+
+
+def installs(command: Command) -> bool:
+    return command.program != "git" and any(word in _INSTALLS for word in command.argv[1:3])
 
 
 def is_script(command: Command) -> bool:

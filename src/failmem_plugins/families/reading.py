@@ -25,7 +25,7 @@ _PLACE = (
 )
 _POINTER = r"(?:--> |╭─\[|,-\[)([^\s:]+):\d|on (\S+) line \d+(?:, in |:$)"
 _EXCEPTION = (
-    r"(?:E +|Caused by: |Uncaught |Exception in thread \S+ |\[cause\]: )?"
+    r"(?:E +|Caused by: |Uncaught |Exception in thread \S+ |\[cause\]: |\[error\] \S+: )?"
     r"(?:[\w$]+\.)*(?:[A-Z]\w*(?:Error|Exception|Exist)|Exception)(?: \[\w+\])?(?::|$)"
 )
 # Ruby and Perl say in the message where it was raised.
@@ -121,6 +121,8 @@ def _spoken(lines: list[str]) -> list[_Said]:
 
 def _is_heading(text: str) -> bool:
     """Whether it announces an error that the next line states."""
+    if text.endswith("failed to run"):
+        return True
     return text[-1] == ":" and any(word in text.lower() for word in _HEADINGS)
 
 

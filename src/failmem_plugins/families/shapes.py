@@ -24,9 +24,15 @@ build successful | ^pass$ | ^ok\s+\S+\s+([\d.]+s|\(cached\))
     "test": r"""
 ^failed (?P<test>\S+::\S+) | ^error (?P<test>\S+::\S+) | ^--- fail: (?P<test>\S+)
 ^fail: (?P<test>\w+) \( | ^error: (?P<test>test\w*) \( | ^\(fail\) (?P<test>[^\[]+)
-^fail\s+(?P<test>\S+\.\w+(\s>.*)?)$ | ^not ok \d+ (?P<test>.*) | ^---- (?P<test>\S+) stdout ----$
-^test (?P<test>\S+) \.\.\. failed | ^(?P<test>.+?) \.\.\. failed \(\d+m?s\)
-^\[error\] (?P<test>\S+) .*<<< (failure|error)
+^fail\s+(?P<test>\S+\.\w+\s>.*) | ^fail\s+(?P<file>\S+\.\w+)$ | ^not ok \d+ (?P<test>.*)
+^---- (?P<test>\S+) stdout ----$ | ^test (?P<test>\S+) \.\.\. failed
+^(?P<test>.+?) \.\.\. failed \(\d+m?s\) | ^\[error\] (?P<test>\S+) .*<<< (failure|error)
+""",
+    # A compiler's or linter's count of what it found.
+    "tally": r"""
+^found [1-9]\d* (errors?)\b(?!.*\s0\sremaining) | ^[1-9]\d* error(\sgenerated\.)?$
+^[1-9]\d* errors(\sgenerated\.)?$ | ^[1-9]\d* issues:$ | \d problems \([1-9] | 1 problem \(1 error
+were emitted while | would be reformatted | code style issues found | \.\.\.failed$
 """,
     # Words in these do not count.
     "aside": r"""
@@ -57,12 +63,6 @@ a complete log of this run | ^error: failed to push some refs | error task faile
 ^-- configuring incomplete | ^rake aborted | ^\(see  | ^(tar|xargs): exiting with
 ^husky - .* failed | err_pnpm_recursive_run_first_fail | ^failed: +\S+#\S+$
 exited with code [1-9]\d*$
-""",
-    # A compiler's or linter's count of what it found.
-    "tally": r"""
-^found \d+ (errors?)\b | ^[1-9]\d* error(\sgenerated\.)?$ | ^[1-9]\d* errors(\sgenerated\.)?$
-^[1-9]\d* issues:$ | \d problems \([1-9] | 1 problem \(1 error | were emitted while
-would be reformatted | code style issues found | \.\.\.failed$
 """,
     # It points to the tool's help, as tools do after a wrong command line.
     "help": r"""

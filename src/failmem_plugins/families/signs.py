@@ -81,6 +81,7 @@ failed to establish a new connection | communications link failure | cluster unr
 no such host is known | connection error | tls connect error | network connection was lost
 connection appears to be offline | actively refused | can't reach database
 serverselectiontimeouterror | unexpected disconnect | cannot resolve host | could not be reached
+connectionrefused
 """,
     "config": r"""
 permission denied | permissionerror | eacces | eperm | operation not permitted
@@ -121,7 +122,8 @@ key not found: "[a-z]+_\w+" \(keyerror\) | unprotected private key | must be run
 superuser privilege | running scripts is disabled | not in the sudoers | terminal is required
 sdk location not found | additional (property|properties) .* not allowed | invalid compose project
 yaml load error | mapping values are not allowed | not a terminal | non tty
-cannot be opened because the developer | requires approval | policy prohibits
+cannot be opened because the developer | requires approval | policy prohibits | invalidconfigerror
+configuration resulted in errors | couldn't find an eslint | found in configuration
 """,
     "dependency": r"""
 (?<![^\s:])(?P<program>[^\s:]++): command not found(?!:) | command not found: (?P<program>\S+)
@@ -171,7 +173,7 @@ can't resolve '(?!\.) | no version is set for | no preset version installed
 version .* is not installed | requires go >= | gemnotfound | could not find class
 cannot find module providing | unable to find image | couldn't be located | no java runtime
 err_pnpm_workspace_pkg_not_found | toolchain not available | did not initialize yet
-could not locate executable | is being deprecated
+could not locate executable | is being deprecated | test environment \S+ cannot be found
 """,
     "state": r"""
 ^conflict \( | merge conflict | unmerged (files|paths) | resolve your current index | needs merge
@@ -203,7 +205,7 @@ you need to start by | wrongtype | already been (applied|merged|taken|used) | vi
 drift detected | no such container | has dependent child | has active endpoints
 working (tree|directory) (is\s)?(dirty|not\sclean) | file format not recognized
 unrecognized archive format | bad object | ^base64: invalid input | must first push
-changes staged in the index
+changes staged in the index | has local modifications | have local modifications
 """,
     "usage": r"""
 (unknown|unrecognized|unrecognised|invalid|illegal|unsupported|bad|unexpected) option
@@ -247,7 +249,7 @@ not running interactively | no tests (ran|collected) in | no test files found | 
 requires a value | are the same file | no such service | ^tail: option used | at -e line \d
 subcommand wasn't specified | parameter cannot be found | couldn't find a script
 no \w+ (target|targets) (named|found) | no projects matched | no packages matched
-could not find the selected project
+could not find the selected project | invalid field specification | no go files listed
 """,
     "path": r"""
 no such file | enoent | filenotfounderror | filenotfoundexception | nosuchfileexception | enotdir
@@ -269,6 +271,7 @@ does not contain a gradle build | could not locate gemfile | does not appear to 
 no justfile found | no rakefile found | no taskfile found | bad source, source=
 module not found "file: | cannot find the (project|solution) | couldn't find a package\.json
 could not find a pyproject\.toml | specify a project or solution | child module .* does not exist
+unable to open database file
 """,
     "code": r"""
 undefined reference to | undefined symbols for | multiple definition of | import cycle not allowed
@@ -291,7 +294,6 @@ log in
     "dependency": "import error | missing dependency | missing dependencies",
     "state": r"""
 corrupt | corrupted | inconsistent | out-of-sync | invalid state | stale | conflict | already
-existing
 """,
 }
 
