@@ -153,6 +153,13 @@ def test_a_bare_install_finds_the_runtimes_and_says_what_is_left(command, user):
     assert not (user / ".gemini").exists()
 
 
+def test_a_python_that_will_not_last_is_named(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(put(tmp_path / "cache/env/CACHEDIR.TAG", "").parent))
+    assert "runs from a cache" not in command("install", "gemini")
+    put(tmp_path / "cache/CACHEDIR.TAG", "")
+    assert "runs from a cache" in command("install", "gemini")
+
+
 def test_an_unknown_runtime_gets_the_list(command):
     assert "claude-code, codex, gemini, gptme" in command("install", "cursor", status=1)
 

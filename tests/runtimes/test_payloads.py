@@ -79,6 +79,8 @@ def load(name, **changes):
     payload = json.loads((FIXTURES / f"{name}.json").read_text())
     if name.startswith("codex/"):
         payload["transcript_path"] = str(FIXTURES / "codex/transcript.jsonl")
+    if name.startswith("gemini/"):
+        payload["transcript_path"] = None
     if name.startswith("gptme/"):
         payload.setdefault("logdir", "/logs/run-1")
     return payload | changes
@@ -299,6 +301,16 @@ class TestGemini:
     def test_a_prompt_loses_the_briefing_in_front_of_it(self):
         prompt = "<hook_context>use python3</hook_context>\n\nDeploy."
         assert events("gemini/BeforeAgent", prompt=prompt)[0].prompt == "Deploy."
+
+    def test_a_cleared_session_is_briefed_at_its_first_prompt(self, tmp_path):
+        def kinds():
+            return [e.kind for e in events("gemini/BeforeAgent", transcript_path=str(transcript))]
+
+        assert events("gemini/SessionStart", source="clear") == []
+        (transcript := tmp_path / "log").write_text('{"sessionId":"s"}\n')
+        assert kinds() == ["resume", "prompt"]
+        transcript.write_text('{"sessionId":"s"}\n{"id":"1","type":"gemini"}\n')
+        assert kinds() == ["prompt"]
 
     def test_the_model_is_told_that_angle_brackets_get_escaped(self):
         def said(text):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -109,6 +110,11 @@ def install(arguments: Namespace, workspace: Workspace) -> int:
         return 0
     if arguments.project:
         say("The project's files above are for this machine only: keep them out of git.")
+    if changes.is_temporary():
+        say(
+            f"This failmem runs from a cache, and its hooks stop when that is cleaned: {sys.prefix}"
+        )
+        say("Install it with `uv tool install` or `pipx install`, and run this again.")
     if left:
         say(f"Still to do: {plural(len(left), 'step')} above, marked `Left to you`.")
     else:

@@ -38,6 +38,11 @@ def full_setup(runtime: Runtime, project: Path | None) -> Setup:
     return Setup(hook=f"{hook} || true", server=server, guard=True, project=project)
 
 
+def is_temporary() -> bool:
+    """Whether this Python lives in a cache, as under `uvx` and `pipx run`."""
+    return any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents)
+
+
 def has_mcp() -> bool:
     return find_spec("mcp") is not None
 

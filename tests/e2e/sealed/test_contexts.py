@@ -56,6 +56,13 @@ def test_codex_is_briefed_after_compaction(taught):
     assert "echo before compaction" not in compacted and fixes(compacted) == 1
 
 
+def test_gemini_is_briefed_when_its_start_went_unheard_as_after_clear(taught):
+    gemini = taught("gemini")
+    file = gemini.home / ".gemini/settings.json"
+    file.write_text(file.read_text().replace('"SessionStart"', '"Notification"'))
+    assert fixes(gemini.run()[0]) == 1
+
+
 @pytest.mark.parametrize("kept_tokens", [0, 10_000])
 def test_gptme_holds_the_briefing_once_after_compaction(kept_tokens, taught):
     gptme = taught("gptme")

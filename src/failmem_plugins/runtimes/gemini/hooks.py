@@ -15,6 +15,7 @@ from failmem_plugins.runtimes.gemini import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
 _IGNORED = ("AfterAgent", "PreCompress", "Notification")
+_SHORT_TRANSCRIPT = 1 << 18
 _ESCAPES = "\n(Above, &lt; and &gt; stand for the plain angle brackets. Type those in a command.)"
 
 
@@ -22,11 +23,14 @@ def events(payload: Payload) -> Iterator[Event]:
     name = text(payload, "hook_event_name")
     session = payloads.session_event(payload, None)
     if name == "SessionStart":  # resuming drops the earlier briefing from the history
-        yield evolve(session, kind="start")
+        if payload.get("source") != "clear":  # there the answer is dropped
+            yield evolve(session, kind="start")
     elif name == "SessionEnd":
         yield evolve(session, kind="end")
     elif name == "BeforeAgent":  # the prompt can begin with our own briefing
         prompt = without_injected(text(payload, "prompt")).strip()
+        if _unanswered(optional(payload, "transcript_path")):
+            yield evolve(session, kind="resume")  # briefs a session that `/clear` began
         yield evolve(session, kind="prompt", prompt=prompt)
     elif name == "BeforeTool":
         if text(payload, "tool_name") == results.SHELL_TOOL:
@@ -35,6 +39,14 @@ def events(payload: Payload) -> Iterator[Event]:
         yield from _tool_events(payload, session)
     elif name not in _IGNORED:
         raise FailmemError(f"Gemini CLI has no event {name[:40]!r} that failmem knows")
+
+
+def _unanswered(transcript: str | None) -> bool:
+    """Whether the model has yet to speak in this session."""
+    content = payloads.tail(transcript, _SHORT_TRANSCRIPT)
+    return (
+        bool(transcript) and len(content) < _SHORT_TRANSCRIPT and b'"type":"gemini"' not in content
+    )
 
 
 def _tool_events(payload: Payload, session: Event) -> Iterator[Event]:
