@@ -98,7 +98,8 @@ class Handler(BaseHTTPRequestHandler):
         encode = next((encode for end, encode in FORMATS.items() if path.endswith(end)), None)
         if encode is None:
             self.send_error(404)
-        elif encode is openai_chat and not body.get("stream"):  # gptme asks for a title
+        elif encode is openai_chat and not body.get("stream"):  # gptme's titles and subagents
+            self.server.asides.append(body)
             choice = {"finish_reason": "stop", "message": {"role": "assistant", "content": "Test"}}
             self.reply("application/json", completion("chat.completion", choice))
         else:
@@ -126,7 +127,7 @@ class ScriptedModel(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def play(self, steps, last):
-        self.steps, self.last, self.bodies = iter(steps), last, []
+        self.steps, self.last, self.bodies, self.asides = iter(steps), last, [], []
 
     def close(self):
         self.shutdown()

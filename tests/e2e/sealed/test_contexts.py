@@ -3,6 +3,7 @@
 import pytest
 
 from tests.e2e.harness import Say, Tool
+from tests.e2e.harness.agents import strings
 from tests.e2e.harness.scenes import FAILING, FIXED, fixes, teach
 
 
@@ -30,6 +31,14 @@ def test_a_subagent_of_codex_is_briefed(taught):
     requests = taught("codex").run(spawn, "sleep 5", "sleep 5", prompt="Delegate it.")
     subagent = next(request for request in requests if "Delegate it." not in request)
     assert "Count the files." in subagent and fixes(subagent) == 1
+
+
+def test_a_subagent_of_gptme_is_briefed_from_the_projects_memory(taught):
+    gptme = taught("gptme")
+    code = "subagent('one', 'Count the files.'); subagent_wait('one', 60)"
+    gptme.run(Tool("ipython", {"code": code}), arguments=["--tools", "+subagent"])
+    requests = ("\n".join(strings(body)) for body in gptme.model.asides if "tools" in body)
+    assert {fixes(request) for request in requests} == {1}
 
 
 def test_what_a_subagent_learned_the_next_session_knows(claude):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import attrs
@@ -36,6 +37,7 @@ _EXTRA_FOLDERS = "GPTME_LESSONS_EXTRA_DIRS"
 
 @attrs.define
 class Conversation:
+    workspace: str
     #: How many of failmem's messages it should hold; None before its first step.
     told: int | None = None
     #: The time of the last message that was matched.
@@ -65,8 +67,9 @@ class Bridge:
 
     def take_over_lessons(self, config: Any) -> None:
         """Switch gptme's injector off, for this process only, and pass its settings on."""
-        self._extra_folders = os.environ.get(_EXTRA_FOLDERS, "")
-        self._find_lessons()
+        if self._extra_folders is None:
+            self._extra_folders = os.environ.get(_EXTRA_FOLDERS, "")
+            self._find_lessons()
         for name in ("GPTME_LESSONS_MAX_SESSION", "GPTME_LESSONS_HOLDOUT"):
             if value := config.get_env(name):
                 os.environ[name] = value
@@ -90,7 +93,7 @@ class Bridge:
     def _send(self, hook: str, manager: Any, **fields: object) -> Payload:
         """Never raises: gptme would block the command for an error in a confirm hook."""
         try:
-            place = {"logdir": str(manager.logdir), "workspace": str(manager.workspace)}
+            place = {"logdir": str(manager.logdir), "workspace": self._state(manager).workspace}
             payload = {"hook": hook, **place, **fields}
             events = self.adapter.events(payload)
             advice = combine([dispatch(self.workspace(e.folder), NAME, e) for e in events])
@@ -107,7 +110,9 @@ class Bridge:
             yield message
 
     def _state(self, manager: Any) -> Conversation:
-        return self._conversations.setdefault(str(manager.logdir), Conversation())
+        if (state := self._conversations.get(str(manager.logdir))) is None:
+            state = self._conversations[str(manager.logdir)] = Conversation(_workspace_of(manager))
+        return state
 
     def before_step(self, manager: Any) -> Iterator[Any]:
         """Starts contexts too: gptme's TUI and ACP server never fire SESSION_START."""
@@ -159,19 +164,31 @@ class Bridge:
     def _call(self, manager: Any, tool_use: Any) -> dict[str, object]:
         names = ("tool", "args", "content", "kwargs", "call_id")
         fields = {name: getattr(tool_use, name, None) for name in names}
-        return {"tool_use": fields, "cwd": self._state(manager).cwd}
+        state = self._conversations.get(str(manager.logdir))
+        return {"tool_use": fields, "cwd": state and state.cwd}
+
+
+def _workspace_of(manager: Any) -> str:
+    """A subagent's log names an empty folder of its own, though it works where it was started."""
+    return os.getcwd() if manager.logdir.name.startswith("subagent-") else str(manager.workspace)
 
 
 def _is_ours(message: Any) -> bool:
     return bool(message.hide and message.content.startswith((HEADING_MARK, DOCUMENT_START)))
 
 
-def _register(home: Home) -> None:
+@cache
+def _bridge() -> Bridge:
+    """One for the process: gptme registers hooks again for each subagent and each server step."""
+    return Bridge(Home())
+
+
+def _register() -> None:
     config = get_config()
     layers = [config.user, *([config.project] if config.project else [])]
     if not any(layer.plugin.get("failmem", {}).get("enabled") for layer in layers):
         return
-    bridge = Bridge(home)
+    bridge = _bridge()
     settings = bridge.workspace(os.getcwd()).settings
     if settings["disable"]:
         return
@@ -186,11 +203,10 @@ def _register(home: Home) -> None:
 
 
 def register_hooks() -> None:
-    home = Home()
     try:
-        _register(home)
+        _register()
     except Exception as error:
-        home.errors.report(f"hook {NAME}", error)
+        Home().errors.report(f"hook {NAME}", error)
 
 
 plugin = GptmePlugin(name="failmem", register_hooks=register_hooks)
