@@ -90,7 +90,7 @@ class ClaudeCode(Transcript):
         return self.write(self.assistant({"type": "text", "text": text}))
 
     def run(self, command, exit_code=0, output=""):
-        arguments = {"command": command, "description": "Run the next step"}
+        arguments = {"command": command, "description": f"Run step {self.calls} of {self.session}"}
         if exit_code:
             return self.tool("Bash", arguments, f"Exit code {exit_code}\n{output}", error=True)
         result = {"stdout": output, "stderr": "", "interrupted": False, "isImage": False}

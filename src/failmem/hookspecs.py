@@ -66,7 +66,8 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     """See an event after it is stored and before it is matched, and append what follows from it.
 
     Events out of past transcripts come here too. A `recall`, a `said`, a `before` and a run that
-    is already known do not.
+    is already known do not. After older history has been learned, the runs and edits that follow it
+    come again, with `live` false: so derive the ids of what you append.
     """
 
 

@@ -8,18 +8,21 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import attrs
 
 from failmem import runs
 from failmem.errors import FailmemError, describe
 from failmem.project import Project, identify
+from failmem.revisiting import overtaken, revisit
 from failmem.session import dispatch
 from failmem.workspace import Workspace
 
 if TYPE_CHECKING:
     from failmem.runtime import Event, Runtime
+
+T = TypeVar("T")
 
 _BATCH_EVENTS = 500
 _BATCH_CHARACTERS = 8 << 20
@@ -52,7 +55,7 @@ class Tally:
 
 
 class Learner:
-    """Learns transcripts one by one. `close` stores what is still pending.
+    """Learns transcripts one by one. `close` stores what is pending, and puts history in order.
 
     Each batch is stored inside `unbroken`, with which a caller can put off an interrupt.
     """
@@ -70,11 +73,13 @@ class Learner:
         self._project: Project | None = None
         self._pending: deque[_Pending] = deque()
         self._characters = 0
+        self._occurrences: Counter[int] = Counter()
+        self._numbers: dict[int, int] = {}
 
     def learn(self, transcript: Transcript) -> list[str]:
         """Learn all that can be read of a transcript, and give what was wrong with it."""
         problems: list[str] = []
-        earlier: Counter[object] = Counter()
+        earlier: Counter[int] = Counter()
         last = None
         for event in _history(transcript, problems):
             if event.kind not in ("after", "edited"):
@@ -84,15 +89,22 @@ class Learner:
             last = event.time
             if (project := self._identify(event.folder, problems)) is None:
                 continue
-            occurrence = 0
-            if not event.call_id:  # counted from the session's start, whatever `since` is
-                subject = runs.prepare(event.run, None).command if event.run else event.files
-                key = hash((project.id, event.session, subject))
-                occurrence, earlier[key] = earlier[key], earlier[key] + 1
+            # Counted from the session's start, whatever `since` is.
+            occurrence = 0 if event.call_id else self._occurrence(project, event, earlier)
             if last is None or last >= self._since:
                 self._add(project, _Pending(transcript.runtime.name, event, occurrence))
         self.tally.transcripts[transcript.runtime.name] += 1
         return problems
+
+    def _occurrence(self, project: Project, event: Event, in_file: Counter[int]) -> int:
+        """Subagents count on from their session, and a copy of a file gets the same numbers."""
+        subject = runs.prepare(event.run, None).command if event.run else frozenset(event.files)
+        key = hash((project.id, event.session, subject))
+        in_file[key] += 1
+        if (place := hash((key, event.agent, in_file[key]))) not in self._numbers:
+            self._numbers[place] = self._occurrences[key]
+            self._occurrences[key] += 1
+        return self._numbers[place]
 
     def _identify(self, folder: str, problems: list[str]) -> Project | None:
         if folder not in self._projects:
@@ -117,19 +129,20 @@ class Learner:
 
     def _flush(self) -> None:
         self._characters = 0
-        while self._pending and self._project:
-            workspace = self._workspace(self._project)
-            with self._unbroken(), workspace.bulk():
-                self._store_some(workspace)
+        if self._project:
+            self._in_batches(self._workspace(self._project), self._pending, _store)
 
-    def _store_some(self, workspace: Workspace) -> None:
-        db, stop = workspace.db, time.monotonic() + _BATCH_SECONDS
-        (before,) = db.execute("SELECT coalesce(max(rowid), 0) FROM records").fetchone()
-        while self._pending and time.monotonic() < stop:
-            runtime, event, occurrence = self._pending.popleft()
-            dispatch(workspace, runtime, event, live=False, occurrence=occurrence)
-        added = db.execute("SELECT type FROM records WHERE rowid > ?", (before,))
-        self.tally.new.update(type for (type,) in added)
+    def _in_batches(
+        self, workspace: Workspace, queue: deque[T], handle: Callable[[Workspace, T], None]
+    ) -> None:
+        while queue:
+            with self._unbroken(), workspace.bulk():
+                db, stop = workspace.db, time.monotonic() + _BATCH_SECONDS
+                (before,) = db.execute("SELECT coalesce(max(rowid), 0) FROM records").fetchone()
+                while queue and time.monotonic() < stop:
+                    handle(workspace, queue.popleft())
+                added = db.execute("SELECT type FROM records WHERE rowid > ?", (before,))
+                self.tally.new.update(type for (type,) in added)
 
     def _workspace(self, project: Project) -> Workspace:
         key, here = (project.id, project.root), self._here
@@ -144,9 +157,15 @@ class Learner:
     def close(self) -> None:
         try:
             self._flush()
+            for workspace in map(self._workspace, self.tally.projects.values()):
+                self._in_batches(workspace, deque(overtaken(workspace)), revisit)
         finally:
             while self._open:
                 self._open.popitem()[1].close()
+
+
+def _store(workspace: Workspace, pending: _Pending) -> None:
+    dispatch(workspace, pending.runtime, pending.event, live=False, occurrence=pending.occurrence)
 
 
 def _history(transcript: Transcript, problems: list[str]) -> Iterator[Event]:

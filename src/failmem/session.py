@@ -29,6 +29,8 @@ SWEEP_STEP = 64
 #: A last event further ahead than this had the wrong time, and is not followed.
 _SET_BACK_SECONDS = 86_400
 
+_Numbers = Callable[[str], Iterable[int]]
+
 
 class Session:
     """One agent's view of one session; get it from `Memory.session`.
@@ -133,16 +135,19 @@ class Session:
 
         return self._handle("before", prepare)
 
-    def _edited(self, files: Paths, call_id: str | None, at: float | None) -> Advice:
+    def _edited(
+        self, files: Paths, call_id: str | None, at: float | None, numbers: _Numbers | None = None
+    ) -> Advice:
         def store(now: Situation) -> Situation | None:
             now = attrs.evolve(now, files=runs.paths(files, self._workspace.project))
-            known_as = [self._id("edit", call_id)] if call_id else []
-            return self._store(now, "edit", {"files": list(now.files)}, "journal", known_as)
+            subject = "\n".join(["edit", *sorted(now.files)])
+            ids = [self._id("edit", call_id)] if call_id else self._numbered(subject, numbers)
+            return self._store(now, "edit", {"files": list(now.files)}, "journal", ids)
 
         return self._handle("edited", store, at)
 
     def _after(
-        self, raw: Run, call_id: str | None, at: float | None, numbers: Iterable[int] = ()
+        self, raw: Run, call_id: str | None, at: float | None, numbers: _Numbers | None = None
     ) -> Advice:
         def store(now: Situation) -> Situation | None:
             if runs.is_failmem(raw):
@@ -153,8 +158,7 @@ class Session:
             run, diagnosis = runs.diagnose(workspace.plugins, raw, workspace.project)
             now = attrs.evolve(now, run=run, diagnosis=diagnosis)
             data = runs.run_data(run, diagnosis, workspace.project)
-            stem = self._id("command", run.command)[:15]
-            ids = [self._id("run", call_id)] if call_id else (f"{stem}{n:05x}" for n in numbers)
+            ids = [self._id("run", call_id)] if call_id else self._numbered(run.command, numbers)
             if diagnosis.failed:
                 data |= {"call_id": runs.identifier(call_id)} if call_id else {}
                 return self._store(now, "failure", data, "log", ids)
@@ -164,6 +168,11 @@ class Session:
 
     def _id(self, kind: str, key: str | None) -> str:
         return digest(kind, self._runtime or "", self.id, key)
+
+    def _numbered(self, subject: str, numbers: _Numbers | None) -> Iterable[str]:
+        """Ids for an event without a call id, from its subject and its order."""
+        stem = self._id("command", subject)[:15]
+        return (f"{stem}{number:05x}" for number in numbers(stem)) if numbers else ()
 
     def _store(
         self, now: Situation, type: str, data: dict[str, Any], to: Place, ids: Iterable[str] = ()
@@ -263,18 +272,20 @@ def dispatch(
 ) -> Advice:
     """Send an adapter's event through a session.
 
-    An event that is not `live` is only learned from, and raises on a fault. For a run with no
-    call id, its `occurrence` is how many runs of that command came before it in its session.
+    An event that is not `live` is only learned from, and raises on a fault. For one with no
+    call id, `occurrence` is how often its session ran that command, or edited those files, before.
     """
     session = Session(workspace, event.session, runtime=runtime, agent=event.agent)
     session._live, session._late = live, True
     files = [os.path.join(event.folder, path) for path in event.files]
+
+    def numbers(stem: str) -> Iterable[int]:
+        return _free_numbers(workspace, stem) if live else [occurrence]
+
     if event.kind == "after" and event.run:
-        numbers = _free_numbers(session, event.run) if live else [occurrence]
         return session._after(event.run, event.call_id, event.time, numbers)
     if event.kind == "edited":
-        past = None if live else f"{event.time}{files}"
-        return session._edited(files, event.call_id or past, event.time)
+        return session._edited(files, event.call_id, event.time, numbers)
     if not live:
         return Advice()
     match event.kind:
@@ -295,10 +306,8 @@ def dispatch(
     raise ValueError(f"not an event: {event.kind!r}")
 
 
-def _free_numbers(session: Session, run: Run) -> Iterable[int]:
-    """Numbers for a live run without a call id, so that its transcript will give it the same."""
-    workspace = session._workspace
-    stem = session._id("command", runs.prepare(run, None).command)[:15]
+def _free_numbers(workspace: Workspace, stem: str) -> Iterable[int]:
+    """Numbers for a live event without a call id, so that its transcript will give it the same."""
     last = None
     with suppress(sqlite3.Error):
         query = "SELECT max(id) FROM records WHERE id BETWEEN ? AND ?"

@@ -4,6 +4,7 @@ import pty
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import closing, suppress
 from datetime import datetime
@@ -71,6 +72,29 @@ def test_what_the_hooks_saw_is_not_counted_again(transcript, failmem, workspace,
     assert len(runs(home)) == 3
 
 
+def test_an_edit_that_the_hooks_saw_is_not_counted_again(transcript, failmem, workspace, home):
+    root = str(workspace.project.root)
+    log = transcript().edit(f"{root}/a.py")
+    runtime = find_runtime(workspace.plugins, log.runtime)
+    files = (f"{root}/a.py",)
+    sent = Event(kind="edited", session="one", folder=root, files=files, call_id=log.last_call)
+    for event in runtime.events(runtime.example(sent, home)):
+        dispatch(workspace, log.runtime, event)
+    log.edit(f"{root}/a.py")
+    failmem("learn")
+    assert len(stored(home, "edit")) == 2
+
+
+def test_without_call_ids_a_subagent_counts_and_a_copy_does_not(transcript_of, failmem, home):
+    parent, child = (transcript_of("gemini", name).run(*PYTHON) for name in ("one", "helper"))
+    shutil.copy(parent.path, parent.path.with_name("session-copy.jsonl"))
+    (parent.path.parent / "one").mkdir()
+    moved = child.path.rename(parent.path.parent / "one/helper.jsonl")
+    moved.write_text(moved.read_text().replace('"kind":"main"', '"kind":"subagent"'))
+    failmem("learn")
+    assert sorted(failure["agent"] or "" for failure in stored(home, "failure")) == ["", "helper"]
+
+
 def test_a_session_whose_journal_was_deleted_is_not_counted_again(claude, failmem, memory, home):
     claude(days_ago=40).run(*PYTHON).run(*PYTHON_FIXED)
     failmem("learn")
@@ -110,6 +134,18 @@ def test_older_history_revives_no_retired_gotcha(claude, failmem, listed, monkey
     assert {item["fix"]: item["state"] for item in memories[0]}["npm run test"] == "active"
     assert sorted(item["state"] for item in memories[0]) == ["active", "retired"]
     assert memories[1] == memories[2] == memories[0]
+
+
+def test_an_older_failure_keeps_its_fix_and_is_retired_by_a_later_edit(
+    claude, failmem, listed, project
+):
+    missing = ("./check.sh", 127, "bash: ./check.sh: No such file or directory")
+    newer = claude("newer", days_ago=1).edit(f"{project}/check.sh").run(*PYTHON_CURED)
+    older = claude("older", days_ago=2).run(*PYTHON).run(*PYTHON_FIXED).run(*missing)
+    failmem("learn", newer.path)
+    failmem("learn", older.path)
+    found = {item["fix"]: item["state"] for item in listed("--inactive")}
+    assert found == {"python3": "retired", None: "retired"}
 
 
 def test_a_live_cure_outranks_an_old_transcript(claude, failmem, memory):
@@ -262,3 +298,16 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(claude, failmem, pro
 
 def test_install_suggests_it(failmem):
     assert "failmem learn" in failmem("install", "claude-code", "--no-mcp")
+
+
+def test_a_plugin_that_fails_is_named(claude, failmem, home, user):
+    (user / "faulty.py").write_text(
+        "import failmem\n@failmem.hookimpl\ndef failmem_observe():\n    raise KeyError('slip')\n"
+    )
+    home.mkdir()
+    (home / "config.yaml").write_text("plugins:\n  load: [faulty]\n")
+    claude().run(*PYTHON).run(*PYTHON_FIXED)
+    command = [sys.executable, "-m", "failmem", "learn"]
+    done = subprocess.run(command, cwd=user, capture_output=True, text=True, check=True)
+    assert "plugin faulty: failmem_observe: KeyError" in done.stderr
+    assert "fix: python3" in done.stdout

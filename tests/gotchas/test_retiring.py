@@ -86,6 +86,7 @@ def test_past_sessions_may_be_read_in_any_order(
     agent, workspace, clock, success_first, success_time, stands
 ):
     from failmem import Run
+    from failmem.revisiting import overtaken, revisit
     from failmem.runtime import Event
     from failmem.session import dispatch
 
@@ -96,4 +97,6 @@ def test_past_sessions_may_be_read_in_any_order(
     for session, run, ago in runs[::-1] if success_first else runs:
         event = Event(kind="after", session=session, folder=".", run=run, time=clock() + ago)
         dispatch(workspace, "test", event, live=False)
+    for id in overtaken(workspace):
+        revisit(workspace, id)
     assert bool(agent().briefing) == stands

@@ -68,6 +68,8 @@ def learn(arguments: Namespace, here: Workspace) -> int:
         return 0
     with _scratch(here) if arguments.dry_run else nullcontext(here) as workspace:
         tally = _read(transcripts, Learner(workspace, since, _unbroken))
+        for plugin, fault in here.plugins.faults.items():
+            _warn(f"plugin {plugin}", f"{fault}; it may have learned less (see `failmem doctor`)")
         _print_tally(tally, arguments.dry_run)
         _print_gotchas(list(_gotchas(workspace, tally)), len(tally.projects) > 1)
     say()

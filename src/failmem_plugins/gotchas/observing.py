@@ -33,10 +33,7 @@ def observe(
         if gotcha.open and (reason := retiring.reason(workspace, gotcha, situation)):
             _retire(workspace, situation, gotcha, reason)
     if hit:
-        gotcha = Gotcha(workspace, hit, situation.time)
-        _tell(workspace, situation, gotcha)
-        if not situation.live and (later := retiring.later_success(workspace, gotcha, situation)):
-            _retire(workspace, later, gotcha, "worked")
+        _tell(workspace, situation, Gotcha(workspace, hit, situation.time))
 
 
 def _gotcha_of(workspace: Workspace, failure: str) -> str | None:

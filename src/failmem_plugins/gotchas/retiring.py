@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import attrs
-
-from failmem.model import Diagnosis
-from failmem.records import Record
 from failmem_plugins.gotchas import effects, lookup
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.edits import is_applied
@@ -19,8 +15,6 @@ if TYPE_CHECKING:
     from failmem.shell import Command
     from failmem_plugins.gotchas.knowledge import Gotcha
 
-#: How many later successes are searched for a failure that arrives after them.
-_LATER = 2000
 _ESTABLISHED = 3
 
 
@@ -123,29 +117,3 @@ def _same_conditions(
 
         return not bypasses(extra, step.argv)
     return not extra
-
-
-def later_success(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> Situation | None:
-    """The success that retires a failure, where past sessions are read out of their order."""
-    assert situation.record and situation.run
-    if not gotcha.open or gotcha.record != situation.record.id or gotcha.cause.nature == "work":
-        return None
-    keys = gotcha.cause.keys() or lookup.tokens(situation.run.command)
-    rows = workspace.db.execute(
-        "SELECT line FROM (SELECT line FROM records WHERE type = 'success' AND time > ?"
-        " ORDER BY time DESC LIMIT ?) WHERE instr(line, ?) LIMIT 20",
-        (situation.time, _LATER, "".join(keys[:1])),
-    ).fetchall()
-    for record in (Record.from_json(line) for (line,) in rows):
-        later = attrs.evolve(
-            situation,
-            time=record.time,
-            session=record.session,
-            agent=record.agent,
-            run=stored_run(record),
-            diagnosis=Diagnosis(failed=False),
-            record=record,
-        )
-        if later.run and reason(workspace, gotcha, later):
-            return later
-    return None

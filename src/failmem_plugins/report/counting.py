@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -115,7 +116,7 @@ def count(workspaces: Iterable[Workspace]) -> Counts:
                 counts.kinds[key] = hint.kind
             if hint.kind == "lesson" and entry.item.state == "active":
                 unused[key] = entry
-                chances[key] += len(live)
+                chances[key] += _sessions_since_written(hint.source, live)
                 matched.update([key] if hint.id in hints else [])
     counts.stale += [
         (entry, f"matched nothing in {chances[key]:,} sessions")
@@ -125,6 +126,14 @@ def count(workspaces: Iterable[Workspace]) -> Counts:
     counts.gotchas.sort(key=lambda gotcha: (-gotcha.repeats, -(gotcha.entry.item.last_seen or 0)))
     counts.projects.sort(key=lambda project: (-project.repeats, -project.runs))
     return counts
+
+
+def _sessions_since_written(source: str | None, sessions: list[Summary]) -> int:
+    try:
+        written = os.path.getmtime(source or "")
+    except OSError:
+        return 0
+    return sum(session.started > written for session in sessions)
 
 
 def _was_live(session: Summary) -> bool:

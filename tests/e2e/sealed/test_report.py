@@ -1,5 +1,6 @@
 """The report in headless Chromium."""
 
+import os
 import shutil
 
 import pytest
@@ -53,6 +54,7 @@ def test_a_busy_project_in_light_and_dark_and_on_a_phone(report, project, clock,
     assert f"{failures:,}\nfailed" in page.inner_text("#totals")
     assert "python3" in page.locator("#gotchas tbody tr").first.inner_text()
     assert "category" in page.inner_text("#lessons")
+    assert "randomised" in page.inner_text("#effects")
 
     bars = page.locator("#failures .bar").evaluate_all(
         "all => all.map(e => [e.querySelector('title').textContent, e.getBBox().height])"
@@ -82,9 +84,6 @@ def test_an_empty_memory_says_what_to_do(report, project):
 
 def test_markup_in_commands_errors_and_titles_stays_text(report, tmp_path, clock):
     project = make_repository(tmp_path / "<i>shop")
-    (project / "lessons").mkdir()
-    lesson = f"---\nmatch:\n  keywords: [unused]\n---\n# Title {MARKUP}\nText.\n"
-    (project / "lessons/odd.md").write_text(lesson)
 
     class Odd:
         @failmem.hookimpl
@@ -97,6 +96,10 @@ def test_markup_in_commands_errors_and_titles_stays_text(report, tmp_path, clock
         for number in range(50):
             runs = [error, command] * 3 * (number < 2)
             play(memory, f"s{number}", *runs, runtime="<script>r", category="<script>c")
+    lesson = project / "lessons/odd.md"
+    lesson.parent.mkdir()
+    lesson.write_text(f"---\nmatch:\n  keywords: [unused]\n---\n# Title {MARKUP}\nText.\n")
+    os.utime(lesson, (0, 0))  # old enough to be listed as stale
     page = report(project, "--all")
     assert page.locator("script, img, i:not(:empty)").count() == 0
     assert page.title() == "failmem: all projects"

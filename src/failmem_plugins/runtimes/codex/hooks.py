@@ -55,7 +55,8 @@ def _tool_events(payload: Payload, call: Event) -> Iterator[Event]:
     elif tool == "apply_patch":
         files = results.patched_files(text(arguments, "command"))
         if files and "Success." in response:
-            yield evolve(call, kind="edited", files=payloads.absolute(cwd, *files))
+            # No call id: a patch sent through the shell has another one in the transcript.
+            yield evolve(call, kind="edited", files=payloads.absolute(cwd, *files), call_id=None)
     elif tool.startswith("mcp__"):
         yield from _failed_mcp_calls(payload, call)
         if called := payloads.named_mcp_run(tool, arguments, None):

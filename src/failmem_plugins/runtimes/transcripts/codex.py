@@ -86,7 +86,7 @@ class _Reader:
             changes = table(item, "changes")
             moved = filter(None, (optional(table(changes, path), "move_path") for path in changes))
             files = payloads.absolute(self._cwd, *changes, *moved)
-            yield self._event(line, call_id, self._cwd, kind="edited", files=files)
+            yield self._event(line, None, self._cwd, kind="edited", files=files)
         elif called := results.mcp_run(item):
             yield self._event(line, call_id, self._cwd, kind="after", run=called)
 
@@ -98,7 +98,7 @@ class _Reader:
         if patch or command.startswith("apply_patch"):
             if "Success." in answer and (files := results.patched_files(command)):
                 paths = payloads.absolute(cwd, *files)
-                yield self._event(line, call_id, cwd, kind="edited", files=paths)
+                yield self._event(line, None, cwd, kind="edited", files=paths)
         elif command and (result := _shell_result(answer)):
             run = Run(command, exit_code=result[0], output=result[1], cwd=cwd)
             yield self._event(line, call_id, cwd, kind="after", run=run)
