@@ -82,8 +82,8 @@ def required_literals(pattern: str) -> list[str]:
 
     Looking for them first spares most searches, and the import of `regex`.
     """
-    # Verbose mode, comments, nested sets and fuzzy counts change what the rest means.
-    if re.search(r"\(\?[\w-]*[xV#]|\[[^\]]*\[|\{[^}]*[^\d,}]|\(\*", pattern):
+    # Verbose mode, comments, repeated flags, nested sets and fuzzy counts change the meaning.
+    if re.search(r"\(\?[\w-]*([xV#]|\)[*?{])|\[[^\]]*\[|\{[^}]*[^\d,}]|\(\*", pattern):
         return [""]
     branches, depth = [[""]], 0
     for token in re.findall(_TOKEN, pattern, re.DOTALL):

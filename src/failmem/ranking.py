@@ -28,7 +28,7 @@ _LONG_QUERY = 16  # terms; past this, the evidence needed grows in step with the
 _RUNNER_UP = 5  # the score at this rank is what documents get by chance
 _LEAST_CHANCE = 0.4  # stands in for that score where there are too few documents to measure it
 _UNSEEN = 20  # imagined further documents, so that a word can be rare among a handful
-_PROBES, _POSTINGS, _CANDIDATES = 24, 16, 12
+_POSTED, _PROBES, _POSTINGS, _CANDIDATES = 96, 24, 16, 12
 
 _STOP_WORDS = frozenset("""
 a about above after again all also am an and any are as at be because been before being below
@@ -134,7 +134,8 @@ def _impacts(fields: Iterable[Field]) -> dict[str, int]:
     """Each term's saturated frequency, in thousandths. It does not depend on other documents."""
     counts: dict[str, float] = {}
     for text, weight, usual in fields:
-        lines = [terms(line) for line in text[:MAX_FIELD].splitlines() if line]
+        text = text[:MAX_FIELD]  # no phrase spans two lines, and light fields have none
+        lines = [terms(line) for line in (text.splitlines() if weight >= 1 else [text]) if line]
         found = Counter(stem for line in lines for stem in line)
         each = weight / (1 - _B + _B * found.total() / usual) if usual else weight
         if weight >= 1:
@@ -144,15 +145,20 @@ def _impacts(fields: Iterable[Field]) -> dict[str, int]:
     return {term: round(1000 * count / (count + _K1)) for term, count in counts.items()}
 
 
-def _worth(term: str, documents: int, size: int) -> float:
-    """How much it tells, from 0 to 1, to share a term that `documents` of `size` have."""
-    words = term.split()
-    worth = math.sqrt(math.log((size + _UNSEEN) / documents, size + _UNSEEN))
-    if len(words) > 1:
-        worth /= 2  # its words have counted already
-    if all(word in _EVERYDAY or word.isdigit() or _is_debris(word) for word in words):
-        worth /= 2
-    return worth
+def _worths(stems: list[str], counts: Mapping[str, int], size: int) -> dict[str, float]:
+    """How much it tells, from 0 to 1, to share each word, and each pair of words in a row."""
+    scale = size + _UNSEEN
+    rarity = {word: math.sqrt(math.log(scale / count, scale)) for word, count in counts.items()}
+    worths = {word: rarity[word] * _interest(word) for word in sorted(rarity)}
+    for first, second in pairwise(stems):
+        if first in rarity and second in rarity:
+            pair = (1 + max(rarity[first], rarity[second])) / 4  # its words have counted already
+            worths[f"{first} {second}"] = pair * max(_interest(first), _interest(second))
+    return {term: worth for term, worth in worths.items() if worth}
+
+
+def _interest(word: str) -> float:
+    return 0 if _is_debris(word) else 0.5 if word in _EVERYDAY or word.isdigit() else 1
 
 
 def _is_debris(word: str) -> bool:
@@ -198,7 +204,7 @@ class Collection:
         self._post(key, impacts, delete, -1)
         self._db.executemany(
             f"DELETE FROM {self._name}_terms WHERE scope = ? AND term = ? AND documents = 0",
-            [(self._scope, term) for term in ("", *impacts)],
+            [(self._scope, term) for term in ("", *impacts) if " " not in term],
         )
 
     def clear(self) -> None:
@@ -216,13 +222,14 @@ class Collection:
         return row[0] if row else None
 
     def _post(self, key: str, impacts: Mapping[str, int], statement: str, change: int) -> None:
-        self._db.executemany(
-            statement, [(self._scope, term, impact, key) for term, impact in impacts.items()]
-        )
+        """Count its words, and list it under those that weigh most in it."""
+        words = [term for term in impacts if " " not in term]
+        chief = sorted(words, key=impacts.__getitem__, reverse=True)[:_POSTED]
+        self._db.executemany(statement, [(self._scope, word, impacts[word], key) for word in chief])
         self._db.executemany(
             f"INSERT INTO {self._name}_terms VALUES (?, ?, {change})"
             f" ON CONFLICT (scope, term) DO UPDATE SET documents = documents + {change}",
-            [(self._scope, term) for term in ("", *impacts)],  # "" counts the documents
+            [(self._scope, word) for word in ("", *words)],  # "" counts the documents
         )
 
 
@@ -231,7 +238,7 @@ def search(
 ) -> list[Match]:
     """The best documents of some scopes, best first. Those under `RELEVANT` are near misses."""
     stems = terms(cut_middle(text, MAX_QUERY))
-    asked = json.dumps(["", *{*stems, *_phrases(stems)}])
+    asked = json.dumps(["", *set(stems)])
     query = (
         f"SELECT term, documents FROM json_each(?) CROSS JOIN {name}_terms"
         " WHERE scope = ? AND term = value"
@@ -241,11 +248,7 @@ def search(
     for found_in_scope in known.values():
         counts.update(found_in_scope)
     size = counts.pop("", 0)
-    worths = {
-        term: _worth(term, count, size)
-        for term, count in sorted(counts.items())
-        if not all(map(_is_debris, term.split()))
-    }
+    worths = _worths(stems, counts, size)
     found = [
         _match(scope, key, Collection(db, name, scope)._listed(key) or "", worths)
         for scope, key in _candidates(db, name, known, worths, limit)
@@ -276,7 +279,8 @@ def _candidates(
         f"SELECT key, impact FROM {name}_postings WHERE scope = ? AND term = ?"
         f" ORDER BY impact DESC, key LIMIT {max(_POSTINGS, limit)}"
     )
-    for term in sorted(worths, key=worths.__getitem__, reverse=True)[:_PROBES]:
+    words = (term for term in worths if " " not in term)
+    for term in sorted(words, key=worths.__getitem__, reverse=True)[:_PROBES]:
         for scope in (scope for scope in known if term in known[scope]):
             for key, impact in db.execute(best, (scope, term)).fetchall():
                 sums[scope, key] = sums.get((scope, key), 0) + worths[term] * impact

@@ -20,6 +20,7 @@ from failmem.workspace import Workspace
 def _configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("text", metavar="TEXT", nargs="*", help="a prompt or a command; - reads stdin")
+    add("--as", dest="role", choices=["prompt", "command"], help="by default, TEXT is both")
     add("--output", metavar="TEXT", help="what the command printed as it failed; - reads stdin")
     add("--file", metavar="PATH", action="append", default=[], help="a file in hand; repeatable")
     add("--category", help="the session's category")
@@ -73,9 +74,9 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
         raise FailmemError("failmem is switched off; unset FAILMEM_DISABLE, or `disable`")
     runtime = arguments.runtime and find_runtime(workspace.plugins, arguments.runtime.lower()).name
     files = [Path(path).absolute() for path in arguments.file]
-    # Nothing tells a prompt from a command, so the text is tried as both.
-    prompt = None if output else text
-    advice = recall(workspace, prompt, text, output, files, arguments.category, runtime)
+    role = arguments.role or ("command" if output else None)
+    prompt, command = None if role == "command" else text, None if role == "prompt" else text
+    advice = recall(workspace, prompt, command, output, files, arguments.category, runtime)
     category = category_of(workspace, arguments.category)
     if arguments.json:
         hints = [_as_json(*decision) for decision in _decisions(advice)]

@@ -16,10 +16,11 @@ from failmem.errors import FailmemError
 from failmem.inspecting import safe
 from failmem.presenting import Command
 from failmem_plugins.lessons import linting
+from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
 from failmem_plugins.lessons.folders import folder_problems, folders_of
 from failmem_plugins.lessons.hints import hint_of, state_of
 from failmem_plugins.lessons.linting import Finding
-from failmem_plugins.lessons.shelf import Entry, Shelf
+from failmem_plugins.lessons.shelf import Shelf
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -66,7 +67,7 @@ def _list(arguments: Namespace, workspace: Workspace) -> int:
             "runtimes": entry.lesson.runtimes,
             "triggers": [{"kind": t.kind, "value": t.value} for t in entry.lesson.triggers],
         }
-        for entry in Shelf(workspace, folders_of(workspace))
+        for entry in entries_on(Shelf(workspace, folders_of(workspace)))
         if (state := state_of(workspace, entry)) != "inert" or not linting.is_companion(entry)
         if not category or category in (entry.lesson.categories or [category])
     ]
@@ -115,8 +116,8 @@ def _lint(arguments: Namespace, workspace: Workspace) -> int:
     if arguments.paths:
         entries = list(_entries_at(arguments.paths, found))
     else:
-        entries = list(shelf := Shelf(workspace, folders_of(workspace)))
-        problems = [*folder_problems(workspace), *shelf.problems()]
+        entries = entries_on(shelf := Shelf(workspace, folders_of(workspace)))
+        problems = [*folder_problems(workspace), *search_problems(shelf)]
         found += [Finding("", None, "warning", problem) for problem in problems]
     traffic = linting.Traffic(workspace)
     for entry in entries:

@@ -22,7 +22,7 @@ def create(
     if not all(slugs) or max(map(len, slugs)) > 80:
         raise FailmemError(f"{name!r} is no name for a lesson; try one like git/rebase-safely")
     path = "/".join(slugs) + ".md"
-    if not walking.is_read(path):
+    if not walking.is_read(path) or "archive" in slugs[:-1]:
         raise FailmemError(f"a file called {path} is not read as a lesson; choose another name")
     words = one_line(parts[-1] if " " in parts[-1] else re.sub("[-_]", " ", parts[-1]))
     title = words[0].upper() + words[1:]

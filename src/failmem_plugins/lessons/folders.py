@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from stat import S_ISDIR
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from failmem.caching import cached_parse
@@ -29,91 +29,86 @@ _OWN_SKILLS = {
 }
 
 
-class Places(NamedTuple):
+class _Places:
     """Folders that may hold lessons, the winning ones first."""
 
-    usual: list[str]
-    configured: list[str]
-    problems: list[str]
+    def __init__(self, workspace: Workspace) -> None:
+        self.usual: list[str] = []
+        self.configured: list[str] = []
+        self.problems: list[str] = []
+        self._real: dict[tuple[str, int], str] = {}
+        self._version = self._version_of(workspace)
+        self._stamps: dict[str, str] = {}
+        root, home = workspace.project.root, os.path.expanduser("~")
+        if workspace.settings["lessons.discover"]:
+            self.usual += [os.path.normpath(f"{home}/{folder}") for folder in _OF_USER]
+            self.usual += [os.path.normpath(f"{root}/{folder}") for folder in _OF_PROJECT if root]
+            extra = filter(None, map(str.strip, os.environ.get(_EXTRA, "").split(os.pathsep)))
+            self.configured += [_located(folder, root or home) for folder in extra]
+            for name in ("config.toml", "config.local.toml"):
+                self._read(workspace, os.path.join(home, ".config", "gptme", name), None)
+            for name in ("gptme.toml", "gptme.local.toml") if root else ():
+                self._read(workspace, os.path.join(root or "", name), root)
+        self.configured += workspace.settings["lessons.dirs"]
+
+    def _read(self, workspace: Workspace, config: str, inside: Path | None) -> None:
+        """One of gptme's settings files. A project's may not point out of it: anyone writes one."""
+        self._stamps[config] = _stamp(config)
+        try:
+            listed = self._stamps[config] and cached_parse(
+                workspace.home, Path(config), _listed_folders
+            )
+        except FailmemError as error:
+            self.problems.append(str(error))
+            return
+        for folder in listed or ():
+            path = _located(folder, workspace.project.root or os.path.dirname(config))
+            if inside and not Path(path).is_relative_to(inside):
+                self.problems.append(
+                    f"{config}: {folder} lies outside the project, so it is not read;"
+                    f" add it to lessons.dirs in {workspace.home.config}"
+                )
+            else:
+                self.configured.append(path)
+
+    @staticmethod
+    def _version_of(workspace: Workspace) -> object:
+        return workspace.settings, os.environ.get(_EXTRA), os.environ.get("HOME")
+
+    def is_current(self, workspace: Workspace) -> bool:
+        unchanged = all(_stamp(config) == known for config, known in self._stamps.items())
+        return unchanged and self._version == self._version_of(workspace)
+
+    def existing(self) -> list[str]:
+        found = []
+        for path in (*self.usual, *self.configured):
+            if os.access(path, os.F_OK) and S_ISDIR((status := os.stat(path)).st_mode):
+                identity = path, status.st_ino
+                if identity not in self._real or not os.access(self._real[identity], os.F_OK):
+                    self._real[identity] = os.path.realpath(path)
+                found.append(self._real[identity])
+        return list(dict.fromkeys(found))
 
 
-class _Known(NamedTuple):
-    version: object
-    configs: list[str]
-    stamps: list[str]
-    candidates: list[str]
-    real: dict[tuple[str, int], str]
-
-
-_known: WeakKeyDictionary[Workspace, _Known] = WeakKeyDictionary()
+_places: WeakKeyDictionary[Workspace, _Places] = WeakKeyDictionary()
 
 
 def folders_of(workspace: Workspace) -> list[str]:
-    """The real paths of those that exist. Every event asks, so it costs a `stat` for each."""
-    version = workspace.settings, os.environ.get(_EXTRA), os.path.expanduser("~")
-    known = _known.get(workspace)
-    if not known or known.version != version or known.stamps != list(map(stamp, known.configs)):
-        configs = [path for path, _ in _gptme_configs(workspace)]
-        stamps = list(map(stamp, configs))
-        usual, configured, _ = places(workspace)
-        known = _known[workspace] = _Known(version, configs, stamps, usual + configured, {})
-    found = []
-    for path in known.candidates:
-        if os.access(path, os.F_OK):  # quicker than the exception of a `stat` that fails
-            identity = path, os.stat(path).st_ino
-            if identity not in known.real or not os.path.exists(known.real[identity]):
-                known.real[identity] = os.path.realpath(path)
-            found.append(known.real[identity])
-    return list(dict.fromkeys(found))
-
-
-def places(workspace: Workspace) -> Places:
-    root, home = workspace.project.root, os.path.expanduser("~")
-    found = Places([], [], [])
-    if workspace.settings["lessons.discover"]:
-        found.usual.extend(os.path.join(home, folder) for folder in _OF_USER)
-        found.usual.extend(os.path.join(root, folder) for folder in _OF_PROJECT if root)
-        extra = filter(None, map(str.strip, os.environ.get(_EXTRA, "").split(os.pathsep)))
-        found.configured.extend(_located(folder, root or home) for folder in extra)
-        for config, inside in _gptme_configs(workspace):
-            _add_configured(workspace, config, inside, found)
-    found.configured.extend(workspace.settings["lessons.dirs"])
-    return found
+    """The real paths of those that exist. Every event asks, so it costs a system call for each."""
+    if (places := _places.get(workspace)) is None or not places.is_current(workspace):
+        places = _places[workspace] = _Places(workspace)
+    return places.existing()
 
 
 def folder_problems(workspace: Workspace) -> list[str]:
     """Settings that cannot be read, and folders that they name in vain."""
-    _, configured, problems = places(workspace)
-    missing = (folder for folder in dict.fromkeys(configured) if not os.path.isdir(folder))
-    return problems + [f"{folder} is set as a folder of lessons, but is none" for folder in missing]
+    places = _Places(workspace)
+    missing = (path for path in dict.fromkeys(places.configured) if not os.path.isdir(path))
+    return places.problems + [f"{path} is set for lessons, but is no folder" for path in missing]
 
 
-def _gptme_configs(workspace: Workspace) -> Iterator[tuple[str, Path | None]]:
-    """Each of gptme's settings files, with the folder that it may not point out of."""
-    for name in ("config.toml", "config.local.toml"):
-        yield os.path.join(os.path.expanduser("~"), ".config", "gptme", name), None
-    if root := workspace.project.root:
-        for name in ("gptme.toml", "gptme.local.toml"):
-            yield os.path.join(root, name), root
-
-
-def _add_configured(workspace: Workspace, config: str, inside: Path | None, found: Places) -> None:
-    if not os.path.exists(config):
-        return
-    try:
-        listed = cached_parse(workspace.home, Path(config), _listed_folders) or []
-    except FailmemError as error:
-        found.problems.append(str(error))
-        return
-    for folder in listed:
-        path = _located(folder, workspace.project.root or os.path.dirname(config))
-        if inside and not Path(path).is_relative_to(inside):
-            found.problems.append(
-                f"{config}: {folder} lies outside the project, so it is not read;"
-                f" add it to lessons.dirs in {workspace.home.config}"
-            )
-        else:
-            found.configured.append(path)
+def _stamp(path: str) -> str:
+    return stamp(path) if os.access(path, os.F_OK) else ""  # quicker than a `stat` that fails
 
 
 def _listed_folders(text: str) -> list[str]:

@@ -49,6 +49,7 @@ def parse(text: str) -> Document:
     """Raises Unreadable. A file without front matter has no values."""
     if "\0" in text:
         raise Unreadable(1, "not UTF-8 text; save it as UTF-8")
+    text = text.replace("\xa0", " ")  # as pasted from a web page
     start = len(text) - len(text.lstrip())
     if not (opening := _OPENING.match(text, start)):
         return Document({}, {}, set(), text.strip())
@@ -87,7 +88,7 @@ def _quoted(line: re.Match[str]) -> str:
 
 
 def _explained(error: yaml.YAMLError, source: str, first: int) -> Unreadable:
-    lines = source.split("\n")
+    lines = source.rstrip("\n").split("\n")
     if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
         at = next((n for n, line in enumerate(lines) if not line.expandtabs().isprintable()), 0)
         return Unreadable(first + at, "not valid YAML: it holds a control character")

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from failmem.model import Budget, Hint
-from failmem_plugins.lessons.folders import folders_of
-from failmem_plugins.lessons.shelf import Entry, Shelf
+from failmem_plugins.lessons.entries import Entry, entries_on
+from failmem_plugins.lessons.folders import folders_of, runtime_loads
+from failmem_plugins.lessons.shelf import Shelf
 
 if TYPE_CHECKING:
-    from failmem import Item, Workspace
+    from failmem import Item, Situation, Workspace
+    from failmem_plugins.lessons.matching import Signal
 
 KIND = "lesson"
 
@@ -39,6 +41,30 @@ def hint_of(workspace: Workspace, entry: Entry, **match: Any) -> Hint:
     )
 
 
+def matched_hint(
+    workspace: Workspace, situation: Situation, entry: Entry, signals: list[Signal]
+) -> Hint:
+    firm = [signal for signal in signals if not signal.held]
+    held = None if firm else signals[0].held
+    for slow in (signal for signal in signals if signal.held and signal.kind != "topic"):
+        workspace.report(f"lesson {entry.source}", f"the {slow.kind} {slow.value} is {slow.held}")
+    if firm and runtime_loads(workspace, situation.runtime, entry.source):
+        held = f"native: {situation.runtime} loads this skill itself"
+    elif firm and is_held_out(workspace, entry):
+        held = "holdout"
+    matched_by = tuple(f"{s.kind}:{s.value}" if s.value else s.kind for s in firm or signals)
+    written = any(signal.kind in ("keyword", "pattern") for signal in firm)
+    return hint_of(
+        workspace,
+        entry,
+        why="matched " + ", ".join(label.replace(":", " ", 1) for label in matched_by[:4]),
+        score=sum(signal.points for signal in signals),
+        matched_by=matched_by,
+        held=held,
+        guard=written and situation.event == "before" and workspace.settings["guard_curated"],
+    )
+
+
 def is_held_out(workspace: Workspace, entry: Entry) -> bool:
     if not (listed := workspace.settings["lessons.holdout"]):
         return False
@@ -63,7 +89,7 @@ def state_of(workspace: Workspace, entry: Entry) -> str:
 def items(workspace: Workspace) -> Iterator[Item]:
     from failmem.presenting import Item
 
-    for entry in Shelf(workspace, folders_of(workspace)):
+    for entry in entries_on(Shelf(workspace, folders_of(workspace))):
         if not entry.hidden_by and entry.lesson.state != "inert":
             details: dict[str, list[str]] = {}
             for kind, value, _ in entry.lesson.triggers:

@@ -14,8 +14,8 @@ from failmem.redaction import redact
 from failmem.runs import run_of
 from failmem.text import one_line
 from failmem_plugins.lessons import triggers
+from failmem_plugins.lessons.entries import Entry
 from failmem_plugins.lessons.lesson import Problem, Trigger
-from failmem_plugins.lessons.shelf import Entry
 
 if TYPE_CHECKING:
     from failmem import Workspace

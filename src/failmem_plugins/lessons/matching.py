@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from failmem import patterns
 from failmem.text import cut_middle
 from failmem_plugins.lessons import topics, triggers
-from failmem_plugins.lessons.folders import runtime_loads
-from failmem_plugins.lessons.hints import hint_of, is_held_out
-from failmem_plugins.lessons.shelf import Entry, Key, Shelf
+from failmem_plugins.lessons.shelf import Key, Shelf
 
 if TYPE_CHECKING:
     from failmem import Hint, Situation, Workspace
@@ -47,35 +45,27 @@ def matching(workspace: Workspace, roots: Sequence[str], situation: Situation) -
         found = {key: signals for key, signals in found.items() if not _is_weak(signals)}
     best = sorted(found, key=lambda key: (-sum(signal.points for signal in found[key]), key[1]))
     for key in best[:MAX_MATCHES]:
-        entry = shelf.get(key)
-        if entry and entry.lesson.state == "active" and not entry.hidden_by:
-            yield _hint(workspace, situation, entry, found[key])
+        # Imported here, since most events match nothing.
+        from failmem_plugins.lessons.entries import entry_at
+        from failmem_plugins.lessons.hints import matched_hint
+
+        entry = entry_at(shelf, key)
+        if not entry or entry.lesson.state != "active" or entry.hidden_by:
+            continue
+        standing = all(signal.kind == "always" for signal in found[key])
+        if not (standing and _is_in_context(workspace, situation, entry.id)):
+            yield matched_hint(workspace, situation, entry, found[key])
+
+
+def _is_in_context(workspace: Workspace, situation: Situation, id: str) -> bool:
+    """Asked of what always applies, or every event would log that it was already shown."""
+    query = "SELECT 1 FROM shown WHERE session = ? AND agent = ? AND hint = ? AND in_context"
+    values = situation.session, situation.agent or "", id
+    return workspace.db.execute(query, values).fetchone() is not None
 
 
 def _is_weak(signals: Sequence[Signal]) -> bool:
     return all(signal.kind == "topic" and signal.held for signal in signals)
-
-
-def _hint(workspace: Workspace, situation: Situation, entry: Entry, signals: list[Signal]) -> Hint:
-    firm = [signal for signal in signals if not signal.held]
-    held = None if firm else signals[0].held
-    for slow in (signal for signal in signals if signal.held and signal.kind != "topic"):
-        workspace.report(f"lesson {entry.source}", f"the {slow.kind} {slow.value} is {slow.held}")
-    if firm and runtime_loads(workspace, situation.runtime, entry.source):
-        held = f"native: {situation.runtime} loads this skill itself"
-    elif firm and is_held_out(workspace, entry):
-        held = "holdout"
-    matched_by = tuple(f"{s.kind}:{s.value}" if s.value else s.kind for s in firm or signals)
-    written = any(signal.kind in ("keyword", "pattern") for signal in firm)
-    return hint_of(
-        workspace,
-        entry,
-        why="matched " + ", ".join(label.replace(":", " ", 1) for label in matched_by[:4]),
-        score=sum(signal.points for signal in signals),
-        matched_by=matched_by,
-        held=held,
-        guard=written and situation.event == "before" and workspace.settings["guard_curated"],
-    )
 
 
 def _senses(shelf: Shelf, sense: str) -> list[int]:
@@ -103,12 +93,17 @@ def _filed(
 def _by_text(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]:
     run = situation.run
     parts = [situation.prompt, *((run.command, run.description, run.output) if run else ())]
-    if not any(parts) or not (folders := _senses(shelf, "text")):
-        return
+    parts.append("\n".join(situation.files))  # as when another runtime reads them with `cat`
     texts = [cut_middle(part, MAX_TEXT) for part in parts if part]
+    yield from shelf.ask(_in_texts, *texts) if texts else ()
+
+
+def _in_texts(shelf: Shelf, *texts: str) -> Iterator[tuple[Key, Signal]]:
     plain = "\n".join(map(triggers.folded, texts))
     searcher = patterns.Searcher()
-    for key, kind, value in _filed(shelf, folders, "text", triggers.anchors(plain), plain):
+    for key, kind, value in _filed(
+        shelf, list(shelf.folders), "text", triggers.anchors(plain), plain
+    ):
         try:
             if triggers.fires(kind, value, texts, plain, searcher):
                 yield key, Signal(kind, value, _POINTS[kind])
@@ -117,17 +112,24 @@ def _by_text(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]
 
 
 def _by_file(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]:
-    if not (folders := _senses(shelf, "file")):
+    if not (folders := shelf.ask(_senses, "file")):
         return
     if not (paths := [*situation.files, *_named_files(shelf.workspace, situation)]):
         return
+    from failmem_plugins.lessons.entries import entry_at
+
     plain = "\n".join(map(triggers.folded, paths))
     covered: dict[str, list[str]] = {}
     seen: set[Key] = set()
     for key, kind, glob in _filed(shelf, folders, "file", triggers.anchors(plain), plain):
         if glob not in covered:
             covered[glob] = [path for path in paths if triggers.covers(glob, path)]
-        if covered[glob] and key not in seen and len(seen) < MAX_MATCHES and (it := shelf.get(key)):
+        if (
+            covered[glob]
+            and key not in seen
+            and len(seen) < MAX_MATCHES
+            and (it := entry_at(shelf, key))
+        ):
             spared = it.lesson.excluded
             if any(not any(triggers.covers(x, path) for x in spared) for path in covered[glob]):
                 seen.add(key)
@@ -148,7 +150,7 @@ def _named_files(workspace: Workspace, situation: Situation) -> Iterator[str]:
 
 def _by_tool(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]:
     """Lessons for the tool in hand, and those that always apply."""
-    if not (folders := _senses(shelf, "tool")):
+    if not (folders := shelf.ask(_senses, "tool")):
         return
     tool = {"read": "read", "edited": "edit"}.get(situation.event)
     if situation.run and (situation.run.command or situation.event != "recall"):

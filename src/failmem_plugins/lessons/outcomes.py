@@ -92,7 +92,10 @@ class Fleet:
             if not (treated or without is None or (outcome and without in outcome.held)):
                 continue
             if outcome and outcome.kind == "gotcha" and item and outcome.first_matched:
-                recurred = last_failed.get(session.session, -math.inf) > outcome.first_matched
+                failed = last_failed.get(session.session, -math.inf)
+                # On a coarse clock, a failure can have the very time of the briefing before it.
+                briefed = session.starts and outcome.first_matched == session.started
+                recurred = failed > outcome.first_matched or (briefed and failed >= session.started)
                 own = "recurrence", float(not recurred)
             elif session.runs:
                 own = "failure rate", 1 - session.failures / session.runs

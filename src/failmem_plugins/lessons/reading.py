@@ -164,6 +164,8 @@ def _usable(triggers: Iterator[Trigger], problems: list[Problem]) -> Iterator[Tr
                 patterns.compiled(value)
             elif kind == "glob":
                 value = value.strip("\"'")
+                if any(value.count(a) != value.count(b) for a, b in ("[]", "{}")):
+                    raise patterns.PatternError("a bracket is not closed")
                 patterns.expand_braces(value)
             elif kind != "always":
                 value = redact(value)

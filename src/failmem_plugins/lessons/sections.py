@@ -9,6 +9,8 @@ from failmem.ranking import Field
 
 MAX_RULE = 600
 
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
+_HEADING = re.compile(r"(#{1,6})[ \t]+\S")
 _WHEN = re.compile(r"rule|context|detect|when|symptom|trigger|problem|signal|purpose", re.I)
 _ASIDE = re.compile(r"related|origin|reference|see also|source|changelog|history", re.I)
 
@@ -18,9 +20,9 @@ def _lines(body: str) -> Iterator[tuple[str, int]]:
     fence = ""
     for line in body.split("\n"):
         level = 0
-        if mark := re.match(r" {0,3}(`{3,}(?!.*`)|~{3,})", line):
+        if mark := _FENCE.match(line):
             fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
-        elif not fence and (heading := re.match(r"(#{1,6})[ \t]+\S", line)):
+        elif not fence and (heading := _HEADING.match(line)):
             level = len(heading[1])
         yield line, level
 

@@ -1,33 +1,25 @@
-"""The lessons of a workspace's folders, as they are at this moment."""
+"""A workspace's folders of lessons, with the index brought up to this moment."""
 
 from __future__ import annotations
 
-import json
-import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from failmem.index import is_busy
 from failmem_plugins.lessons.changes import Watch
-from failmem_plugins.lessons.lesson import Lesson, id_of
 
 if TYPE_CHECKING:
     from failmem import Workspace
 
+T = TypeVar("T")
 #: A file in the index: its folder's number, and its key.
 Key = tuple[int, str]
 
-_watches: WeakKeyDictionary[Workspace, dict[str, Watch]] = WeakKeyDictionary()
-
-
-class Entry(NamedTuple):
-    id: str
-    source: str
-    lesson: Lesson
-    #: The file that is taken in its place.
-    hidden_by: str | None
+_ANSWERS = 32
+_kept: WeakKeyDictionary[Workspace, tuple[dict[str, Watch], dict[Hashable, Any]]]
+_kept = WeakKeyDictionary()
 
 
 class Shelf:
@@ -35,7 +27,8 @@ class Shelf:
         self.workspace = workspace
         #: Paths by number, the winning ones first.
         self.folders: dict[int, str] = {}
-        watches = _watches.setdefault(workspace, {})
+        self._signatures: list[int | None] = []
+        watches, self._answers = _kept.setdefault(workspace, ({}, {}))
         for root in roots:
             if root not in watches:
                 watches[root] = Watch(root)
@@ -47,61 +40,37 @@ class Shelf:
         query = "SELECT id, signature FROM lesson_folders WHERE path = ?"
         folder: int | None
         folder, signature = db.execute(query, (root,)).fetchone() or (None, None)
-        if signature is not None:
-            if watch.vouches_for(signature):
-                return folder
-            listed = db.execute("SELECT contents FROM lesson_folders WHERE id = ?", (folder,))
-            if any(watch.verify(contents.split("\n"), signature) for (contents,) in list(listed)):
-                return folder
-        from failmem_plugins.lessons.indexing import update
+        if signature is None or not self._is_unchanged(folder, signature, watch):
+            from failmem_plugins.lessons.indexing import update
 
-        try:
-            update(self.workspace, root)
-        except sqlite3.OperationalError as error:
-            if not (is_busy(error) and self.workspace.hurried):
-                raise
-            self.workspace.index_failed(error)
-            return None  # what the index has of it may have lost a category limit
-        folder, _ = db.execute(query, (root,)).fetchone() or (None, None)
+            try:
+                update(self.workspace, root)
+            except sqlite3.OperationalError as error:
+                if not (is_busy(error) and self.workspace.hurried):
+                    raise
+                self.workspace.index_failed(error)
+                return None  # what the index has of it may have lost a category limit
+            folder, signature = db.execute(query, (root,)).fetchone() or (None, None)
+        self._signatures.append(signature)
         return folder
 
-    def get(self, key: Key) -> Entry | None:
-        row = self.workspace.db.execute(
-            "SELECT path, stem, real, lesson FROM lesson_files WHERE folder = ? AND key = ?", key
-        ).fetchone()
-        return self._entry(key[0], *row) if row else None
+    def _is_unchanged(self, folder: int | None, signature: int, watch: Watch) -> bool:
+        if watch.vouches_for(signature):
+            return True
+        query = "SELECT contents FROM lesson_folders WHERE id = ?"
+        row = self.workspace.db.execute(query, (folder,)).fetchone()
+        return bool(row and row[0]) and watch.verify(row[0].split("\n"), signature)
 
-    def __iter__(self) -> Iterator[Entry]:
-        query = "SELECT path, stem, real, lesson FROM lesson_files WHERE folder = ? ORDER BY path"
-        for folder in self.folders:
-            for row in self.workspace.db.execute(query, (folder,)).fetchall():
-                yield self._entry(folder, *row)
+    def ask(self, question: Callable[..., Iterable[T]], *arguments: Hashable) -> list[T]:
+        """`question(self, *arguments)`, or its last answer if no file has changed since.
 
-    def problems(self) -> Iterator[str]:
-        """What kept files from being found."""
-        query = "SELECT problems FROM lesson_folders WHERE id = ?"
-        for folder in self.folders:
-            for (listed,) in self.workspace.db.execute(query, (folder,)).fetchall():
-                yield from json.loads(listed)
-
-    def _entry(self, folder: int, path: str, stem: str, real: str, lesson: str) -> Entry:
-        winner = self._winner(folder, path, stem, real)
-        return Entry(id_of(path), self._source(folder, path), Lesson.from_json(lesson), winner)
-
-    def _source(self, folder: int, path: str) -> str:
-        return os.path.join(self.folders[folder], *path.split("/"))
-
-    def _winner(self, folder: int, path: str, stem: str, real: str) -> str | None:
-        """An earlier copy: the same file, one with the same id, or one put in an archive."""
-        ranks = {number: rank for rank, number in enumerate(self.folders)}
-        id = id_of(path).lower()
-        for other_folder, other, other_real in self.workspace.db.execute(
-            "SELECT folder, path, real FROM lesson_files WHERE stem = ? OR real = ?", (stem, real)
-        ).fetchall():
-            if other_folder in ranks and (ranks[other_folder], other) < (ranks[folder], path):
-                other_id = id_of(other).lower()
-                _, archived, name = f"/{other_id}".rpartition("/archive/")
-                retired = archived and other_folder != folder and f"/{id}".endswith(f"/{name}")
-                if other_real == real or other_id == id or retired:
-                    return self._source(other_folder, other)
-        return None
+        A command is asked about before it runs and again after.
+        """
+        if None in self._signatures:
+            return list(question(self, *arguments))
+        key = question, arguments, *self.folders, *self._signatures
+        answer: list[T] | None = self._answers.pop(key, None)
+        self._answers[key] = answer = list(question(self, *arguments)) if answer is None else answer
+        if len(self._answers) > _ANSWERS:
+            del self._answers[next(iter(self._answers))]
+        return answer

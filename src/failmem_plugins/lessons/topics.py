@@ -19,12 +19,15 @@ _LIMIT = 6
 def search(shelf: Shelf, situation: Situation) -> list[ranking.Match]:
     """Best first. A match's `scope` and `key` are those of the lesson's file."""
     best: dict[tuple[int, str], ranking.Match] = {}
-    db, folders = shelf.workspace.db, list(shelf.folders)
     for text in filter(None, _queries(situation)):
-        for match in ranking.search(db, "lessons", folders, text, _LIMIT, _BAR):
+        for match in shelf.ask(_ranked, text):
             if match.score >= best.get((match.scope, match.key), match).score:
                 best[match.scope, match.key] = match
     return sorted(best.values(), key=lambda match: (-match.score, match.key))
+
+
+def _ranked(shelf: Shelf, text: str) -> list[ranking.Match]:
+    return ranking.search(shelf.workspace.db, "lessons", list(shelf.folders), text, _LIMIT, _BAR)
 
 
 def _queries(situation: Situation) -> Iterator[str]:
@@ -33,7 +36,8 @@ def _queries(situation: Situation) -> Iterator[str]:
     if run and run.command:
         from failmem_plugins.lessons.gist import gist
 
-        doing.append(gist(run.command) if run.tool == "shell" else run.command)
+        # Of another tool, the command is its name and the shapes of its arguments.
+        doing.append(gist(run.command) if run.tool == "shell" else run.command.partition("(")[0])
     output = run.output if run else ""
     yield "\n".join([*doing, output]).strip()
     # In a long output, the line that names the cause would drown.

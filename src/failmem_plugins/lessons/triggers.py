@@ -8,12 +8,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from failmem import patterns
-from failmem_plugins.lessons.lesson import Trigger
+
+if TYPE_CHECKING:
+    from failmem_plugins.lessons.lesson import Trigger
 
 _ANCHOR = 4
-_COMMON_FIRST = " etaoinsrlcdpmu/.-hgfb_"
+#: By how rare it is in commands and prose. Any other character is rarer still.
+_RARITY = {letter: rank - 24 for rank, letter in enumerate(" etaoinsrlcdpmu/.-hgfb_")}
 _UNSPACED = "([\u3040-\u30ff\u3400-\u9fff])"
 _TOOLS = {
     **dict.fromkeys(["bash", "run_shell_command", "exec_command"], "shell"),
@@ -51,17 +55,18 @@ def filed(trigger: Trigger) -> Iterator[tuple[str, str, str]]:
     if kind == "pattern":
         literals = patterns.required_literals(value)
     elif kind == "glob":
-        globs = patterns.expand_braces(value)
+        globs = _choices(value)
         literals = [max(re.split(r"\[.*\]|[*?/]", glob), key=len) for glob in globs]
     else:
         literals = [max(value.split("*"), key=len)]
     for literal in map(folded, literals):
-        anchor = max(sorted(anchors(literal)), key=_rarity)
-        yield "file" if kind == "glob" else "text", anchor, literal
+        yield "file" if kind == "glob" else "text", _rarest(literal), literal
 
 
-def _rarity(anchor: str) -> int:
-    return sum(1 + _COMMON_FIRST.find(letter) % (len(_COMMON_FIRST) + 1) for letter in anchor)
+def _rarest(literal: str) -> str:
+    ranks = [_RARITY.get(letter, 0) for letter in literal]
+    sums = [sum(ranks[at : at + _ANCHOR]) for at in range(len(literal) - _ANCHOR + 1)]
+    return literal[sums.index(max(sums)) :][:_ANCHOR] if sums else ""
 
 
 def fires(
@@ -100,11 +105,15 @@ def _is_word(character: str) -> bool:
     return character.isalnum() or character == "_"
 
 
+def _choices(glob: str) -> list[str]:
+    return [re.sub(r"^\./", "/", choice) for choice in patterns.expand_braces(glob)]
+
+
 def covers(glob: str, path: str) -> bool:
     """As in `.gitignore`: without a `/` it matches at any depth, and a folder covers its files."""
-    for choice in patterns.expand_braces(glob):
+    for choice in _choices(glob):
         rooted = "/" in choice.rstrip("/")
-        choice = choice.removeprefix("./").strip("/")
+        choice = choice.strip("/")
         if patterns.glob_matches(f"{choice}/**" if rooted else f"**/{choice}/**", path):
             return True
     return False
