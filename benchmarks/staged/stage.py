@@ -10,6 +10,7 @@ and `$CLOSED` is a port that it holds without listening.
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -111,6 +112,9 @@ def main():
             run(setup, folder, env)
             exit_code, output = run(case["command"], folder, env)
             output = output.replace(home, "/home/user").replace(str(Path.home()), "/home/user")
+            output = re.sub(
+                r"\b(?:npm\.\w+|registry\.\w+|crates)\.io\b", "registry.example", output
+            )
             for tools in os.environ["PATH"].split(os.pathsep):
                 if tools.startswith(tempfile.gettempdir()):
                     output = output.replace(str(Path(tools).parent), "/opt/tools")

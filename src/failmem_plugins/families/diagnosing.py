@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from failmem import Diagnosis, Family, Run
-from failmem.shell import Command, parse
+from failmem.shell import Command
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause, find_cause
 from failmem_plugins.families.fingerprints import fingerprint
@@ -17,7 +17,7 @@ from failmem_plugins.families.table import FAMILIES, SUCCESS
 
 def diagnose(run: Run, added: Sequence[Family]) -> Diagnosis:
     """`added` are the rows of other plugins."""
-    commands = parse(run.command).commands if run.tool == "shell" else ()
+    commands = programs.commands_in(run.command) if run.tool == "shell" else ()
     if not run.exit_code:
         cause = _hidden_cause(run, commands, added)
         return _diagnosis(cause, run, added) if cause else SUCCESS

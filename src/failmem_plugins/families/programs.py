@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from failmem.shell import Command
+from failmem.shell import Command, parse
 
 
 def _names(text: str) -> frozenset[str]:
@@ -53,6 +54,16 @@ _QUIET = _names(
 _INSTALLS = ("install", "add", "i", "pull", "require", "update", "upgrade", "sync")
 _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 _LOOKERS = ("ls", "cat", "head", "tail", "stat", "find", "grep", "rg", "wc", "readlink", "file")
+
+
+def commands_in(line: str) -> Sequence[Command]:
+    """The commands of a line, or of the script that it only hands to a shell."""
+    commands = parse(line).commands
+    if len(commands) == 1 and commands[0].program in ("sh", "bash", "zsh", "dash"):
+        for option, script in pairwise(commands[0].argv[1:]):
+            if option[:1] == "-" and option[1:].isalpha() and option[-1] == "c":
+                return parse(script).commands
+    return commands
 
 
 def answers(command: Command, exit_code: int) -> bool:

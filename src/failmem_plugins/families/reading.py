@@ -16,7 +16,7 @@ LINE_LIMIT = 600
 #: Of more distinct lines, half as many are read at each end, and as many alarming ones between.
 LINES_LIMIT = 1_000
 
-_FRAMES = "│╷╵×╰─▶├━✖ \t"
+_FRAMES = "│╷╵×╰─▶├━✖✘❌ \t"
 _RULES = ("---", "===", "___")
 _QUOTED_SOURCE = ("|", "$ ", "+ ", "++", "✓", "✔", "√", "//", "^", "@@ ", "at async ", ">")
 _PLACE = (
