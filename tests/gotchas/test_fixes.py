@@ -201,7 +201,7 @@ CARRIED = [
     ),
     (
         "go build ./...",
-        "error obtaining VCS status: exit status 128\n\tUse -buildvcs=false to disable VCS stamping.",
+        "error obtaining VCS status: exit status 128\n\tUse -buildvcs=false to skip it.",
         "go build -buildvcs=false ./...",
         "go build ./...",
         "go build -buildvcs=false ./...",

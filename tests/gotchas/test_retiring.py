@@ -100,3 +100,13 @@ def test_past_sessions_may_be_read_in_any_order(
     for id in overtaken(workspace):
         revisit(workspace, id)
     assert bool(agent().briefing) == stands
+
+
+def test_another_command_with_the_same_description_retires_nothing(agent, memory):
+    one = agent()
+    for _ in range(3):
+        one.fails("pytest api", RED, description="Run tests")
+    one.runs("npm test", description="Run tests")
+    assert memory.recall(command="pytest api")
+    one.runs("pytest api -q", description="Run tests")
+    assert not memory.recall(command="pytest api")

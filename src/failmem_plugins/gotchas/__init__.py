@@ -50,7 +50,7 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
 @hookimpl
 def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     if situation.record and situation.event in ("after", "edited"):
-        touched = lookup.triggered(workspace.db, lookup.keys_of(situation))
+        touched = lookup.triggered(workspace, situation)
         unfixed = lookup.unfixed(workspace.db, situation) if situation.run else []
         if touched or unfixed or situation.record.type == "failure":
             from failmem_plugins.gotchas.observing import observe
@@ -65,7 +65,7 @@ def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     if event == "start":
         ids = lookup.briefable(workspace.db)
     if event in ("before", "recall") and situation.run and not failed:
-        ids = lookup.triggered(workspace.db, lookup.keys_of(situation))
+        ids = lookup.triggered(workspace, situation)
     if event in ("prompt", "recall") and situation.prompt:
         ids += lookup.named(workspace, situation.prompt, situation.time, within=event == "recall")
     if not ids and not failed:

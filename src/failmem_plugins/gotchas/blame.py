@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -49,16 +49,20 @@ _OUTSIDE = ("transient", "ratelimit", "lock")
 _CONNECTING = word_set("push pull fetch clone install download publish curl wget ssh scp gh")
 _LONG_WITH_ONE_DASH = word_set("find go java javac terraform gcc clang openssl ffmpeg sqlite3")
 PASSED_ON = "-- "
+NO_MATCH = ("no matches found", "no matches for wildcard", "no match: ")
 #: As a step's `word`: whatever its operands.
 ANY = "<any>"
 _WORD_LIMIT = 200
-_ABSENT = r"(?i)not found|no such file|not recognized|unknown command|permission denied"
+_ABSENT = ("not found", "no such file", "not recognized", "unknown command", "permission denied")
 _NO_PATH = (
-    r"(?i)no such file|not found|not match|not exist|unknown revision or path|can.?t (cd|open)"
+    *("no such file", "not found", "not match", "not exist", "unknown revision or path"),
+    *("can't cd", "can't open"),
 )
 _REJECTED = (
-    r"(?i)unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|not |bad |removed"
+    *("unknown", "unrecogni", "invalid", "illegal", "unexpected", "unsupported", "no such"),
+    *("not ", "bad ", "removed"),
 )
+_QUOTED = r"(?<!\w)['\"`‘“]([^'\"`’”]+)['\"`’”]"
 _MODULE = r"(?i)(?:module named|find (?:module|package)|load such file --) ['\"`]?([@\w][\w@./-]*)"
 
 
@@ -85,26 +89,36 @@ def blame(line: Line, diagnosis: Diagnosis, output: str) -> Blame:
     return Blame("task")
 
 
+def says(said: str, phrases: Iterable[str]) -> bool:
+    said = said.lower()
+    return any(phrase in said for phrase in phrases)
+
+
 def names(text: str, word: str) -> bool:
     """Whether `word` stands in `text` as a whole, and not as a part of a name or path."""
     at = text.find(word) if word else -1
     while at >= 0:
         before, after = text[max(0, at - 1) : at], text[at + len(word) : at + len(word) + 2]
-        if not re.match(r"[\w./-]", before) and not re.match(r"[\w/-]|\.\w", after):
+        if before != "." and not _joins(before) and not _joins(after.removeprefix(".")[:1]):
             return True
         at = text.find(word, at + 1)
     return False
 
 
+def _joins(sign: str) -> bool:
+    return sign.isalnum() or sign in ("_", "/", "-")
+
+
 def subjects(key_line: str) -> list[str]:
     """What a message sets apart: in quotes, or alone after a colon or before one."""
-    quoted = re.findall(r"(?<!\w)['\"`‘“]([^'\"`’”]+)['\"`’”]", key_line)
-    parts = [part.strip().rstrip(".") for part in re.split(r": | -- ", key_line)]
+    has_quotes = not frozenset("'\"`‘“").isdisjoint(key_line)
+    quoted = re.findall(_QUOTED, key_line) if has_quotes else []
+    parts = [part.strip().rstrip(".") for part in key_line.replace(" -- ", ": ").split(": ")]
     return quoted + [part for part in reversed(parts[1:]) if part and " " not in part]
 
 
 def missing_module(key_line: str) -> str | None:
-    found = re.search(_MODULE, key_line)
+    found = says(key_line, ("module", "package", "load such")) and re.search(_MODULE, key_line)
     return found[1].rstrip(".") if found else None
 
 
@@ -114,27 +128,28 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
     # Of two steps that hold the named word, it is that of the program which speaks.
     steps.sort(key=lambda step: not names(said, step.program))
     speaker = said.partition(":")[0]
-    if said.count(": ") and (speaking := [step for step in steps if step.program == speaker]):
-        steps = speaking
+    speaking = [step for step in steps if step.program == speaker != said]
+    steps = speaking or steps
     yield from _glob(steps, said)
     # BSD sed takes the word after `-i` for a suffix, and then faults what follows.
     if said.startswith("sed: 1: ") and any(_lacks_suffix(step) for step in steps):
         yield Blame("flag", ("sed",), "-i")
-    if diagnosis.nature != "passing" and re.search(_ABSENT, said):
+    if diagnosis.nature != "passing" and says(said, _ABSENT):
         yield from _program(line, steps, said)
     steps = [step for step in steps if step.program not in SCAFFOLDING or step.program == "cd"]
-    if re.search(_NO_PATH, said):
+    if says(said, _NO_PATH):
         yield from _doubled(line, steps, said)
     if family in ("usage", "dependency", "unknown"):
         yield from _module(line, steps, said)
-        if re.search(_REJECTED, said):
+        if says(said, _REJECTED):
             yield from _flag(steps, said)
         yield from _subcommand(line, steps, said, output if family == "dependency" else "")
     if family == "path":
         yield from _path(line, steps, said)
     if family not in _OUTSIDE:
         yield from _argument(steps, said, output)
-    if culprit := _culprit(line, diagnosis, output):
+    one_speaks = len({head(step) for step in speaking}) == 1
+    if culprit := speaking[0] if one_speaks else _culprit(line, diagnosis, output):
         yield _whole_step(line, culprit, family, said)
 
 
@@ -143,22 +158,21 @@ def _lacks_suffix(step: Command) -> bool:
 
 
 def _glob(steps: list[Command], said: str) -> Iterator[Blame]:
-    pattern = re.search(r"(?i)no match(?:es found| for wildcard):? '?(\S+)", said)
-    for word in (word for step in steps for word in step.words) if pattern else ():
-        if pattern and word.text == pattern[1]:
+    for word in (word for step in steps for word in step.words) if says(said, NO_MATCH) else ():
+        if names(said, word.text):
             # A bare `*` outside a flag is meant as a glob, and only found nothing.
             signs = "?[*" if is_flag(word.text) else "?["
             yield from (Blame("glob", word=sign) for sign in signs if sign in word.bare)
 
 
 def _program(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
-    # `git: 'x' not found` opens with its speaker; `git: not found` has nothing else to say.
-    bare = re.fullmatch(r"(\S+): (?:command )?not found", said.strip())
-    absent = [*subjects(said), *([bare[1]] if bare else ())]
+    parts = said.split(": ")
+    # In `git: 'x' not found`, git is the one that speaks. In `git: not found`, it is missing.
+    bare = parts[1:] in (["not found"], ["command not found"])
+    absent = [*subjects(said), *parts[:bare]]
     for step in steps:
         for word in (*step.prefix, step.words[0]):
-            speaks = re.search(rf"(?:^|: ){re.escape(word.text)}: .*: ", said)
-            if word.text in absent and not speaks and not word.dynamic:
+            if word.text in absent and word.text not in parts[:-2] and not word.dynamic:
                 relative = "/" in word.text and not word.text.startswith(("/", "~"))
                 yield Blame("program", (), word.text, line.locate(step) if relative else None)
 

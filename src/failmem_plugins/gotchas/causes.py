@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import TYPE_CHECKING, NamedTuple
+
+import attrs
 
 from failmem.records import digest
 from failmem_plugins.gotchas import lookup
-from failmem_plugins.gotchas.blame import DEFINITE, PASSED_ON, Blame, blame, missing_module
+from failmem_plugins.gotchas.blame import (
+    DEFINITE,
+    NO_MATCH,
+    PASSED_ON,
+    Blame,
+    blame,
+    missing_module,
+    says,
+)
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
     PROJECT_RUNNERS,
@@ -31,7 +40,9 @@ _REFUSALS = (
     *("not mergeable", "dubious ownership", "not trusted", "error: 403", "http 403", "e403"),
 )
 #: What the state of a repository or database says of a name does not pass by itself.
-_STANDING = r"(?i)ignored|no such|unknown|not exist|has no"
+_STANDING = ("ignored", "no such column", "no such table", "unknown column", "has no column")
+#: Said of an operand, these hold another time too. A revision that is unknown today does not.
+_VOCABULARY = (*_STANDING, "field", "choice", "resource type")
 
 
 class Cause(NamedTuple):
@@ -62,7 +73,9 @@ class Cause(NamedTuple):
     def id(self) -> str:
         """One part that is wrong is one gotcha in whatever words; else one error is."""
         kind = self.blame.kind
-        if kind in (*DEFINITE, "module", "doubled"):
+        if kind == "doubled":  # one lesson, in whichever folder
+            return digest(kind, length=12)
+        if kind in (*DEFINITE, "module"):
             return digest(self.blame.dumps(), self.elsewhere, length=12)
         apart = kind in ("argument", "parameter") or self.family == "path"
         part = self.blame.word if apart else ""
@@ -72,18 +85,22 @@ class Cause(NamedTuple):
     @property
     def named(self) -> bool:
         """Whether the error says which part is wrong, so that one failure is proof of it."""
-        parts = (*DEFINITE, "module", "doubled", "argument")
-        return self.nature == "lasting" and self.blame.kind in parts
+        kind, _, word, _ = self.blame
+        if kind == "argument":
+            return self.nature == "lasting" and says(self.key_line, _VOCABULARY)
+        # A dotted module is as a rule the project's own, and in the making.
+        missing = kind == "module" and "." not in word
+        return self.nature == "lasting" and (missing or kind in (*DEFINITE, "doubled"))
 
     @property
     def is_obstacle(self) -> bool:
         """Whether the error is somebody's "no", which is told as a fact, with no way round it."""
-        said = self.key_line.lower()
-        return self.blame.kind not in DEFINITE and any(words in said for words in _REFUSALS)
+        return self.blame.kind not in DEFINITE and says(self.key_line, _REFUSALS)
 
     @property
     def portable(self) -> bool:
         in_project = self.blame.kind == "subcommand" and self.family == "usage"
+        in_project |= self.blame.kind == "doubled"
         return self.family in _PORTABLE or self.tool != "shell" or in_project
 
     @property
@@ -133,7 +150,9 @@ def cause_of(run: Run, diagnosis: Diagnosis, root: object = None) -> Cause:
     elif nature != "work" or diagnosis.family == "unknown":  # a red test is not even parsed
         line = line_of(run, root)
         blamed = blame(line, diagnosis, run.output)
-        part, nature = _part(blamed, line) or command, _nature(blamed, line, diagnosis)
+        if _is_incident(blamed, line, diagnosis.key_line):
+            blamed, diagnosis = Blame("task"), attrs.evolve(diagnosis, nature="work")
+        part, nature = _part(blamed, line) or command, _nature(blamed, diagnosis)
     family, key_line = diagnosis.family, diagnosis.key_line
     return Cause(
         blamed,
@@ -148,22 +167,26 @@ def cause_of(run: Run, diagnosis: Diagnosis, root: object = None) -> Cause:
     )
 
 
-def _nature(blamed: Blame, line: Line, diagnosis: Diagnosis) -> str:
-    """The family's nature, unless the blamed part shows better."""
+def _is_incident(blamed: Blame, line: Line, said: str) -> bool:
+    """Whether a failure belongs to its moment: a scratch folder, prose run by a slip in quoting."""
     kind, names, word, folder = blamed
-    said = diagnosis.key_line
-    if kind == "doubled" or (
-        diagnosis.family == "state" and kind == "argument" and re.search(_STANDING, said)
-    ):
+    places = (folder or "", *names[:1], word if kind in ("path", "program") else "")
+    scratch = not line.cwd.startswith("/tmp/") and any(p.startswith("/tmp/") for p in places)
+    quoted = "`" in line.text and any(c.substituted and c.argv[:1] == [word] for c in line.commands)
+    prose = kind == "program" and (quoted or " " in word)
+    return scratch or prose or (kind != "glob" and says(said, NO_MATCH))
+
+
+def _nature(blamed: Blame, diagnosis: Diagnosis) -> str:
+    """The family's nature, unless the blamed part shows better."""
+    kind, names, _, _ = blamed
+    state, said = diagnosis.family == "state", diagnosis.key_line
+    if kind == "doubled" or (state and kind == "argument" and says(said, _STANDING)):
         return "lasting"
-    # Looking for what is not there is how agents find their way about, and so is a scratch folder.
+    # Looking for what is not there is how agents find their way about.
     looks = bool(names) and names[0] in LOOKERS and kind in ("path", "step", "argument")
-    scratch = not line.cwd.startswith("/tmp") and any(
-        place.startswith("/tmp/") for place in (folder or "", word if kind == "path" else "")
-    )
-    merging = diagnosis.family == "state" and "merge conflict" in said.lower()
     probing = looks and diagnosis.family != "config"
-    return "work" if probing or scratch or merging else diagnosis.nature
+    return "work" if probing or (state and says(said, ["merge conflict"])) else diagnosis.nature
 
 
 def _part(blamed: Blame, line: Line) -> str:
@@ -176,5 +199,10 @@ def _part(blamed: Blame, line: Line) -> str:
     if step and kind == "step":
         last = next((found for found in step.words[1:] if found.text == word), step.words[-1])
         return line.text[step.words[0].start : last.end]
-    inside = step and kind == "argument" and not any(o.startswith(word) for o in operands(step))
+    inside = (
+        step
+        and kind == "argument"
+        and "/" not in word
+        and not "".join(operands(step)[:1]).startswith(word)
+    )
     return " ".join([*names, *(["…"] if inside else ()), word])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 #: More than a briefing holds, as some may be muted or too long.
 _BRIEFING_CANDIDATES = 16
+#: So many single failures of one tool, with no fix, may stand in a briefing.
+_SLIPS = 2
 #: Families of failures that no edit in the project puts right.
 _BEYOND_REACH = ("transient", "ratelimit", "state")
 
@@ -52,7 +55,12 @@ def _is_named(workspace: Workspace, situation: Situation, gotcha: Gotcha) -> boo
 def _briefing(workspace: Workspace, gotchas: list[Gotcha]) -> Iterator[Hint]:
     ranked = sorted(gotchas, key=lambda gotcha: (-gotcha.score, gotcha.id))
     due = (g for g in ranked if g.briefed and not _is_there_now(workspace, g.cause.blame))
+    slips: Counter[tuple[str, ...]] = Counter()
     for gotcha in islice(due, _BRIEFING_CANDIDATES):
+        if gotcha.count == 1 and not gotcha.fix and (runs := gotcha.cause.blame.head):
+            slips[runs] += 1
+            if slips[runs] > _SLIPS:
+                continue
         yield attrs.evolve(wording.hint(gotcha), budget=wording.BRIEFING)
 
 
@@ -152,7 +160,8 @@ def _may_pass_now(
     """Whether the agent has just changed something on which the failure may well depend."""
     cause, standing = gotcha.cause, gotcha.standing
     only_here = [session for _, _, session, _ in standing] == [situation.session]
-    if not (cause.named or gotcha.repeated or len(standing) > 1 or only_here):
+    again = only_here and run.command.strip() == cause.command
+    if not (cause.named or gotcha.repeated or len(standing) > 1 or again):
         return True
     if situation.session is None or cause.family in _BEYOND_REACH or gotcha.cause.is_obstacle:
         return False

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from failmem.shell import is_assignment
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import Blame, letters, names
-from failmem_plugins.gotchas.edits import Edit
+from failmem_plugins.gotchas.edits import BACK, Edit, start_of
 from failmem_plugins.gotchas.hitting import blamed_words, has_part, hit_steps, surely_worked
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
@@ -96,6 +96,9 @@ def _pair(failed: Failed, old_step: Command, line: Line, step: Command) -> _Pair
 
 def _edits(pair: _Pair) -> Iterator[Found]:
     kind = pair.failed.blame.kind
+    if kind == "doubled":
+        yield from _from_the_start(pair)
+        return
     if kind == "glob":
         yield from _quoting(pair)
     elif kind == "flag":
@@ -113,7 +116,13 @@ def _edits(pair: _Pair) -> Iterator[Found]:
 
 
 #: Blames that are about where a command ran.
-_PLACED = ("path", "folder", "doubled")
+_PLACED = ("path", "folder")
+
+
+def _from_the_start(pair: _Pair) -> Iterator[Found]:
+    blame, step = pair.failed.blame, pair.new_step
+    if has_part(blame, step) and pair.line.locate(step) == start_of(blame):
+        yield Found(Edit(folder=BACK))
 
 
 def _quoting(pair: _Pair) -> Iterator[Found]:
@@ -315,7 +324,7 @@ def _other_destination(pair: _Pair) -> Iterator[Found]:
         folder = pair.line.locate(pair.new_step, pair.new_step.argv[1])
         meant = pair.failed.line.locate(pair.old_step, pair.old_step.argv[1])
         if folder and folder != meant and _leaf(folder) == _leaf(pair.old[1]):
-            yield Found(Edit(folder=folder), sure=pair.failed.blame.kind != "doubled")
+            yield Found(Edit(folder=folder))
 
 
 def _preparation(pair: _Pair) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
     from failmem_plugins.gotchas.lines import Line
 
 Splice = tuple[int, int, str]
+#: As an edit's folder: that from which a doubled path starts.
+BACK = ".."
 
 
 class Edit(NamedTuple):
@@ -65,7 +66,11 @@ class Edit(NamedTuple):
 
 def apply(edit: Edit, blame: Blame, line: Line, steps: Sequence[Command]) -> str | None:
     """The line with each of `steps` put right, or None if the edit does not fit them all."""
+    import shlex
+
     splices: list[Splice] = []
+    if edit.folder == BACK:
+        edit = edit._replace(folder=start_of(blame))
     for step in steps:
         if edit.quote:
             splices += [(w.start, w.end, shlex.quote(w.text)) for w in blamed_words(blame, step)]
@@ -81,6 +86,10 @@ def apply(edit: Edit, blame: Blame, line: Line, steps: Sequence[Command]) -> str
     for start, end, new in sorted(set(splices), reverse=True):
         text = text[:start] + new + text[end:]
     return text if text != line.text else None
+
+
+def start_of(blame: Blame) -> str:
+    return (blame.folder or "").removesuffix(blame.word).rstrip("/") or "."
 
 
 def _splice(edit: Edit, line: Line, step: Command) -> Splice | None:
@@ -119,6 +128,8 @@ def _renamed_flag(edit: Edit, line: Line, words: Sequence[Word]) -> Splice | Non
 
 def _opening(edit: Edit, line: Line, step: Command) -> Splice | None:
     """What goes before the line's first step, or takes the place of its `cd`."""
+    import shlex
+
     if not edit.folder:
         return 0, 0, f"{edit.first} && "
     moves = [command for command in line.commands if command.program in ("cd", "pushd")]

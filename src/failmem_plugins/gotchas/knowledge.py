@@ -182,7 +182,12 @@ class Gotcha:
     def briefed(self) -> bool:
         if self.sessions < 2 and not self.projects and self.days_idle > BRIEF_DAYS:
             return False
-        return self.state == "active" and (self.cause.nature != "work" or self.fix is not None)
+        cause = self.cause
+        if self.state != "active" or self.fix:
+            return self.state == "active"
+        # A long line of which no part is to blame will never be typed again.
+        one_off = cause.blame.kind == "task" and (len(cause.part) > 70 or cause.part.endswith("…"))
+        return cause.nature != "work" and (self.repeated or not one_off)
 
     @property
     def score(self) -> float:

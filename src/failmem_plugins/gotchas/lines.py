@@ -87,16 +87,17 @@ def flag_name(text: str) -> str:
 
 def is_name(text: str) -> bool:
     """Whether a word could be a subcommand, script or target, as against a path or a value."""
-    return re.fullmatch(r"[a-z][a-z_:-]*(?:\d[a-z_:-]*){0,2}", text) is not None
+    plain = all(sign.islower() or sign.isdigit() or sign in "_:-" for sign in text)
+    return plain and text[:1].isalpha() and sum(map(str.isdigit, text)) <= 2
 
 
 def leading(command: Command) -> list[Word]:
     """The program and the names that follow it, such as `gh pr diff` or `python -m pytest`."""
     found, rest = list(command.words[:1]), iter(command.words[1:])
-    interpreter = is_interpreter(command)
+    interpreter = is_interpreter(command) or command.program in ("npx", "bunx")
     for word in rest if command.program not in _WITHOUT_SUBCOMMANDS else ():
         if interpreter and (len(found) == 1 or found[-1].text == "-m"):
-            if word.text != "-m" and not re.fullmatch(r"[\w./~][\w./~-]*", word.text):
+            if word.text != "-m" and not re.fullmatch(r"[\w./~@][\w./~@-]*", word.text):
                 break
             found.append(word)
         elif word.text in _LEADING_OPTIONS and len(found) == 1:

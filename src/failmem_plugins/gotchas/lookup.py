@@ -65,7 +65,7 @@ def task_keys(run: Run) -> list[str]:
     return [task_key(name) for name in (run.command, run.description) if name and name.strip()]
 
 
-def keys_of(situation: Situation) -> list[str]:
+def _keys(situation: Situation) -> list[str]:
     run = situation.run
     keys = list(dict.fromkeys(tokens(run.command if run else " ".join(situation.files))))
     if run and situation.event == "after" and not _INSTALL_WORDS.isdisjoint(keys):
@@ -73,15 +73,18 @@ def keys_of(situation: Situation) -> list[str]:
     return keys[:_KEYS_LIMIT] + (task_keys(run) if run else [])
 
 
-def triggered(db: Connection, keys: list[str]) -> list[str]:
-    """The gotchas that stand, and that a command with these keys may be about."""
-    rows = db.execute(
+def triggered(workspace: Workspace, situation: Situation) -> list[str]:
+    """The gotchas that stand, and that the command or the files in hand may be about."""
+    start = situation.time - workspace.settings["gotchas.window_hours"] * 3600
+    rows = workspace.db.execute(
         "SELECT DISTINCT k.gotcha FROM json_each(?) AS wanted CROSS JOIN gotcha_keys AS k"
         " ON k.key = wanted.value AND k.gotcha IN ("
         "  SELECT gotcha FROM gotcha_keys WHERE key = wanted.value ORDER BY last DESC LIMIT ?)"
         " LEFT JOIN gotchas ON gotchas.id = k.gotcha"
-        " WHERE open OR k.gotcha IN (SELECT gotcha FROM gotcha_spread)",
-        (json.dumps(keys), _PER_KEY),
+        " WHERE open AND (nature = 'lasting' OR fixed OR gotchas.last >= ?"
+        "  OR (nature = 'passing' AND sessions > 2))"
+        " OR k.gotcha IN (SELECT gotcha FROM gotcha_spread)",
+        (json.dumps(_keys(situation)), _PER_KEY, start),
     )
     return sorted(id for (id,) in rows)
 

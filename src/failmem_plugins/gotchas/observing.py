@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from failmem.records import Record, digest
-from failmem_plugins.gotchas import effects, retiring
+from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.knowledge import Gotcha
 from failmem_plugins.gotchas.lines import line_of, main_steps, stored_run
@@ -29,9 +29,12 @@ def observe(
         if id and id not in fixed and _keep_fix(workspace, situation, failure):
             fixed.add(id)
             _tell(workspace, situation, Gotcha(workspace, id, situation.time))
-    for gotcha in (Gotcha(workspace, id, situation.time) for id in touched if id not in fixed):
-        if gotcha.open and (reason := retiring.reason(workspace, gotcha, situation)):
-            _retire(workspace, situation, gotcha, reason)
+    if others := [id for id in touched if id not in fixed]:
+        from failmem_plugins.gotchas import retiring
+
+        for gotcha in (Gotcha(workspace, id, situation.time) for id in others):
+            if gotcha.open and (reason := retiring.reason(workspace, gotcha, situation)):
+                _retire(workspace, situation, gotcha, reason)
     if hit:
         _tell(workspace, situation, Gotcha(workspace, hit, situation.time))
 
@@ -68,7 +71,9 @@ def _fix_in(workspace: Workspace, situation: Situation, failure: Record) -> Foun
     run, result, old = situation.run, situation.diagnosis, stored_run(failure)
     if not (run and result and old) or old.tool != run.tool:
         return None
-    if (old.command, old.cwd) == (run.command, run.cwd):
+    if (old.command, old.cwd) == (run.command, run.cwd) or (
+        result.failed and result.family != "code"
+    ):
         return None
     from failmem_plugins.gotchas.deriving import Failed, Found, derive
 
@@ -86,7 +91,7 @@ def _fix_in(workspace: Workspace, situation: Situation, failure: Record) -> Foun
     if result.failed:
         # A red test has at least been run, which the command that failed never was.
         steps = main_steps(line)
-        if result.family != "code" or len(steps) != 1 or blame.kind in ("step", "argument"):
+        if len(steps) != 1 or blame.kind in ("step", "argument"):
             return None
     since = effects.between(workspace, situation.session, failure.time, situation.time)
     failed = Failed(

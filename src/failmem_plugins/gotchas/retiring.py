@@ -64,7 +64,10 @@ def _is_among(blame: Blame, files: tuple[str, ...]) -> bool:
 def _is_same_task(workspace: Workspace, gotcha: Gotcha, run: Run) -> bool:
     """Whether this very command failed, here. If no part is blamed, its description will do."""
     whole = gotcha.cause.blame.kind == "task"
-    keys = lookup.task_keys(run)[: None if whole else 1]
+    # "Run the tests" is said of many commands, so they must at least open alike.
+    failed = gotcha.cause.command
+    alike = failed.split()[:2] == run.command.split()[:2] or failed == run.description
+    keys = lookup.task_keys(run)[: None if whole and alike else 1]
     query = "SELECT 1 FROM gotcha_keys WHERE gotcha = ? AND key = ?"
     if not any(workspace.db.execute(query, (gotcha.id, key)).fetchone() for key in keys):
         return False

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from failmem.model import Budget, Hint
 from failmem.text import code, one_line, quote
+from failmem_plugins.gotchas.edits import BACK
 
 if TYPE_CHECKING:
     from failmem_plugins.gotchas.causes import Cause
@@ -24,7 +25,7 @@ def subject(cause: Cause) -> str:
     if kind == "glob":
         return f"An unquoted {code(word)} in an argument"
     if kind == "doubled":
-        return f"A path that starts with {code(word)}, when the shell is in that folder already,"
+        return "The shell stays where a `cd` left it, and a path from the folder above then"
     text = code(cause.part or "a command", _PART_LIMIT)
     if kind == "module" and not cause.part.endswith(word):
         return f"Importing {code(word, _PART_LIMIT)} in {text}"
@@ -42,6 +43,8 @@ def _place(folder: str) -> str:
 def remedy(edit: Edit, cause: Cause) -> str:
     if edit.quote:
         return "putting the argument in quotes"
+    if edit.folder == BACK:
+        return "going back up first"
     if edit.folder:
         return f"running it in {_place(edit.folder)}"
     if edit.first:
