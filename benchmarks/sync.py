@@ -34,10 +34,12 @@ HISTORY_SECONDS = 25 * 86_400
 
 def learn_corpus(folder, runs):
     """Gives the log that the runs make, through real sessions."""
-    now = time.time() - HISTORY_SECONDS
+    now, sessions = time.time() - HISTORY_SECONDS, {}
+    for run in runs:
+        sessions.setdefault(run["session"], []).append(run)
     project = make_repository(folder / "clone", REMOTE)
     with failmem.Memory(project, home=folder / "home", clock=lambda: now) as memory:
-        for name, its_runs in itertools.groupby(runs, key=lambda run: run["session"]):
+        for name, its_runs in sessions.items():
             session = memory.session(name)
             session.start()
             for run in its_runs:
@@ -70,7 +72,8 @@ def copy_to_other_projects(sql, projects):
     sql.execute(
         """
         INSERT INTO failmem_records
-        SELECT CASE number WHEN 1 THEN project ELSE 'other-' || number END, position, key, added, line
+        SELECT CASE number WHEN 1 THEN project ELSE 'other-' || number END,
+            position, key, added, line
         FROM one, generate_series(1, %s) number ORDER BY position, number
         """,
         (projects,),

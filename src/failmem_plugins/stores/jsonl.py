@@ -10,7 +10,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -23,12 +23,15 @@ _BATCH_BYTES = 256 * 1024
 #: An append looks this far back for its ids, which stops two racing hooks from both writing one.
 _RECENT_BYTES = 128 * 1024
 _CHECKED_BYTES = 4096
+_FEW = 20
 
 
 class JsonlStore:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.name = str(path)
+        #: The last large append by its lines, which the index and a sync are about to read back.
+        self._written: dict[bytes, Record] = {}
 
     def append(self, records: Sequence[Record]) -> Sequence[Record]:
         try:
@@ -44,9 +47,12 @@ class JsonlStore:
             taken = {id for stone in _tombstones(file) for id in stone.data["ids"]}
             file.seek(max(0, size - _RECENT_BYTES))
             recent = file.read()
+            # For many records, one pass over the lines is quicker than a search for each.
+            near = set(map(_id_of, recent.split(b"\n"))) if len(records) > _FEW else None
             new, lines = [], []
             for record in records:
-                if record.id not in taken and not _holds(recent, record.id):
+                suspect = near is None or record.id in near
+                if record.id not in taken and not (suspect and _holds(recent, record.id)):
                     taken.add(record.id)
                     new.append(record)
                     lines.append(record.to_json().encode() + b"\n")
@@ -55,6 +61,7 @@ class JsonlStore:
             if new:
                 torn = recent[-1:] not in (b"", b"\n")
                 file.write(b"\n" * torn + b"".join(lines))
+            self._written = dict(zip(lines, new, strict=True)) if len(new) > _FEW else {}
             return new
 
     def read(self, cursor: str | None) -> Batch:
@@ -63,11 +70,12 @@ class JsonlStore:
             if cursor and cursor.startswith(f"{_position(status, status.st_size)}:"):
                 return Batch(cursor=cursor)
             with open(self.name, "rb") as file:
-                return _read(file, cursor)
+                return _read(file, cursor, self._written)
         except (FileNotFoundError, NotADirectoryError):
             return Batch(restart=cursor is not None)
 
     def erase(self, ids: Collection[str]) -> None:
+        self._written = {}
         with (
             files.locked(self._path.parent),
             open(self.name, "a+b", opener=files.open_private) as old,
@@ -136,7 +144,7 @@ def _resume(file: BinaryIO, status: os.stat_result, cursor: str) -> int | None:
     return None
 
 
-def _read(file: BinaryIO, cursor: str | None) -> Batch:
+def _read(file: BinaryIO, cursor: str | None, parsed: Mapping[bytes, Record]) -> Batch:
     status = os.fstat(file.fileno())
     resumed = _resume(file, status, cursor) if cursor else 0
     start = offset = file.seek(resumed or 0)
@@ -149,7 +157,7 @@ def _read(file: BinaryIO, cursor: str | None) -> Batch:
         if not rest or file.tell() > status.st_size:
             break
         try:
-            records.append(Record.from_json(line))
+            records.append(parsed.get(line) or Record.from_json(line))
         except ValueError:
             if not rest.endswith(b"\n"):
                 break  # still being written, or torn; the next append ends it

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 from failmem.errors import FailmemError, describe
 from failmem.ledger import read_all
 from failmem.records import TOMBSTONE, Batch, Record, Store
-from failmem_plugins.sync.peer import OutOfTime, Peer
+from failmem_plugins.sync.peer import OutOfTime, Peer, Silence
 from failmem_plugins.sync.progress import Progress
 from failmem_plugins.sync.travel import PRIVATE, erased_by, kind_of, rests_on, travels
 
@@ -28,8 +28,10 @@ if TYPE_CHECKING:
 
 #: An event's time for long work ends well before its deadline, and a sync may use this much more.
 _GRACE_SECONDS = 0.5
-#: Subagents start and end in crowds, so they sync only this long after the last sync.
-_SUBAGENT_SECONDS = 60
+#: For so long after a sync, a subagent's start does without; after a silent server, any start.
+_PAUSE_SECONDS = 60
+#: Indexing a batch takes long enough to overrun a hook's deadline, so a session stores it in parts.
+_HURRIED_RECORDS = 200
 #: Erasing rewrites the log, which past this size does not fit into a session's event.
 _HURRIED_ERASE_BYTES = 32 * 1024 * 1024
 
@@ -41,8 +43,10 @@ def sync_session(workspace: Workspace, situation: Situation) -> None:
     """Sync for as long as an agent can wait. `doctor` shows a failure until a sync works."""
     seconds = min(workspace.settings["sync.seconds"], workspace.seconds_left() + _GRACE_SECONDS)
     exchange = Exchange(workspace)
-    recent = 0 <= time.time() - exchange.progress.time < _SUBAGENT_SECONDS
-    if seconds > 0 and not (situation.agent and situation.event == "start" and recent):
+    recent = 0 <= time.time() - exchange.progress.time < _PAUSE_SECONDS
+    # An end always tries, as it may be this machine's last chance.
+    paused = situation.event == "start" and recent and (situation.agent or exchange.progress.silent)
+    if seconds > 0 and not paused:
         with suppress(FailmemError):
             exchange.run(seconds)
 
@@ -59,6 +63,7 @@ class Exchange:
         self._workspace = workspace
         self._shared = {kind for kind, setting in PRIVATE.items() if workspace.settings[setting]}
         self._answered = False
+        self._deadline = math.inf
         self.progress = Progress(workspace)
         self.peer_name = ""
         self.sent = self.fetched = self.erased = self.skipped = 0
@@ -67,13 +72,14 @@ class Exchange:
         """Raises FailmemError, unless all is exchanged or time runs out while records flow."""
         progress = self.progress
         progress.time, progress.error, progress.complete = time.time(), "", False
+        progress.silent, self._deadline = False, time.monotonic() + seconds
         try:
-            with closing(Peer(self._workspace, time.monotonic() + seconds)) as peer:
+            with closing(Peer(self._workspace, self._deadline)) as peer:
                 self._exchange(peer)
             progress.complete = True
         except Exception as error:
             if not (isinstance(error, OutOfTime) and self._answered and seconds < math.inf):
-                progress.error = describe(error)
+                progress.error, progress.silent = describe(error), isinstance(error, Silence)
                 _log.warning("%s", progress.error)
                 raise FailmemError(progress.error) from None
         finally:
@@ -140,9 +146,17 @@ class Exchange:
             if present := [id for id in named if workspace.get(id)]:
                 self._erase(named)
                 self.erased += len(present)
+            self._store([record for record in records if record.id not in named])
+
+    def _store(self, records: Sequence[Record]) -> None:
+        workspace = self._workspace
+        step = _HURRIED_RECORDS if workspace.hurried else len(records) + 1
+        for start in range(0, len(records), step):
+            if start and time.monotonic() > self._deadline:
+                raise OutOfTime("there was no time left")
             # The index's write lock keeps two processes from both appending one record.
-            with workspace.writing():
-                self.fetched += len(workspace.append([r for r in records if r.id not in named]))
+            with workspace.bulk():
+                self.fetched += len(workspace.append(records[start : start + step]))
 
     def _erase(self, ids: Collection[str]) -> None:
         workspace = self._workspace

@@ -26,6 +26,10 @@ class OutOfTime(FailmemError):
     pass
 
 
+class Silence(OutOfTime):
+    pass
+
+
 class Peer:
     """Calls a store in a thread that can be left behind, as a DNS look-up has no time limit."""
 
@@ -52,7 +56,7 @@ class Peer:
             with self._workspace.released():
                 answer, error = self._answers.get(timeout=wait)
         except Empty:
-            raise OutOfTime(f"the server did not answer within {wait:.1f} s") from None
+            raise Silence(f"the server did not answer within {wait:.1f} s") from None
         if error:
             raise error
         return cast(T, answer)

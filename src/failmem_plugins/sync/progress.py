@@ -29,12 +29,14 @@ class Progress:
         self.time = 0.0
         self.error = ""
         self.complete = False
+        #: It failed by waiting for the server in vain.
+        self.silent = False
         with suppress(OSError, ValueError, TypeError):
-            sent, fetched, time, error, complete = json.loads(self._path.read_bytes())
+            sent, fetched, time, error, complete, silent = json.loads(self._path.read_bytes())
             self.sent, self.time, self.error = dict(sent), float(time), str(error)
-            self.fetched, self.complete = fetched, complete
+            self.fetched, self.complete, self.silent = fetched, complete, silent
 
     def save(self) -> None:
         """Racing processes may overwrite each other: an older place only repeats some work."""
-        fields = [self.sent, self.fetched, self.time, self.error, self.complete]
+        fields = [self.sent, self.fetched, self.time, self.error, self.complete, self.silent]
         files.replace(self._path, json.dumps(fields))

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
@@ -13,6 +14,7 @@ from urllib.parse import quote
 import pytest
 
 from failmem_plugins.sync import failmem_checks
+from failmem_plugins.sync.progress import Progress
 from tests.e2e.packages.fleet.machines import fail_and_fix, on_server, wait_until
 from tests.e2e.postgres import PASSWORD
 from tests.support import DAY, FAILMEM
@@ -56,7 +58,37 @@ def test_only_start_and_end_go_to_the_network_and_a_silent_server_is_left(machin
         assert "`git" in one.briefing().text
         silent.settimeout(60)
         silent.accept()[0].close()
-        assert sync_checks(one)[0].status == "fault"
+        (check,) = sync_checks(one)
+        assert check.status == "fault" and "did not answer" in check.message
+        waited = Progress(one.workspace).time
+        one.briefing()
+        assert Progress(one.workspace).time == waited
+        session.end()
+        assert Progress(one.workspace).time > waited
+
+
+def test_syncs_that_run_out_of_time_fetch_everything_in_the_end(machine):
+    sender, hurried = machine(), machine(seconds=0.4)
+    write_notes(sender, 12_000)
+    sender.cli("sync")
+
+    def fetched_all():
+        hurried.memory.session("one").end()
+        return len(hurried.logged("note")) >= 12_000
+
+    wait_until(fetched_all)
+    assert hurried.logged() == sender.logged()
+
+
+def test_threads_of_one_memory_sync_at_once(machine, sql):
+    sender, busy = machine(), machine()
+    write_notes(sender, 1500)
+    sender.cli("sync")
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(lambda _: busy.learn(), range(24)))
+    assert len(busy.logged("failure")) == 24
+    assert busy.logged() == sorted(record["id"] for record in on_server(sql))
+    assert not (busy.home / "errors.jsonl").exists()
 
 
 def test_clocks_that_disagree_lose_nothing(machine):
