@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import failmem
-from failmem_plugins.lessons import changes, reading, shelf, walking
+from failmem_plugins.lessons import changes, indexing, reading, shelf, walking
 from tests.lessons.shelving import held, lesson, shown, write
 from tests.support import cli, git
 
@@ -241,7 +241,10 @@ def test_a_new_process_reads_only_what_changed(project, memory, monkeypatch):
     assert read == ["b.md"]
 
 
-def test_indexing_goes_on_in_steps_and_an_edit_goes_first(project, user, memory, workspace):
+def test_indexing_goes_on_in_steps_and_an_edit_goes_first(
+    project, user, memory, workspace, monkeypatch
+):
+    monkeypatch.setattr(indexing, "_BATCH_SECONDS", 600)
     for number in range(100):
         write(user / f".agents/lessons/n{number:02}.md", f"match: {{keywords: [word{number}]}}")
     write(user / ".agents/lessons/z.md", FRONT + "\nsession_categories: [code]")

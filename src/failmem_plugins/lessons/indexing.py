@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from failmem.ranking import Collection, Field
@@ -16,7 +17,7 @@ from failmem_plugins.lessons.lesson import Lesson, stem_of
 if TYPE_CHECKING:
     from failmem import Workspace
 
-_BATCH = 32
+_BATCH, _BATCH_SECONDS = 32, 0.04
 _WAITING = Lesson("waiting").to_json()
 
 
@@ -32,10 +33,8 @@ def update(workspace: Workspace, root: str) -> None:
         folder = _register(workspace, root, listing)
         waiting = _mark_changed(workspace, folder, listing, stamps)
     while waiting:
-        from failmem_plugins.lessons.reading import read
-
-        batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
-        lessons = [(path, *read(root, path, supplied.get(path))) for path in batch]
+        lessons = list(_read_some(root, waiting[:_BATCH], supplied))
+        del waiting[: len(lessons)]
         with workspace.writing():
             for path, lesson, topic in lessons:
                 _store(workspace, folder, path, stamps[path], lesson, topic)
@@ -49,6 +48,19 @@ def update(workspace: Workspace, root: str) -> None:
                 "UPDATE lesson_folders SET signature = ?, contents = ? WHERE id = ?",
                 (signature_of(settled), "\n".join(listing.stamps), folder),
             )
+
+
+def _read_some(
+    root: str, paths: Sequence[str], supplied: Mapping[str, Mapping[str, list[str]]]
+) -> Iterator[tuple[str, Lesson, list[Field]]]:
+    """At least one, and no more than keeps a step short on a busy machine."""
+    from failmem_plugins.lessons.reading import read
+
+    until = time.monotonic() + _BATCH_SECONDS
+    for path in paths:
+        yield path, *read(root, path, supplied.get(path))
+        if time.monotonic() > until:
+            return
 
 
 def _register(workspace: Workspace, root: str, listing: walking.Listing) -> int:

@@ -19,6 +19,8 @@ from failmem_plugins.lessons.lesson import Lesson, Problem, Trigger, stem_of
 
 MAX_BYTES = 256 * 1024
 MAX_KEYWORD = 200
+#: For compiling the patterns of one file.
+_PATTERN_SECONDS = 0.5
 
 _STATUSES = ("active", "automated", "deprecated", "archived")
 _LISTS = {"keywords": "keyword", "patterns": "pattern", "tools": "tool", "globs": "glob"}
@@ -157,11 +159,11 @@ def _is_true(document: Document, name: str) -> bool:
 
 
 def _usable(triggers: Iterator[Trigger], problems: list[Problem]) -> Iterator[Trigger]:
-    for trigger in triggers:
-        kind, value, line = trigger
+    searcher = patterns.Searcher(total=_PATTERN_SECONDS)
+    for kind, value, line in triggers:
         try:
             if kind == "pattern":
-                patterns.compiled(value)
+                searcher.search(value, "", ignore_case=True, lines=True)
             elif kind == "glob":
                 value = value.strip("\"'")
                 if any(value.count(a) != value.count(b) for a, b in ("[]", "{}")):
