@@ -10,6 +10,7 @@ import gzip
 import json
 import os
 import random
+import re
 import statistics
 import sysconfig
 import tempfile
@@ -38,12 +39,39 @@ def measures(rows):
     }
 
 
-def score_queries(memory, queries, show_misses):
-    rows = []
+def answers(memory, queries):
+    """Each event, with the lessons that it was given and those that it should have been."""
+    held = {f"{item.hint.id}.md" for item in memory._workspace.items()}
     for query in map(json.loads, queries.read_text(encoding="utf-8").splitlines()):
         advice = memory.recall(**{query["kind"]: query["text"]}, category=query["category"])
         given = {f"{hint.id}.md" for hint in lessons_in(advice)[:3]} - set(query["acceptable"])
-        wanted = set(query["relevant"])
+        yield query, given, set(query["relevant"]) & held
+
+
+def score_parts(lessons, queries, size):
+    """The same events against each few of the lessons alone, as most people have only a few."""
+    active = re.compile(r"^status: active$", re.MULTILINE)
+    paths = [p for p in sorted(lessons.rglob("*.md")) if active.search(p.read_text("utf-8"))]
+    random.Random(0).shuffle(paths)
+    rows, spoken = [], []
+    for start in range(0, len(paths), size):
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["FAILMEM_LESSONS_DIRS"] = os.path.join(folder, "lessons")
+            for path in paths[start : start + size]:
+                copy = Path(folder, "lessons", path.relative_to(lessons))
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(path.read_bytes())
+            with failmem.Memory(name="part", home=Path(folder, "home")) as memory:
+                for query, given, wanted in answers(memory, queries):
+                    rows.append((len(given & wanted), len(given), len(wanted)))
+                    spoken += [] if query["relevant"] else [bool(given)]
+    found = measures(rows) | {"silent": 1 - statistics.mean(spoken)}
+    print(f"{size} lessons at a time:", ", ".join(f"{k} {v:.2f}" for k, v in found.items()))
+
+
+def score_queries(memory, queries, show_misses):
+    rows = []
+    for query, given, wanted in answers(memory, queries):
         rows.append((len(given & wanted), len(given), len(wanted)))
         if show_misses and given != wanted:
             print(f"{query['id']}: missed {sorted(wanted - given)}, extra {sorted(given - wanted)}")
@@ -125,6 +153,8 @@ def main():
                 score_replay(memory, arguments.replay)
         if (errors := Path(home, "errors.jsonl")).exists():
             raise SystemExit(errors.read_text(encoding="utf-8"))
+    for size in (3, 13):
+        score_parts(arguments.lessons, arguments.queries, size)
 
 
 if __name__ == "__main__":

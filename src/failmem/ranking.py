@@ -27,6 +27,7 @@ _K1, _B = 1.2, 0.75
 _LONG_QUERY = 16  # terms; past this, the evidence needed grows in step with the query
 _RUNNER_UP = 5  # the score at this rank is what documents get by chance
 _LEAST_CHANCE = 0.4  # stands in for that score where there are too few documents to measure it
+_ENOUGH = 60  # documents to tell which words are common
 _UNSEEN = 20  # imagined further documents, so that a word can be rare among a handful
 _POSTED, _PROBES, _POSTINGS, _CANDIDATES = 96, 24, 16, 12
 
@@ -102,6 +103,9 @@ class Bar(NamedTuple):
     evidence: float = 0.8
     #: How much of the runner-up's score is taken off, as what documents get by chance.
     chance: float = 0.5
+    #: What is asked on top in a small collection, where every word looks rare and no better
+    #: document shows a match to be weak.
+    doubt: float = 0.0
 
 
 def terms(text: str) -> list[str]:
@@ -255,7 +259,7 @@ def search(
     ]
     found.sort(key=lambda match: (-match.score, match.key))
     runner_up = found[_RUNNER_UP - 1].score if len(found) >= _RUNNER_UP else 0
-    chance = max(runner_up, _LEAST_CHANCE) * bar.chance
+    chance = max(runner_up, _LEAST_CHANCE) * bar.chance + bar.doubt * max(0, 1 - size / _ENOUGH)
     words = [stem for stem in stems if not _is_debris(stem)]
     length = max(len(set(words)), len(words) / 2)  # code and logs say few words many times
     needed = bar.evidence * math.cbrt(1 + (length / _LONG_QUERY) ** 3)

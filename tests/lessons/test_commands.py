@@ -153,7 +153,10 @@ def test_recall_explains_and_records_nothing(project, run, home):
 
 def test_recall_explains_a_near_miss(project, run):
     lesson(project, "a", "pep 668", title="Virtual environments", body="## Rule\nUse virtual ones.")
-    assert "weak: its topic scores" in run("recall", "a virtual thing", "--explain")[1]
+    assert (
+        "weak: its topic scores"
+        in run("recall", "which environment is the virtual thing in", "--explain")[1]
+    )
 
 
 def test_recall_takes_output_files_and_stdin(project, run):

@@ -89,10 +89,13 @@ def test_patterns_see_lines(project, memory):
 
 def test_a_skill_fires_on_its_name_unless_only_people_may_call_it(project, memory):
     write(project / "skills/fill-pdf/SKILL.md", "name: fill-pdf")
-    write(project / "skills/ship/SKILL.md", "name: ship\ndisable-model-invocation: true")
+    write(
+        project / "skills/ship/SKILL.md",
+        "name: ship\ndescription: Release to production now\ndisable-model-invocation: true",
+    )
     for text in ("use fill-pdf", "Fill PDF now", "fillpdf"):
         assert shown(memory.recall(text)) == ["fill-pdf"]
-    assert not memory.recall("ship it")
+    assert not memory.recall("ship: release to production now")
 
 
 def test_globs_see_files_that_a_prompt_or_command_names(project, memory):
@@ -237,3 +240,9 @@ def test_a_holdout_is_named_in_any_usual_way(project, monkeypatch, variable, nam
     with failmem.Memory(project) as memory:
         advice = memory.session().prompt("frobnicate")
     assert (shown(advice), held(advice)) == (["git/prerebase"], {"git/rebase": "holdout"})
+
+
+def test_among_a_few_lessons_two_stray_words_are_not_a_topic(project, memory):
+    lesson(project, "a", "pep 668", title="Shared branches need protection")
+    assert not memory.recall("protection money is shared out")
+    assert memory.recall("which protection do shared branches have")

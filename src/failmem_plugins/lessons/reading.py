@@ -63,7 +63,8 @@ def parse(
     triggers = list(_usable(_triggers(document), problems))
     summary = redact("\n".join(_text(document, name) for name in ("description", "when_to_use")))
     state = _state(document, problems)
-    if state == "active" and not triggers and not summary.strip():
+    has_topic = not _is_true(document, "disable_model_invocation")
+    if state == "active" and not triggers and not (has_topic and summary.strip()):
         state = "inert"
     title, body = sections.titled(redact(document.body))
     title = title or redact(_text(document, "title") or _text(document, "name")) or stem_of(path)
@@ -80,7 +81,7 @@ def parse(
         triggers=[t for t in triggers if t.kind != "glob" or not t.value.startswith("!")],
         problems=sorted(problems),
     )
-    if state != "active":
+    if state != "active" or not has_topic:
         return lesson, []
     tags = [value.text for name in ("tags", "metadata.tags") for value in _list(document, name)]
     names = [t.value for t in triggers if t.kind == "keyword"] + [_text(document, "name"), *tags]
