@@ -1,9 +1,10 @@
-"""What grudges, rules and gotcha-memory's log add to an event, in milliseconds of CPU.
+"""What grudges, rules, incidents and gotcha-memory's log add to an event, in ms of CPU.
 
     python benchmarks/curated.py [--sizes 0 100 2000] [--rounds 15]
 
-Each size has that many grudges (on as many files), rules, and lines in `failures.jsonl`. A hook is
-a new process, and its least time is given. In process it is the median of `before` plus `after`.
+Each size has that many grudges (on as many files), rules, incidents and lines in `failures.jsonl`.
+A hook is a new process, and its least time is given; the sizes take turns, so that a busy machine
+slows them alike. In process it is the median of `before` plus `after`.
 """
 
 import argparse
@@ -22,19 +23,37 @@ from pathlib import Path
 import failmem
 from failmem_plugins.grudges import shelving
 from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.incidents.remembering import remember
 
 COMMANDS = {"other command": "git status --short", "read with a grudge": "cat src/m0.py"}
 FAILURE = "Exit code 2\nmake: *** No rule to make target 'html'.  Stop."
 
 
+def incident(word):
+    cause = dict.fromkeys(("component", "evidence", "recommended_change", "verification"), word)
+    return {
+        "summary": word,
+        "classification": "real_failure",
+        "expectation": dict.fromkeys(("invariant", "source", "evidence"), word),
+        "observed": dict.fromkeys(("outcome", "impact"), word),
+        "cause": cause | {"layer": "unknown", "failure_mode": "unknown"},
+        "lesson": dict.fromkeys(("rule", "prevention", "verification"), f"Look at {word} first"),
+    }
+
+
 def fill(project, size):
+    subprocess.run(["git", "init", "-q", project], check=True)
     chance, store = random.Random(0), project / ".claude" / "gotchas"
     (project / "src").mkdir(parents=True)
     (project / "src" / "m0.py").write_text("total = 1\n" * 300)
+    (project / "notes.txt").write_text("total = 1\n" * 300)
     workspace = failmem.Memory(project)._workspace
+    words = ["".join(chance.choices("abcdefghijklmnoprstuw", k=7)) for _ in range(size)]
+    for word in words:
+        remember(workspace, incident(word))
     rules, failures = [], []
-    for number in range(size):
-        name, word = f"src/m{number}.py", "".join(chance.choices("abcdefghijklmnoprstuw", k=7))
+    for number, word in enumerate(words):
+        name = f"src/m{number}.py"
         (project / name).write_text("total = 1\n" * 300)
         grudge = Grudge(f"bug {word}", (name,), signature=rf"{word}\(\w+\)", date="2026-03-04")
         shelving.write(workspace, grudge, time.time())
@@ -55,21 +74,30 @@ def child_time(command, stdin=""):
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 
 
-def hook_times(project, rounds):
+def events(project):
     def tool(name, **given):
         return {"hook_event_name": "PostToolUse", "tool_name": name, "tool_input": given}
 
-    events = {name: tool("Bash", command=command) for name, command in COMMANDS.items()}
-    events["edit with a grudge"] = tool("Edit", file_path=str(project / "src" / "m0.py"))
     failed = {"hook_event_name": "PostToolUseFailure", "error": FAILURE}
-    events["failure"] = tool("Bash", command="make html") | failed
+    return {
+        **{name: tool("Bash", command=command) for name, command in COMMANDS.items()},
+        "other read": tool("Read", file_path=str(project / "notes.txt")),
+        "other edit": tool("Edit", file_path=str(project / "notes.txt")),
+        "other prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "Add a dark theme"},
+        "edit with a grudge": tool("Edit", file_path=str(project / "src" / "m0.py")),
+        "failure": tool("Bash", command="make html") | failed,
+    }
+
+
+def hook_times(projects, rounds):
     hook = [sys.executable, "-E", "-P", "-m", "failmem", "hook", "claude-code"]
-    times = {}
-    for number, (name, event) in itertools.product(range(rounds), events.items()):
+    times = {project: {} for project in projects}
+    for number, name, project in itertools.product(range(rounds), events(Path()), projects):
         payload = {"session_id": f"{name}{number}", "cwd": str(project), "tool_response": {}}
-        times.setdefault(f"hook: {name}", []).append(child_time(hook, json.dumps(payload | event)))
-        times.setdefault("bare Python", []).append(child_time([sys.executable, "-c", "pass"]))
-    return {name: min(values) for name, values in times.items()}
+        taken = child_time(hook, json.dumps(payload | events(project)[name]))
+        times[project].setdefault("bare Python", []).append(child_time([sys.executable, "-c", ""]))
+        times[project].setdefault(f"hook: {name}", []).append(taken)
+    return [{name: min(values) for name, values in found.items()} for found in times.values()]
 
 
 def library_time(project, command, rounds):
@@ -84,16 +112,18 @@ def library_time(project, command, rounds):
     return statistics.median(times)
 
 
-def measure(size, rounds):
+def measure(sizes, rounds):
     with tempfile.TemporaryDirectory() as folder:
-        project = Path(folder).resolve() / "project"
         os.environ.clear()
-        os.environ.update(HOME=folder, FAILMEM_HOME=f"{folder}/home", PATH=os.defpath)
-        subprocess.run(["git", "init", "-q", project], check=True)
-        found = {"first reading": fill(project, size)} | hook_times(project, rounds)
-        for name, command in COMMANDS.items():
-            found[f"in process: {name}"] = library_time(project, command, rounds)
-        return found
+        os.environ.update(HOME=folder, PATH=os.defpath, FAILMEM_INCIDENTS_SEMANTIC="false")
+        projects = [Path(folder).resolve() / f"project{size}" for size in sizes]
+        readings = list(map(fill, projects, sizes))
+        results = hook_times(projects, rounds)
+        for found, project, reading in zip(results, projects, readings, strict=True):
+            found["first reading"] = reading
+            for name, command in COMMANDS.items():
+                found[f"in process: {name}"] = library_time(project, command, rounds)
+        return results
 
 
 def main():
@@ -101,7 +131,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[0, 100, 2000])
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
-    results = [measure(size, arguments.rounds) for size in arguments.sizes]
+    results = measure(arguments.sizes, arguments.rounds)
     print(f"{'':32}", *(f"{size:8}" for size in arguments.sizes))
     for name in results[0]:
         print(f"{name:32}", *(f"{result[name]:8.1f}" for result in results))
