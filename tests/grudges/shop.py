@@ -2,7 +2,7 @@
 
 import json
 
-from failmem_plugins.grudges import actions
+from failmem_plugins.grudges import querying, recording
 from tests.support import git
 
 SYMPTOM = "total is a cent short"
@@ -27,10 +27,10 @@ class Shop:
         return git(self.root, "rev-parse", "HEAD")
 
     def add(self, symptom=SYMPTOM, files=("src/cart.py",), **more):
-        return actions.record(self.workspace, symptom=symptom, files=files, **more)
+        return recording.record(self.workspace, symptom=symptom, files=files, **more)
 
     def query(self, *files, **options):
-        return actions.query(self.workspace, files, **options)
+        return querying.query(self.workspace, files, **options)
 
     def symptoms(self, *files, **options):
         return [grudge.symptom for grudge in self.query(*files, **options).grudges]

@@ -8,9 +8,10 @@ import pytest
 
 import failmem
 from failmem.ledger import read_all
-from failmem_plugins.grudges import actions, book, shelving
+from failmem_plugins.grudges import book, inspecting, shelving
 from failmem_plugins.grudges.book import Grudgebook
-from failmem_plugins.grudges.grudge import Grudge, split
+from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges.grudgefile import split
 from failmem_plugins.grudges.paths import tidy
 from tests.grudges.shop import SYMPTOM
 from tests.support import DAY, make_repository
@@ -84,7 +85,7 @@ def test_a_file_as_people_save_it_reads_the_same(shop, save):
             name="a.md",
         )
     ]
-    assert actions.problems(shop.workspace) == []
+    assert inspecting.problems(shop.workspace) == []
 
 
 @pytest.mark.parametrize(
@@ -104,14 +105,14 @@ def test_a_bad_file_is_named_and_costs_only_itself(shop, monkeypatch, spoil, cau
     shop.shelve(shop.page(symptom="good", anti_pattern_signature=None), "good.md")
     bad = shop.shelve(spoil(shop), "bad.md")
     assert shop.symptoms("src/cart.py") == ["good"]
-    (problem,) = actions.problems(shop.workspace)
+    (problem,) = inspecting.problems(shop.workspace)
     assert str(bad) in problem and cause in problem
 
 
 def test_a_date_that_could_be_two_days_is_named(shop):
     shop.shelve(shop.page(date_fixed="03/04/2026"))
     assert shop.symptoms("src/cart.py") == [SYMPTOM]
-    (problem,) = actions.problems(shop.workspace)
+    (problem,) = inspecting.problems(shop.workspace)
     assert "03/04/2026" in problem and "YYYY-MM-DD" in problem
 
 
@@ -124,9 +125,7 @@ def test_a_dead_end_is_read(shop):
     bug = dict.fromkeys(["symptom", "root_cause", "date_fixed", "fixed_in_commit"])
     end = {"kind": '"dead_end"', "approach": "floats", "reason_failed": "drift"}
     shop.shelve(shop.page(**bug, **end, date="2026-01-02"))
-    assert (
-        "☠ floats (dead end 2026-01-02)\n      root cause: drift" in shop.query("src/cart.py").text
-    )
+    assert "☠ floats (dead end 2026-01-02)\n      reason: drift" in shop.query("src/cart.py").text
 
 
 def test_a_newline_cannot_add_keys_or_end_the_header(shop):
@@ -150,7 +149,7 @@ def test_a_write_into_any_repository_is_refused(shop, tmp_path, monkeypatch, ins
     make_repository(tmp_path / "other")
     (tmp_path / "link").symlink_to(tmp_path / inside)
     monkeypatch.setenv("CRUCIBLE_GRUDGE_DIR", str(tmp_path / "link" / "book"))
-    with pytest.raises(failmem.FailmemError, match="inside the repository"):
+    with pytest.raises(failmem.FailmemError, match="below the repository"):
         shop.add()
     assert not (tmp_path / inside / "book").exists()
 

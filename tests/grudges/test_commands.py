@@ -90,3 +90,8 @@ def test_stats_and_cull(shop):
     culled = cli("grudge", "query", "--stats", "--cull", cwd=shop.root)
     assert culled.stderr == "grudge: culled 1 settled grudge(s) for project\n"
     assert culled.stdout.startswith(str(shop.shelf))
+
+
+def test_a_dry_run_of_nothing_is_a_usage_error(shop):
+    done = cli("grudge", "query", "--dry-run", cwd=shop.root)
+    assert done.returncode == 2 and "--dry-run goes with --cull" in done.stderr

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import failmem
-from failmem_plugins.grudges import actions
+from failmem_plugins.grudges import culling, querying, recording
 from tests.grudges.shop import SYMPTOM
 from tests.support import DAY, git
 
@@ -41,7 +41,7 @@ def test_entries(shop, entry, file, matches):
 
 @pytest.mark.parametrize("file", ["../outside.py", "/etc/hosts", "src/../.."])
 def test_a_path_outside_the_repository_is_refused(shop, file):
-    with pytest.raises(failmem.FailmemError, match="inside"):
+    with pytest.raises(failmem.FailmemError, match="below"):
         shop.add(files=["src/cart.py", file])
 
 
@@ -53,7 +53,7 @@ def test_a_worktree_sees_them(shop, tmp_path):
 
 def test_they_outlive_the_worktree_that_recorded_them(shop, tmp_path):
     git(shop.root, "worktree", "add", "-q", tmp_path / "branch")
-    actions.record(shop.workspace.at(tmp_path / "branch"), symptom="there", files=["src/cart.py"])
+    recording.record(shop.workspace.at(tmp_path / "branch"), symptom="there", files=["src/cart.py"])
     git(shop.root, "worktree", "remove", tmp_path / "branch")
     assert seen_from(shop.root) == ["there"]
 
@@ -85,7 +85,7 @@ def test_renames_are_followed_staged_and_committed(shop):
     git(shop.root, "mv", "src", "lib")
     shop.commit("Move")
     assert seen_from(shop.root, "lib/basket.py") == shop.symptoms("lib/basket.py") == [SYMPTOM]
-    assert shop.symptoms("lib/tax.py") == [] and actions.cull(shop.workspace) == []
+    assert shop.symptoms("lib/tax.py") == [] and culling.cull(shop.workspace) == []
 
 
 def test_a_bug_that_comes_back_in_a_renamed_file_is_one_grudge(shop, clock):
@@ -112,8 +112,8 @@ def test_culling_sets_aside_only_what_is_on_no_branch(shop):
     kept = [shop.add(files=["new.py"]).path, shop.shelve(shop.page(files_touched="[oops"))]
     gone = shop.add(files=["gone.py"]).path
     text = gone.read_text()
-    assert actions.cull(shop.workspace, dry_run=True) == [str(gone)] and gone.exists()
-    assert actions.cull(shop.workspace) == [str(gone)]
+    assert culling.cull(shop.workspace, dry_run=True) == [str(gone)] and gone.exists()
+    assert culling.cull(shop.workspace) == [str(gone)]
     assert sorted(shop.shelf.iterdir()) == sorted(kept)
     assert (shop.shelf.parent / "culled" / gone.name).read_text() == text
 
@@ -138,7 +138,7 @@ def test_signatures(shop, signature, code, matches):
 
 
 def test_patterns_work_off_the_main_thread_and_share_one_limit(shop, monkeypatch):
-    monkeypatch.setattr(actions, "SECONDS_A_QUERY", 0.05)
+    monkeypatch.setattr(querying, "SECONDS_A_QUERY", 0.05)
     shop.write("other.py", "round(total)\n" + "a" * 60 + "!")
     shop.shelve(shop.page(), "0.md")
     for name in "12":
@@ -148,3 +148,12 @@ def test_patterns_work_off_the_main_thread_and_share_one_limit(shop, monkeypatch
         found = pool.submit(shop.query, "other.py", with_signatures=True).result()
     assert [grudge.symptom for grudge in found.grudges] == [SYMPTOM]
     assert "no answer within" in found.warnings[0] and "used up the time" in found.warnings[1]
+
+
+def test_a_query_for_a_folder_finds_the_grudges_below_it(shop):
+    shop.write("sr/other.py")
+    shop.add()
+    assert shop.symptoms("src") == shop.symptoms("src/") == shop.symptoms(".") == [SYMPTOM]
+    assert shop.query(".").warnings == []
+    assert shop.symptoms("sr") == shop.symptoms(".", cwd=str(shop.root / "sr")) == []
+    assert shop.symptoms("") == shop.symptoms(" ") == []

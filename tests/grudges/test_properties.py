@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem_plugins.grudges import grudge, paths, signatures
+from failmem_plugins.grudges import grudgefile, paths, signatures
 from failmem_plugins.grudges.grudge import Grudge
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -18,8 +18,8 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=12).map
 @given(texts, texts, texts, st.lists(texts, max_size=3))
 def test_what_is_written_is_read_back(symptom, cause, signature, files):
     written = Grudge(symptom, tuple(files), cause, signature, "0000000", "2026-03-04").cleaned()
-    text = grudge.write(written, "shop", "/srv/shop", {})
-    assert grudge.parse(*grudge.split(text), name="") == written
+    text = grudgefile.write(written, "shop", "/srv/shop", {})
+    assert grudgefile.parse(*grudgefile.split(text), name="") == written
 
 
 @quick
@@ -27,8 +27,8 @@ def test_what_is_written_is_read_back(symptom, cause, signature, files):
 def test_any_header_gives_only_paths_inside_the_root(header, files):
     found = Grudge()
     with suppress(ValueError):
-        parts = grudge.split(f"---\n{header}\nfiles_touched: [{files}]\n---\n")
-        found = grudge.parse(*parts, name="")
+        parts = grudgefile.split(f"---\n{header}\nfiles_touched: [{files}]\n---\n")
+        found = grudgefile.parse(*parts, name="")
     for entry in found.files:
         assert not entry.startswith("/") and ".." not in entry.split("/")
 
@@ -45,7 +45,7 @@ def test_tidying_a_path_twice_changes_nothing(path):
     st.text("ab ", max_size=4),
 )
 def test_the_quick_look_misses_no_signature(signature, text):
-    opening = signatures._opening(signature)
-    assert opening in signature
+    clues = signatures.clues(signature)
+    assert any(clue in signature for clue in clues)
     with suppress(re.error):
-        assert opening in text or not re.search(signature, text)
+        assert any(clue in text for clue in clues) or not re.search(signature, text)

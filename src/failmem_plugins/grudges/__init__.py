@@ -27,10 +27,12 @@ _TYPES = ("grudge", "grudge_shelving", "grudge_sighting")
 def failmem_tables() -> str:
     return """
     CREATE TABLE grudges (
-        record TEXT PRIMARY KEY, id TEXT, time REAL, suffixes TEXT, shelved INT, data TEXT);
+        record TEXT PRIMARY KEY, id TEXT, time REAL, shelved INT,
+        suffixes TEXT, clues TEXT, data TEXT);
     CREATE INDEX grudges_by_id ON grudges (id);
     CREATE INDEX grudges_with_signatures ON grudges (time) WHERE suffixes NOTNULL;
     CREATE TABLE grudge_anchors (anchor TEXT, id TEXT, PRIMARY KEY (anchor, id)) WITHOUT ROWID;
+    CREATE TABLE grudge_names (name TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE grudge_sightings (
         session TEXT, file TEXT, id TEXT, time REAL, data TEXT,
         PRIMARY KEY (session, file, id)) WITHOUT ROWID
@@ -59,7 +61,7 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     if situation.live and situation.event in ("edited", "after"):
         files = _touched(workspace, situation)
         if written := [file for file in files if files[file]]:
-            from failmem_plugins.grudges.hints import look_for_returns
+            from failmem_plugins.grudges.sightings import look_for_returns
 
             look_for_returns(workspace, situation, written)
 
@@ -79,14 +81,14 @@ def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
 
 @hookimpl
 def failmem_items(workspace: Workspace) -> Iterable[Item]:
-    from failmem_plugins.grudges.actions import items
+    from failmem_plugins.grudges.inspecting import items
 
     return items(workspace)
 
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> Iterable[Check]:
-    from failmem_plugins.grudges.actions import checks
+    from failmem_plugins.grudges.inspecting import checks
 
     return checks(workspace)
 
@@ -99,9 +101,11 @@ def failmem_commands() -> Iterable[Command]:
 
 
 def _touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:
-    """The event's files, each with whether it was written. None matter while no grudge is held."""
-    if not workspace.db.execute("SELECT 1 FROM grudges LIMIT 1").fetchone():
+    """The event's files, each with whether it was written. None if no grudge is concerned."""
+    root = workspace.project.root
+    if root is None or not workspace.db.execute("SELECT 1 FROM grudges LIMIT 1").fetchone():
         return {}
+    from failmem_plugins.grudges.screening import may_concern
     from failmem_plugins.grudges.touching import touched
 
-    return touched(workspace, situation)
+    return touched(workspace, situation) if may_concern(workspace, situation, root) else {}

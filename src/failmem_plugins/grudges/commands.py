@@ -35,7 +35,7 @@ def _configure(parser: ArgumentParser) -> None:
     add.add_argument("--from-commit", metavar="REV", help="take files, commit and symptom from it")
 
     query = actions.add_parser("query", help="list the fixed bugs of some files")
-    query.set_defaults(grudge_action=_query)
+    query.set_defaults(grudge_action=_query, usage_error=query.error)
     query.add_argument("files", nargs="*", metavar="FILE")
     query.add_argument("--with-signatures", action="store_true", help="also search the files")
     query.add_argument("--limit", type=_count, default=5, metavar="N", help="show N at most (5)")
@@ -64,7 +64,7 @@ def _warn(tool: str, message: BaseException | str) -> None:
 
 
 def _add(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem_plugins.grudges import actions
+    from failmem_plugins.grudges import recording
 
     named = arguments.files is not None or arguments.file is not None
     if arguments.from_commit is None and (arguments.symptom is None or not named):
@@ -74,7 +74,7 @@ def _add(arguments: Namespace, workspace: Workspace) -> int:
         whole = any(os.path.exists(f"{start}/{value}") for start in (".", workspace.project.root))
         files += [value] if whole else value.split(",")
     try:
-        recorded = actions.record(
+        recorded = recording.record(
             workspace,
             **{name: getattr(arguments, name) or "" for name in _TEXTS},
             files=files,
@@ -92,23 +92,25 @@ def _add(arguments: Namespace, workspace: Workspace) -> int:
 
 
 def _query(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem_plugins.grudges import actions, shelving
+    from failmem_plugins.grudges import culling, inspecting, querying, shelving
 
+    if arguments.dry_run and not arguments.cull:
+        arguments.usage_error("--dry-run goes with --cull")
     repo = shelving.repo_name(workspace, arguments.repo)
-    for problem in actions.problems(workspace, repo):
+    for problem in inspecting.problems(workspace, repo):
         _warn("grudge_query", problem)
     if arguments.cull:
-        culled = actions.cull(workspace, dry_run=arguments.dry_run)
+        culled = culling.cull(workspace, dry_run=arguments.dry_run)
         for path in culled:
             print(path)
         verb = "would cull" if arguments.dry_run else "culled"
         print(f"grudge: {verb} {len(culled)} settled grudge(s) for {repo}", file=sys.stderr)
     elif arguments.stats:
-        ages = actions.ages(workspace)
+        ages = querying.ages(workspace)
         week, month = (sum(a is not None and 0 <= a <= days for a in ages) for days in (7, 30))
         print(f"grudge: {len(ages)} held for {repo}; {week} in last 7d, {month} in last 30d")
     else:
-        found = actions.query(
+        found = querying.query(
             workspace,
             arguments.files,
             with_signatures=arguments.with_signatures,

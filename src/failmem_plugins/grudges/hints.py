@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem import git
 from failmem.model import Budget, Hint
-from failmem.records import digest
 from failmem.redaction import redact
 from failmem.text import code, one_line
 from failmem_plugins.grudges import holding, paths, renames
@@ -20,12 +17,8 @@ from failmem_plugins.grudges.holding import Held
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
-    from failmem.patterns import Searcher
 
 BUDGET = Budget(hints=5, characters=2000)
-#: How many grudges one event weighs for a file, and how many of other files' signatures.
-_OWN_LIMIT = 20
-_OTHERS_LIMIT = 50
 
 
 def history(grudge: Grudge) -> str:
@@ -33,6 +26,11 @@ def history(grudge: Grudge) -> str:
     facts = ", ".join(filter(None, (grudge.commit[:9], grudge.date)))
     verb = "dead end" if grudge.kind == DEAD_END else "fixed"
     return f" ({verb} {facts})" if facts else ""
+
+
+def labels(grudge: Grudge) -> tuple[str, str, str]:
+    """What to call its `root_cause`, `why` and `repro`."""
+    return ("reason", "why", "tried") if grudge.kind == DEAD_END else ("root cause", "why", "repro")
 
 
 def came_back(grudge: Grudge) -> str:
@@ -46,8 +44,8 @@ def hint(held: Held, files: Sequence[str]) -> Hint:
     brief = f"☠ {', '.join(map(code, files[:3]))}: {title}{history(grudge)}."
     if grudge.earlier:
         brief += f" It has come back {came_back(grudge)}."
-    notes = {"Root cause": grudge.root_cause, "Why": grudge.why, "Repro": grudge.repro}
-    said = (f"{name}: {one_line(note, 200).rstrip('.')}." for name, note in notes.items() if note)
+    notes = zip(labels(grudge), (grudge.root_cause, grudge.why, grudge.repro), strict=True)
+    said = (f"{name.capitalize()}: {one_line(n, 200).rstrip('.')}." for name, n in notes if n)
     return Hint(
         id=held.id,
         kind="grudge",
@@ -73,26 +71,18 @@ def about_files(
     moved = renames.current(workspace, root)
     found: dict[str, tuple[Held, list[str]]] = {}
     for file in files:
-        for held in holding.near(workspace.db, file, moved, _OWN_LIMIT):
+        for held in holding.near(workspace.db, file, moved):
             if any(paths.covers(e, file) and paths.survives(root, e) for e in held.entries(moved)):
                 found.setdefault(held.id, (held, []))[1].append(file)
     yield from (hint(held, about) for held, about in found.values())
 
 
-def _sightings(workspace: Workspace, situation: Situation, file: str) -> dict[str, str]:
-    query = "SELECT id, data FROM grudge_sightings WHERE session = ? AND file = ?"
-    return dict(workspace.db.execute(query, (situation.session, file)))
-
-
 def _returned(workspace: Workspace, situation: Situation, root: Path, file: str) -> Iterator[Hint]:
-    for id, data in _sightings(workspace, situation, file).items():
-        sighting = json.loads(data)
+    for id, sighting in holding.sightings(workspace.db, situation.session, file).items():
         if not (sighting["line"] and situation.record and sighting["edit"] == situation.record.id):
             continue
-        from failmem_plugins.grudges.signatures import head
-
         number = sighting["line"]
-        line = "".join(redact(head(root / file)).split("\n")[number - 1 : number])
+        line = "".join(redact(paths.head(root / file)).split("\n")[number - 1 : number])
         for held in holding.by_id(workspace.db, [id]):
             plain = hint(held, [file])
             start = f"☠ {code(f'{file}:{number}')} has {code(line)}, the signature of"
@@ -105,49 +95,3 @@ def _returned(workspace: Workspace, situation: Situation, root: Path, file: str)
                 heading="GRUDGES (this edit may have brought a fixed bug back)",
                 repeat=True,
             )
-
-
-def look_for_returns(workspace: Workspace, situation: Situation, written: Sequence[str]) -> None:
-    """Note in the journal when the lines that hold a signature change, so each is told once."""
-    root = workspace.project.root
-    if root is None or not situation.record:
-        return
-    from failmem.patterns import Searcher
-
-    moved, searcher = renames.current(workspace, root), Searcher()
-    for file in written:
-        seen = _sightings(workspace, situation, file)
-        for id, lines in _signed_lines(workspace, root, file, moved, searcher):
-            before = json.loads(seen[id])["lines"] if id in seen else []
-            if sorted(lines.values()) != before:
-                new = (number for number, line in lines.items() if line not in before)
-                data = {"grudge": id, "file": file, "lines": sorted(lines.values())}
-                sighting = data | {"line": next(new, None), "edit": situation.record.id}
-                record = workspace.record("grudge_sighting", sighting, situation=situation)
-                workspace.append([record], to="journal")
-
-
-def _signed_lines(
-    workspace: Workspace, root: Path, file: str, moved: holding.Renames, searcher: Searcher
-) -> Iterator[tuple[str, dict[int, str]]]:
-    """For each grudge with a signature, a digest of each line that holds it, by number."""
-    from failmem.patterns import TooSlow
-    from failmem_plugins.grudges import signatures
-
-    own = {held.id: held for held in holding.near(workspace.db, file, moved, _OWN_LIMIT)}
-    others = [h for h in holding.signed_like(workspace.db, file, _OTHERS_LIMIT) if h.id not in own]
-    signed = [held for held in (*own.values(), *others) if held.grudge.signature]
-    text = signatures.head(root / file) if signed else ""
-    for held in signed:
-        try:
-            numbers = signatures.find(held.grudge.signature, text, searcher)
-        except TooSlow as error:
-            workspace.report(f"grudge {held.id}: its signature", error)
-            continue
-        lines = text.split("\n") if numbers else []
-        if numbers and held.id not in own:
-            # Elsewhere the same code may be right, so only what the last commit lacks is news.
-            committed = set((git.ask(root, "show", f"HEAD:{file}", timeout=0.4) or "").splitlines())
-            alive = any(paths.survives(root, entry) for entry in held.entries(moved))
-            numbers = [n for n in numbers if alive and lines[n - 1] not in committed]
-        yield held.id, {number: digest(lines[number - 1].strip(), length=8) for number in numbers}

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
-from os.path import splitext
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from failmem_plugins.grudges import paths
 from failmem_plugins.grudges.grudge import Grudge
 
 if TYPE_CHECKING:
     from failmem import Record
+    from failmem_plugins.grudges.renames import Renames
 
-#: For each entry that git has seen renamed, where its files are now.
-Renames = Mapping[str, Sequence[str]]
-
+#: How many grudges one event weighs for a file.
+_NEAR_LIMIT = 20
 _NOT_GONE = "shelved IS NOT 0"  # it is NULL for a grudge that came by sync
 
 
@@ -52,15 +51,19 @@ def learn(db: sqlite3.Connection, records: Sequence[Record]) -> None:
 
 
 def _add(db: sqlite3.Connection, record: Record) -> None:
+    from failmem_plugins.grudges.signatures import clues
+
     grudge = Grudge.of(record.data)
-    suffixes = "".join({f"{splitext(entry)[1]}/" for entry in grudge.files})
-    data = json.dumps(grudge._asdict())
+    suffixes = paths.suffixes(grudge.files) if grudge.signature else None
+    values = map(json.dumps, (clues(grudge.signature), grudge._asdict()))
     db.execute(
-        "INSERT OR IGNORE INTO grudges VALUES (?, ?, ?, ?, NULL, ?)",
-        (record.id, grudge.id, record.time, f"/{suffixes}" if grudge.signature else None, data),
+        "INSERT OR IGNORE INTO grudges VALUES (?, ?, ?, NULL, ?, ?, ?)",
+        (record.id, grudge.id, record.time, suffixes, *values),
     )
-    anchors = [(paths.anchor(entry), grudge.id) for entry in grudge.files]
-    db.executemany("INSERT OR IGNORE INTO grudge_anchors VALUES (?, ?)", anchors)
+    for entry in grudge.files:
+        anchor = (paths.anchor(entry), grudge.id)
+        db.execute("INSERT OR IGNORE INTO grudge_anchors VALUES (?, ?)", anchor)
+        db.execute("INSERT OR IGNORE INTO grudge_names VALUES (?)", [paths.name(entry)])
 
 
 def everything(db: sqlite3.Connection) -> list[Held]:
@@ -71,7 +74,7 @@ def by_id(db: sqlite3.Connection, ids: Iterable[str]) -> list[Held]:
     return _select(db, "id IN (SELECT value FROM json_each(?))", [json.dumps(list(ids))])
 
 
-def near(db: sqlite3.Connection, file: str, renames: Renames, limit: int) -> list[Held]:
+def near(db: sqlite3.Connection, file: str, renames: Renames) -> list[Held]:
     """The newest grudges with an entry that covers `file`, whether or not that still exists."""
     former = [old for old, now in renames.items() if file in now]
     anchors = [*paths.anchors(file), *map(paths.anchor, former)]
@@ -81,20 +84,17 @@ def near(db: sqlite3.Connection, file: str, renames: Renames, limit: int) -> lis
     )
     ids: set[str] = set()
     for id, entries in db.execute(query, [json.dumps(anchors)]):
-        if len(ids) == limit:
+        if len(ids) == _NEAR_LIMIT:
             break
         if any(entry in former or paths.covers(entry, file) for entry in json.loads(entries)):
             ids.add(id)
     return by_id(db, ids) if ids else []
 
 
-def signed_like(db: sqlite3.Connection, file: str, limit: int) -> list[Held]:
-    """The newest grudges with a signature whose files have the suffix of `file`."""
-    query = (
-        f"SELECT id FROM grudges WHERE suffixes NOTNULL AND instr(suffixes, ?) AND {_NOT_GONE}"
-        " ORDER BY time DESC LIMIT ?"
-    )
-    return by_id(db, (id for (id,) in db.execute(query, (f"/{splitext(file)[1]}/", limit))))
+def sightings(db: sqlite3.Connection, session: str | None, file: str) -> dict[str, Any]:
+    """For each grudge whose signature the session has seen in the file, the last sighting."""
+    query = "SELECT id, data FROM grudge_sightings WHERE session = ? AND file = ?"
+    return {id: json.loads(data) for id, data in db.execute(query, (session, file))}
 
 
 def _select(db: sqlite3.Connection, condition: str, values: Sequence[str]) -> list[Held]:

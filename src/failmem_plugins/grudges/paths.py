@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import os
 import posixpath
+from collections.abc import Iterable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import accumulate, takewhile
 from pathlib import Path
+
+SEARCH_LIMIT = 262_144
+_SEPARATORS = str.maketrans(dict.fromkeys("/\\'\"`$|&;<>(){}=", " "))
 
 
 def tidy(path: str, root: str = "") -> str:
@@ -37,6 +42,30 @@ def anchor(entry: str) -> str:
 def anchors(path: str) -> list[str]:
     """The anchor of every entry that could cover `path`."""
     return ["", *accumulate(path.split("/"), "{}/{}".format)]
+
+
+def words(text: str) -> list[str]:
+    """The pieces of a path or a command line, however it is quoted."""
+    return text.translate(_SEPARATORS).split()
+
+
+def name(entry: str) -> str:
+    """One of the `words` of every path that the entry covers, or nothing."""
+    return "".join(words(anchor(entry))[-1:])
+
+
+def suffixes(entries: Iterable[str]) -> str:
+    """Such as `/.js/.py/`, in which those of any one entry can be found."""
+    return "/" + "".join(sorted({f"{posixpath.splitext(entry)[1]}/" for entry in entries}))
+
+
+def head(path: Path) -> str:
+    """As much of a file as is searched, or nothing if it cannot be read."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(SEARCH_LIMIT)
+    return ""
 
 
 def survives(root: Path, entry: str) -> bool:

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from failmem import git
 from failmem.caching import cached
 from failmem.errors import FailmemError
-from failmem_plugins.grudges import holding, paths
+from failmem_plugins.grudges import paths
 
 if TYPE_CHECKING:
     from failmem import Workspace
+
+#: For each entry that git has seen renamed, where its files are now.
+Renames = Mapping[str, Sequence[str]]
 
 _HOPS = 10
 _PATHS_AT_ONCE = 200
 _HOOK_SECONDS = 0.4
 _RENAMED = ("-M", "--diff-filter=R", "--name-status", "-z")
+_ENTRIES = "SELECT DISTINCT value FROM grudges, json_each(data, '$.files') WHERE shelved IS NOT 0"
 
 
-def current(workspace: Workspace, root: Path) -> holding.Renames:
+def current(workspace: Workspace, root: Path) -> Renames:
     """While an agent waits, git is asked only when its state or the grudges have changed."""
     timeout = _HOOK_SECONDS if workspace.hurried else 30
 
@@ -36,9 +40,9 @@ def current(workspace: Workspace, root: Path) -> holding.Renames:
             return patiently()
         return cached(workspace.home, f"grudges.{name}:{root}", version, patiently)
 
-    def follow() -> holding.Renames:
-        entries = {entry for one in holding.everything(workspace.db) for entry in one.grudge.files}
-        missing = sorted(entry for entry in entries if not paths.survives(root, entry))
+    def follow() -> Renames:
+        entries = workspace.db.execute(_ENTRIES)
+        missing = sorted(entry for (entry,) in entries if not paths.survives(root, entry))
         if not missing:
             return {}
         moves = kept("moves", f"{head} {missing}", lambda: _committed(root, missing, timeout))
@@ -52,7 +56,7 @@ def current(workspace: Workspace, root: Path) -> holding.Renames:
         return {}
     newest = "SELECT record FROM grudges ORDER BY rowid DESC LIMIT 1"
     state = f"{head} {git.version(root, 'index')} {workspace.db.execute(newest).fetchone()}"
-    renames: holding.Renames = kept("renames", state, follow)
+    renames: Renames = kept("renames", state, follow)
     return renames
 
 

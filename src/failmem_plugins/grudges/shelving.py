@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,8 +15,9 @@ from failmem.checkout import find_checkout
 from failmem.errors import FailmemError
 from failmem.project import identify
 from failmem.records import Record, digest
-from failmem_plugins.grudges import book, grudge
-from failmem_plugins.grudges.grudge import Grudge, moment
+from failmem_plugins.grudges import book, grudgefile
+from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges.grudgefile import moment
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -35,13 +37,18 @@ class Page(NamedTuple):
     body: str
 
     def grudge(self) -> Grudge:
-        return grudge.parse(self.header, self.body, os.path.basename(self.path))
+        return grudgefile.parse(self.header, self.body, os.path.basename(self.path))
 
 
 def root_of(workspace: Workspace) -> Path:
     if workspace.project.root is None:
         raise FailmemError("grudges are about files, and this memory has no folder")
     return workspace.project.root
+
+
+def locked(workspace: Workspace) -> AbstractContextManager[None]:
+    """Keep others from changing the books between a look at them and a write."""
+    return files.locked(workspace.home.data / "locks" / "grudges")
 
 
 def scan(workspace: Workspace, shelves: Iterable[str]) -> tuple[list[Page], dict[str, str]]:
@@ -65,7 +72,7 @@ def _read(path: str) -> Page:
     text = files.read_text(Path(path))
     if "\0" in text:
         raise ValueError("it is not UTF-8 text")
-    header, body = grudge.split(text)
+    header, body = grudgefile.split(text)
     if not os.path.isabs(header.get("repo_root", "")):
         raise ValueError("its header needs `repo_root`, the repository's absolute path")
     return Page(path, stamp, digest("grudge", text), header, body)
@@ -148,7 +155,7 @@ def write(workspace: Workspace, new: Grudge, time: float, repo: str | None = Non
         )
     recorded = datetime.fromtimestamp(time, UTC).isoformat()
     more = {"project": workspace.project.id, "recorded_at": recorded}
-    text = grudge.write(new, repo, str(root), more).encode(errors="replace")
+    text = grudgefile.write(new, repo, str(root), more).encode(errors="replace")
     if len(text) > FILE_LIMIT:
         raise FailmemError(f"the grudge is over the limit of {FILE_LIMIT // 1024} KiB")
     files.replace(path, text)

@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
-from contextlib import suppress
-from pathlib import Path
 
-from failmem.patterns import PatternError, Searcher, TooSlow
+from failmem.patterns import PatternError, Searcher, TooSlow, required_literals
 
-SEARCH_LIMIT = 262_144
 _LINES_LIMIT = 20
 _SPECIAL = frozenset(".^$*+?{}[]\\|()")
-
-
-def head(path: Path) -> str:
-    """As much of a file as is searched, or nothing if it cannot be read."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                return file.read(SEARCH_LIMIT)
-    return ""
 
 
 def find(signature: str, text: str, searcher: Searcher) -> list[int]:
@@ -28,9 +15,9 @@ def find(signature: str, text: str, searcher: Searcher) -> list[int]:
 
     Raises TooSlow.
     """
-    if _opening(signature) not in text:
-        return []  # as most edits do, which spares the hook from loading `regex`
-    patterns = _patterns(signature, searcher)
+    if not any(map(text.casefold().__contains__, clues(signature))):
+        return []  # which spares a hook from loading `regex`
+    patterns = [pattern for pattern in _patterns(signature) if _is_selective(pattern, searcher)]
     numbers: set[int] = set()
     for _ in range(_LINES_LIMIT):
         if (start := text.find(signature)) < 0:
@@ -44,20 +31,17 @@ def find(signature: str, text: str, searcher: Searcher) -> list[int]:
     return sorted(numbers)
 
 
-def _opening(signature: str) -> str:
-    """Text that every match holds, in either reading. It may be empty."""
-    if "|" in signature or "(?" in signature:
-        return ""
-    found = re.match(r"(?:\^|\\b|\\s[*+]?)*(\w+)(?![*?{])", signature)
-    return found[1] if found else ""
+def clues(signature: str) -> list[str]:
+    """Casefolded texts, of which a file with this signature holds one."""
+    literals = (text for pattern in _patterns(signature) for text in required_literals(pattern))
+    return sorted({text.casefold() for text in (signature, *literals)})
 
 
-def _patterns(signature: str, searcher: Searcher) -> list[str]:
-    patterns = [] if _SPECIAL.isdisjoint(signature) else [signature]
+def _patterns(signature: str) -> list[str]:
     if "[REDACTED" in signature:  # any value may stand where the secret did
         parts = re.split(r"\[REDACTED[^\]]*\]", signature)
-        patterns = [r"\S+".join(p) for p in (map(re.escape, parts), parts) if any(parts)]
-    return [pattern for pattern in patterns if _is_selective(pattern, searcher)]
+        return [r"\S+".join(p) for p in (map(re.escape, parts), parts) if any(parts)]
+    return [] if _SPECIAL.isdisjoint(signature) else [signature]
 
 
 def _is_selective(pattern: str, searcher: Searcher) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
-from failmem_plugins.grudges.paths import is_glob, tidy
+from failmem_plugins.grudges.paths import is_glob, tidy, words
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
@@ -19,6 +19,23 @@ _EDITORS = frozenset(["awk", "gawk", "gsed", "perl", "sed"])
 _COPIERS = frozenset(["cp", "install", "mv"])
 _SHELLS = frozenset(["bash", "sh", "zsh"])
 _RESTORING = frozenset(["checkout", "restore"])
+_WRITERS = _COPIERS | _RESTORING | {"tee"}
+_TO_NO_FILE = (">&1", ">&2", ">/dev/null", "> /dev/null")
+
+
+def may_read(line: str) -> bool:
+    """False if `touched` would find no file read, without parsing the line."""
+    return not (_READERS | _EDITORS).isdisjoint(words(line))
+
+
+def may_write(line: str) -> bool:
+    """False if `touched` would find no file written, without parsing the line."""
+    said = words(line)
+    return (
+        line.count(">") > sum(map(line.count, _TO_NO_FILE))
+        or not _WRITERS.isdisjoint(said)
+        or (not _EDITORS.isdisjoint(said) and any(map(_means_in_place, said)))
+    )
 
 
 def touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from failmem import Workspace
-from failmem_plugins.grudges import actions
+from failmem_plugins.grudges import querying, recording
 from failmem_plugins.incidents import outcomes, recalling, remembering, requests
 from failmem_plugins.incidents.structuring import Name, about, structure
 
@@ -47,7 +47,7 @@ class GrudgeQuery:
 def _record_grudge(workspace: Workspace, fields: Any, _: str | None) -> dict[str, Any]:
     request = structure(fields, NewGrudge)
     given: dict[str, Any] = attrs.asdict(request) | {"from_commit": request.from_commit or None}
-    path, grudge, warnings = actions.record(workspace, cwd=os.getcwd(), **given)
+    path, grudge, warnings = recording.record(workspace, cwd=os.getcwd(), **given)
     return {
         "status": "recorded",
         "path": str(path),
@@ -59,7 +59,7 @@ def _record_grudge(workspace: Workspace, fields: Any, _: str | None) -> dict[str
 
 
 def _query_grudges(workspace: Workspace, fields: Any, _: str | None) -> dict[str, Any]:
-    found = actions.query(
+    found = querying.query(
         workspace, cwd=os.getcwd(), **attrs.asdict(structure(fields, GrudgeQuery))
     )
     return {
