@@ -149,7 +149,7 @@ def test_a_write_into_any_repository_is_refused(shop, tmp_path, monkeypatch, ins
     make_repository(tmp_path / "other")
     (tmp_path / "link").symlink_to(tmp_path / inside)
     monkeypatch.setenv("CRUCIBLE_GRUDGE_DIR", str(tmp_path / "link" / "book"))
-    with pytest.raises(failmem.FailmemError, match="below the repository"):
+    with pytest.raises(failmem.FailmemError, match="inside the repository"):
         shop.add()
     assert not (tmp_path / inside / "book").exists()
 

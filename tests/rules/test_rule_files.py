@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from failmem.errors import FailmemError
 from failmem_plugins.rules import rulefile
-from failmem_plugins.rules.rule import Rule, anchors, folded
+from failmem_plugins.rules.keys import anchor, anchors, folded, is_in
+from failmem_plugins.rules.rule import Rule
 from tests.rules.site import entries
 from tests.support import cli
 
@@ -146,4 +147,4 @@ def test_any_json_gives_rules_that_read_back_the_same(parts):
 @given(*[st.text("ab1 -é部_", max_size=6)] * 3)
 def test_the_index_finds_every_rule_that_matches(before, key, after):
     rule, task = Rule(key, "x"), folded(before + key + after)
-    assert rule.anchor in anchors(task) or not rule.is_in(task)
+    assert anchor(rule.key) in anchors(task) or not is_in(rule.key, task)

@@ -1,11 +1,13 @@
 """When a rule speaks."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
 from failmem.mutes import set_muted
-from tests.rules.site import append
+from tests.rules.site import append, entries
 from tests.support import cli, git
 
 RULE = "[rule] Tag first."
@@ -142,3 +144,24 @@ def test_a_rule_stays_one_line_without_secrets(site):
 def test_a_preamble_matches_no_part_of_a_word(site, key, task):
     site.seed(key)
     assert site.preamble(task) == []
+
+
+def test_seeding_again_fills_a_store_that_was_named_since(site, tmp_path, monkeypatch):
+    site.store.rmdir()
+    assert site.seed("release") == 1
+    monkeypatch.setenv("GOTCHA_STORE_DIR", str(tmp_path / "store"))
+    assert [site.seed("release"), site.seed("release")] == [1, 0]
+    assert [line["key"] for line in entries(tmp_path / "store/curated.jsonl")] == ["release"]
+    assert site.preamble("release") == ["[rule] Tag first."]
+
+
+def test_a_task_that_holds_no_key_loads_no_rule(site):
+    site.seed("release")
+    site.workspace.refresh()
+    script = (
+        "import sys, failmem; failmem.Memory('.').session().after('make <<E\\nx\\nE', exit_code=0);"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=site.root, text=True)
+    assert "failmem_plugins.rules.keys" in loaded.split()
+    assert not {"tree_sitter", "failmem_plugins.rules.holding"} & set(loaded.split())

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import failmem
 from failmem import Event, Run
 from failmem.session import dispatch
-from failmem_plugins.rules import failures
-from failmem_plugins.rules.locating import locate
+from failmem_plugins.rules.gotcha_memory import failures
+from failmem_plugins.rules.gotcha_memory.locating import locate
 from tests.rules.site import REFUSED, append, entries
 from tests.support import cli, make_repository
 

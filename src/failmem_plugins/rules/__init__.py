@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from failmem import Setting, hookimpl
-from failmem_plugins.rules.locating import locate
-from failmem_plugins.rules.source import GotchaStore
+from failmem_plugins.rules.gotcha_memory.locating import ORIGIN, locate
+from failmem_plugins.rules.gotcha_memory.source import GotchaStore
 
 if TYPE_CHECKING:
     from failmem import (
@@ -60,7 +60,7 @@ def failmem_store(request: StoreRequest) -> Store | None:
 def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
     for record in records:
         if record.type == "failure" and isinstance(call := record.data.get("call_id"), str):
-            theirs = record.data.get("origin") == "gotcha-memory"
+            theirs = record.data.get("origin") == ORIGIN
             workspace.db.execute(
                 "INSERT INTO failed_calls VALUES (?1, NOT ?2, ?2)"
                 " ON CONFLICT DO UPDATE SET ours = ours OR NOT ?2, theirs = theirs OR ?2",
@@ -82,9 +82,12 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     if situation.event in _MATCHED and workspace.db.execute("SELECT 1 FROM rules").fetchone():
-        from failmem_plugins.rules.hints import matching
+        from failmem_plugins.rules.keys import may_match
 
-        yield from matching(workspace, situation)
+        if situation.event in ("start", "recall") or may_match(workspace, situation):
+            from failmem_plugins.rules.hints import matching
+
+            yield from matching(workspace, situation)
 
 
 @hookimpl

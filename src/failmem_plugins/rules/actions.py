@@ -13,8 +13,9 @@ from failmem.folding import is_known
 from failmem.memory import recall
 from failmem.records import digest
 from failmem.redaction import redact
-from failmem_plugins.rules import holding, mirroring
-from failmem_plugins.rules.locating import CURATED, locate
+from failmem_plugins.rules import holding
+from failmem_plugins.rules.gotcha_memory import mirroring
+from failmem_plugins.rules.gotcha_memory.locating import CURATED, locate
 
 if TYPE_CHECKING:
     from failmem import Hint, Workspace
@@ -26,9 +27,10 @@ _HEADING = "GOTCHAS (before you run this)"
 def seed(workspace: Workspace, rules: Sequence[Rule]) -> tuple[int, str]:
     """Store the rules that are new. Gives how many, and the file that has them."""
     workspace.refresh()
-    known = {held.rule.id for held in holding.everything(workspace)}
     now, place = workspace.now(), locate(workspace)
     copy = place.path(CURATED) if place and mirroring.is_writable(workspace, place, CURATED) else ""
+    # A rule that was seeded before the store was there is new to the store.
+    known = {held.rule.id for held in holding.everything(workspace) if held.file or not copy}
     mark = {"copy": holding.copy_name(workspace, copy)} if copy else {}
     records = [
         workspace.record("rule", rule._asdict() | mark, id=_free_id(workspace, rule), time=now)

@@ -64,7 +64,7 @@ def _seed(workspace: Workspace, path: Path) -> int:
 
 def _export(workspace: Workspace, path: Path) -> int:
     from failmem.files import open_private
-    from failmem_plugins.rules.unknowns import suite
+    from failmem_plugins.rules.deciding.unknowns import suite
 
     if path.exists() or path.is_symlink():
         _warn(f"{path} exists and may hold labels; name a new file")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from failmem.model import Budget, Hint
 from failmem.text import one_line
 from failmem_plugins.rules import holding
-from failmem_plugins.rules.rule import ALWAYS, anchors, folded, holds
+from failmem_plugins.rules.keys import ALWAYS, anchors, folded, holds, is_in
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
@@ -51,7 +51,7 @@ def matching(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
         held
         for held in candidates
         if held.rule.key == ALWAYS
-        or any(map(held.rule.is_in, tasks))
+        or any(is_in(held.rule.key, task) for task in tasks)
         # Someone who asks about `deploy` wants the rule for `deploy site` too.
         or (asked and any(holds(folded(held.rule.key), t, whole=True) for t in tasks))
     ]

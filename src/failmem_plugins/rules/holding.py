@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from failmem.records import digest
-from failmem_plugins.rules.locating import CURATED, exists, locate
+from failmem_plugins.rules.gotcha_memory.locating import CURATED, exists, locate
+from failmem_plugins.rules.keys import anchor
 from failmem_plugins.rules.rule import Rule
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def learn(db: sqlite3.Connection, record: Record) -> None:
     if record.type == "rule":
         rule = Rule.of(data)
         places = (data.get("file"), data.get("copy"))
-        row = (record.id, rule.id, rule.anchor, record.time, *places, json.dumps(rule))
+        row = (record.id, rule.id, anchor(rule.key), record.time, *places, json.dumps(rule))
         db.execute("INSERT OR IGNORE INTO rules VALUES (?, ?, ?, ?, ?, ?, 0, ?)", row)
     else:
         db.execute(

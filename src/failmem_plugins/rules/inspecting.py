@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from failmem.errors import FailmemError
 from failmem.presenting import Check, Item
 from failmem_plugins.rules import hints, holding, rulefile
-from failmem_plugins.rules.locating import CURATED, FAILURES, locate
-from failmem_plugins.rules.reading import is_readable
-from failmem_plugins.rules.tracking import is_tracked
+from failmem_plugins.rules.gotcha_memory.locating import CURATED, FAILURES, locate
+from failmem_plugins.rules.gotcha_memory.reading import is_readable
+from failmem_plugins.rules.gotcha_memory.tracking import is_tracked
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from failmem.errors import FailmemError
 from failmem.redaction import redact
 from failmem.text import one_line
-from failmem_plugins.rules.rule import ALWAYS, Rule
+from failmem_plugins.rules.keys import ALWAYS
+from failmem_plugins.rules.rule import Rule
 
 FILE_LIMIT = 1024 * 1024
 ENTRIES_LIMIT = 5000

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from failmem import runs
-from failmem_plugins.rules import failures
 from failmem_plugins.rules.deciding.formats import SUITE, is_secret_shaped, sha256
-from failmem_plugins.rules.locating import ARCHIVE, FAILURES, locate
-from failmem_plugins.rules.reading import is_readable
+from failmem_plugins.rules.gotcha_memory import failures
+from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, FAILURES, ORIGIN, locate
+from failmem_plugins.rules.gotcha_memory.reading import is_readable
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -76,6 +76,6 @@ def _errors(workspace: Workspace) -> Iterator[str]:
                     if not db.execute(elsewhere, (failure.call, id)).fetchone():
                         yield failure.error
     for record in workspace.records("failure"):
-        own = record.data.get("origin") != failures.ORIGIN and record.data.get("excerpt")
+        own = record.data.get("origin") != ORIGIN and record.data.get("excerpt")
         if own and workspace.diagnosis(record).family == "unknown":
             yield failures.error_of(record)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from failmem import files
-from failmem_plugins.rules import failures
-from failmem_plugins.rules.locating import ARCHIVE, CURATED, FAILURES, Place
-from failmem_plugins.rules.tracking import is_tracked
+from failmem_plugins.rules.gotcha_memory import failures
+from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, CURATED, FAILURES, Place
+from failmem_plugins.rules.gotcha_memory.tracking import is_tracked
 
 if TYPE_CHECKING:
     from failmem import Record, Workspace

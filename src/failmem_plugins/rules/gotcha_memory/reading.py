@@ -15,9 +15,9 @@ from failmem.errors import FailmemError
 from failmem.files import stamp
 from failmem.folding import is_known
 from failmem.records import Batch, Record, digest
-from failmem_plugins.rules import failures
-from failmem_plugins.rules.locating import ARCHIVE, CURATED, FAILURES, Place
-from failmem_plugins.rules.tracking import is_tracked
+from failmem_plugins.rules.gotcha_memory import failures
+from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, CURATED, FAILURES, Place
+from failmem_plugins.rules.gotcha_memory.tracking import is_tracked
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from failmem.files import stamp
 from failmem.records import Batch, Record
-from failmem_plugins.rules.locating import CURATED, FAILURES, Place, exists
+from failmem_plugins.rules.gotcha_memory.locating import CURATED, FAILURES, Place, exists
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -36,19 +36,19 @@ class GotchaStore:
         stamps = {name: stamp(place.path(name)) for name in (CURATED, FAILURES)}
         if all(last.get(name, {}).get("stamp", "") == stamps[name] for name in stamps):
             return Batch(cursor=cursor)
-        from failmem_plugins.rules.reading import read_on
+        from failmem_plugins.rules.gotcha_memory.reading import read_on
 
         return read_on(workspace, place, last, stamps)
 
     def append(self, records: Sequence[Record]) -> Sequence[Record]:
         if not self._place.in_use:
             return []
-        from failmem_plugins.rules.mirroring import copy
+        from failmem_plugins.rules.gotcha_memory.mirroring import copy
 
         return copy(self._workspace, self._place, records)
 
     def erase(self, ids: Collection[str]) -> None:
         if exists(self._place.folder):
-            from failmem_plugins.rules.mirroring import erase
+            from failmem_plugins.rules.gotcha_memory.mirroring import erase
 
             erase(self._workspace, self._place, ids)

@@ -12,11 +12,11 @@ from failmem import runs
 from failmem.model import Run
 from failmem.records import Record, digest
 from failmem.text import cut_middle
+from failmem_plugins.rules.gotcha_memory.locating import ORIGIN
 
 if TYPE_CHECKING:
     from failmem import Workspace
 
-ORIGIN = "gotcha-memory"
 LINE_LIMIT = 1024 * 1024
 CALL = "tool_use:"
 _ERROR_LIMIT = 500

@@ -11,7 +11,6 @@ from failmem.caching import cached_parse, parse_yaml
 from failmem.errors import FailmemError
 from failmem.files import stamp
 from failmem.settings import flatten
-from failmem_plugins.rules.locating import is_within
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -35,7 +34,7 @@ def apply(workspace: Workspace, path: str, root: str | None) -> tuple[str, list[
     if not isinstance(named, str) or "\0" in named:
         return "", [*problems, f"{path}: the store must be one path"]
     folder = os.path.realpath(os.path.join(os.path.dirname(path), os.path.expanduser(named)))
-    if root and not is_within(folder, root):
+    if root and not Path(folder).is_relative_to(root):
         outside = f"{path}: {named} lies outside the project; name it in GOTCHA_STORE_DIR"
         return "", [*problems, outside]
     return folder, problems

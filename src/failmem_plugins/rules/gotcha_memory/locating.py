@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from failmem import Workspace
 
+#: The `origin` of a failure that was read from there.
+ORIGIN = "gotcha-memory"
 FAILURES = "failures.jsonl"
 CURATED = "curated.jsonl"
 ARCHIVE = "failures.archive.jsonl"
@@ -38,12 +41,8 @@ class Place:
         """False for a link, by which a cloned repository could have any file read or written."""
         if self.root is None:
             return True
-        inside = is_within(os.path.realpath(self.folder), self.root)
+        inside = Path(os.path.realpath(self.folder)).is_relative_to(self.root)
         return inside and not os.path.islink(self.path(name))
-
-
-def is_within(path: str, root: str) -> bool:
-    return (path + os.sep).startswith(root.rstrip(os.sep) + os.sep)
 
 
 def locate(workspace: Workspace) -> Place | None:
@@ -58,7 +57,7 @@ def locate(workspace: Workspace) -> Place | None:
     profile = own_profile or next(_profiles(project_dir or _cwd(root), root), "")
     folder, problems = "", list[str]()
     if profile:
-        from failmem_plugins.rules.profile import apply
+        from failmem_plugins.rules.gotcha_memory.profile import apply
 
         folder, problems = apply(workspace, profile, None if own_profile else root)
     if named := _variable("GOTCHA_STORE_DIR"):
@@ -68,7 +67,7 @@ def locate(workspace: Workspace) -> Place | None:
     else:
         base = project_dir or os.path.dirname(profile) or root
         usual = f"{base}{os.sep}.claude{os.sep}gotchas"
-        place = Place(usual, root if is_within(base, root) else None)
+        place = Place(usual, root if base == root or Path(base).is_relative_to(root) else None)
     place.problems = problems
     return place
 
@@ -86,12 +85,12 @@ def _named_project(root: str) -> str:
     if path == root:
         return root
     path = os.path.realpath(path)
-    return path if is_within(path, root) and os.path.isdir(path) else ""
+    return path if Path(path).is_relative_to(root) and os.path.isdir(path) else ""
 
 
 def _cwd(root: str) -> str:
     try:
-        return cwd if is_within(cwd := os.getcwd(), root) else root
+        return cwd if (cwd := os.getcwd()) == root or Path(cwd).is_relative_to(root) else root
     except OSError:
         return root
 
