@@ -270,10 +270,11 @@ class Workspace:
             return self.plugins.collect("failmem_items", Item, workspace=self)
 
     def find(self, prefix: str) -> Item:
-        """The item whose id is, or alone starts with, `prefix`."""
+        """The item whose id is, or alone starts with, `prefix`, or that has that record."""
         prefix = prefix.strip().lower()
         found = {item.hint.id.lower(): item for item in self.items()}
         ids = [prefix] if prefix in found else [id for id in found if id.startswith(prefix)]
+        ids = ids or [id for id, item in found.items() if prefix in item.records]
         if not prefix or not ids:
             raise FailmemError(f"nothing here has the id {prefix!r}; see `failmem list`")
         if len(ids) > 1:

@@ -2,7 +2,7 @@
 
 import json
 
-from failmem_plugins.incidents import clusters, outcomes, recalling
+from failmem_plugins.incidents import clusters, outcomes, recalling, reviewing
 
 PUSH = {
     "summary": "A push went out untested",
@@ -99,7 +99,7 @@ def review_of(run, decision, **fields):
 
 
 def settle(workspace, decision, **fields):
-    return clusters.review(workspace, review_of(clusters.propose(workspace), decision, **fields))
+    return reviewing.review(workspace, review_of(clusters.propose(workspace), decision, **fields))
 
 
 def on_disk(home):

@@ -2,10 +2,11 @@ import pytest
 
 from failmem import FailmemError
 from failmem_plugins.incidents import book
-from failmem_plugins.incidents.clusters import propose, review
+from failmem_plugins.incidents.clusters import propose
 from failmem_plugins.incidents.metrics import metrics
 from failmem_plugins.incidents.recalling import recall
 from failmem_plugins.incidents.remembering import remember
+from failmem_plugins.incidents.reviewing import review
 from tests.incidents.cases import (
     GENERAL,
     INVOICE,

@@ -84,7 +84,8 @@ def test_usage_exits_2(project):
         (Recall, "", "empty"),
         (Recall, "[]", "one JSON object"),
         (Recall, "{} {}", "not valid JSON"),
-        (Recall, "```json\n{}\n```", 'line 1, column 1, in "```json"'),
+        (Recall, "```json\n{}\n```", "line 1, column 1, in ```` ```json ````"),
+        (Recall, '{"text": "a" "b"}', 'in `{"text": "a" "b"}`'),
         (Recall, "[" * 100_000, "nested too deeply"),
         (Recall, "{}", "text: is required"),
         (Recall, '{"text": 5}', "text: must be a string"),
@@ -189,3 +190,8 @@ def test_a_garbled_record_takes_no_lesson_with_it(memory, workspace, home, type,
         assert any("is garbled" in error.message for error in workspace.home.errors.recent(600))
         workspace.close()
         shutil.rmtree(home / "cache")
+
+
+def test_the_id_that_a_hint_shows_names_its_lesson(workspace, project):
+    version = remember(workspace, PUSH)["lesson_version_id"]
+    assert PUSH["lesson"]["prevention"] in cli("show", version, cwd=project).stdout

@@ -67,6 +67,7 @@ def _result(arguments: Namespace, workspace: Workspace) -> object:
     from failmem_plugins.incidents import clusters, outcomes, recalling, remembering, requests
     from failmem_plugins.incidents.importing import import_store
     from failmem_plugins.incidents.metrics import metrics
+    from failmem_plugins.incidents.reviewing import review
     from failmem_plugins.incidents.structuring import INPUT_LIMIT, json_schema, parse
 
     runtime = os.environ.get("FAILURE_MEMORY_HARNESS")
@@ -81,7 +82,7 @@ def _result(arguments: Namespace, workspace: Workspace) -> object:
         "remember": (remembering.remember, requests.Remember),
         "recall": (recalling.recall, requests.Recall),
         "outcome": (outcomes.report, requests.Outcome),
-        "review": (clusters.review, requests.Review),
+        "review": (review, requests.Review),
     }[arguments.action]
     if arguments.schema:
         return json_schema(request)

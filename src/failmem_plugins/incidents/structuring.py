@@ -11,7 +11,7 @@ from cattrs.v import format_exception
 
 from failmem.errors import FailmemError
 from failmem.redaction import redact
-from failmem.text import one_line, printable, quote
+from failmem.text import code, one_line, printable
 
 INPUT_LIMIT = 1 << 20
 TEXT_LIMIT = 4000
@@ -42,7 +42,7 @@ def parse(raw: bytes) -> Any:
         raise FailmemError("the input is nested too deeply") from None
     except json.JSONDecodeError as error:
         line = redact(error.doc.split("\n")[error.lineno - 1])
-        place = f"line {error.lineno}, column {error.colno}, in {quote(line)}"
+        place = f"line {error.lineno}, column {error.colno}, in {code(line)}"
         raise FailmemError(f"the input is not valid JSON at {place}: {error.msg}") from None
     except ValueError as error:
         raise FailmemError(f"the input is not valid JSON: {error}") from None

@@ -48,7 +48,7 @@ class Operation:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Keep other processes from writing between a look-up and what is stored because of it."""
-        with locked(self.workspace.home.data / "incidents"):
+        with locked(self.workspace.home.data / "locks" / "incidents"):
             self.workspace.refresh()
             yield
 
