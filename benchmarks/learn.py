@@ -3,7 +3,7 @@
     python benchmarks/learn.py CORPUS [--megabytes 1000] [--bytes-a-command 16000] [--keep FOLDER]
 
 CORPUS is the replay corpus. Its sessions are written as transcripts again and again, each round
-later in the same projects and with its commands made unlike those of other rounds, so that no cache
+later in the same projects and with its commands indented unlike other rounds', so that no cache
 is flattered. The corpus has only commands and edits, so prose and file reads (of Python's own
 library) fill each session to the given size. Real Claude Code sessions of one of the corpus's
 projects have about 16,000 bytes a command.
@@ -67,7 +67,7 @@ def write_transcripts(corpus, user, size, bytes_a_command):
             if "edit" in row:
                 log.edit(f"{project}/src/{Path(row['edit']).name}", text(6_000))
                 continue
-            command = row["command"] + f"\n# {round}" * bool(round)
+            command = " " * round + row["command"]
             log.run(command, row["exit_code"] or 0, row["output"])
             commands += 1
             while written + log.size < commands * bytes_a_command:

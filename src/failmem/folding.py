@@ -88,10 +88,13 @@ def fold(workspace: Workspace, records: Sequence[Record], *, journal: bool) -> i
             "INSERT INTO journals VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last = max(last, ?2)",
             [(record.session, record.time) for record in new if record.session is not None],
         )
-    for plugin in workspace.plugins.implementations("failmem_learn") if new else ():
-        if not _teach(workspace, plugin, new) and len(new) > 1:
-            for record in new:  # so that one bad record costs only itself
-                _teach(workspace, plugin, [record])
+    learners = workspace.plugins.implementations("failmem_learn")
+    # One savepoint does for all as a rule. After a fault, a plugin or a record costs only itself.
+    if new and not _teach(workspace, learners, new):
+        for plugin in learners:
+            if not _teach(workspace, [plugin], new) and len(new) > 1:
+                for record in new:
+                    _teach(workspace, [plugin], [record])
     return malformed
 
 
@@ -111,12 +114,14 @@ def _insert(db: sqlite3.Connection, record: Record, journal: bool) -> bool:
     return inserted.rowcount > 0
 
 
-def _teach(workspace: Workspace, plugin: pluggy.HookImpl, records: Sequence[Record]) -> bool:
+def _teach(workspace: Workspace, plugins: list[pluggy.HookImpl], records: Sequence[Record]) -> bool:
     arguments = {"workspace": workspace, "records": records}
     try:
         with workspace.writing():
-            if isinstance(workspace.plugins.call("failmem_learn", plugin, bool, arguments), Failed):
-                raise _Undo
+            for plugin in plugins:
+                result = workspace.plugins.call("failmem_learn", plugin, bool, arguments)
+                if isinstance(result, Failed):
+                    raise _Undo
     except _Undo:
         return False
     return True

@@ -123,7 +123,7 @@ def test_an_empty_memory_makes_no_file(failmem, project):
         (f"{BLOCK_END}\nours\n{BLOCK_START}\n".encode(), "at line 1, 3,"),
         (f"{BLOCK_START}\n{BLOCK_END}\n".encode() * 2, "at line 1, 2, 3, 4,"),
         (b"```sh\nmake\n", "opens at line 1"),
-        ("# Ours".encode("utf-16"), "not UTF-8"),
+        ("# Ours".encode("utf-16"), "as UTF-16 does"),
         (b"x" * (2 << 20), "over the limit of 1 MiB"),
     ],
     ids=["open", "reversed", "twice", "fence", "utf-16", "huge"],

@@ -128,7 +128,7 @@ def _read(path: Path) -> str:
     if path.stat().st_size > FILE_LIMIT:
         raise FailmemError(f"{path}: it is over the limit of {FILE_LIMIT >> 20} MiB")
     if b"\0" in (content := path.read_bytes()):
-        raise FailmemError(f"{path}: it is not UTF-8; save it as UTF-8 and try again")
+        raise FailmemError(f"{path}: it holds NUL bytes, as UTF-16 does; save it as UTF-8")
     return content.decode(errors="surrogateescape")
 
 
