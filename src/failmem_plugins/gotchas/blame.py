@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -76,6 +77,7 @@ class Blame(NamedTuple):
         return json.dumps(self)
 
     @classmethod
+    @lru_cache(maxsize=2048)
     def loads(cls, text: str) -> Blame:
         kind, names, word, folder = json.loads(text)
         return cls(kind, tuple(names), word, folder)

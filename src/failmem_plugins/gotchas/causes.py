@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
@@ -65,6 +66,7 @@ class Cause(NamedTuple):
         return json.dumps([self.blame.dumps(), *self[1:]])
 
     @classmethod
+    @lru_cache(maxsize=2048)
     def loads(cls, text: str) -> Cause:
         blamed, *rest = json.loads(text)
         return cls(Blame.loads(blamed), *rest)
