@@ -16,7 +16,7 @@ PICTURE = Path(__file__).parents[2] / "docs/report.png"
 def main():
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         os.environ.update(HOME=scratch, FAILMEM_HOME=f"{scratch}/home")
-        project = make_repository(Path(scratch, "webshop"))
+        project = make_repository(Path(scratch, "made-up-webshop"))
         webshop.build(project, Clock())
         cli("report", cwd=project, check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

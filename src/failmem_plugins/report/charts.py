@@ -18,7 +18,7 @@ from failmem.text import one_line
 
 _NAMED_FAMILIES = 7
 _MOST_BARS = 62
-_FEWEST_BARS = 12
+_FEWEST_BARS = 9
 _MOST_LABELS = 8
 _CHARACTER_STEPS = (0, 250, 500, 1_000, 2_000, 4_000, 8_000, 16_000)
 
