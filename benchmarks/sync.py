@@ -151,7 +151,10 @@ def main():
         os.environ["HOME"] = name
         logged = options.records // options.projects
         repeat(learn_corpus(folder / "first", corpus_runs(options.corpus)), logged)
-        report(f"sending {logged:,}", [Container(folder / "first", server.url()).timed("sync")])
+        report(
+            f"indexing and sending {logged:,}",
+            [Container(folder / "first", server.url()).timed("sync")],
+        )
         with server.connect() as sql:
             total, size = copy_to_other_projects(sql, options.projects)
         print(f"the server holds {total:,} records of {options.projects} projects, in {size}")

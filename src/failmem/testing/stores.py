@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import attrs
 import pytest
@@ -127,7 +127,7 @@ class StoreSuite:
         reader = _Reader(open_store())
         with ThreadPoolExecutor(4) as pool:
             writers = [pool.submit(write, writer) for writer in range(4)]
-            while not all(writer.done() for writer in writers):
+            while wait(writers, timeout=0.002).not_done:
                 reader.read()
         for writer in writers:
             writer.result()
