@@ -43,15 +43,16 @@ def events(payload: Payload) -> Iterator[Event]:
 def _tool_events(payload: Payload, call: Event) -> Iterator[Event]:
     name, tool = payload["hook_event_name"], text(payload, "tool_name")
     arguments, cwd = table(payload, "tool_input"), payload["cwd"]
-    error = text(payload, "error") if name == "PostToolUseFailure" else None
+    error = _error(payload) if name == "PostToolUseFailure" else None
     if payload.get("is_interrupt"):
         return
     if name == "PreToolUse":
         if tool == "Bash":
             yield evolve(call, kind="before", run=_run(arguments, cwd))
     elif tool == "Bash":
-        response = table(payload, "tool_response")
-        if result := results.finished(response) if error is None else results.failed(error):
+        response = payload.get("tool_response")
+        result = results.hook_finished(response) if error is None else results.hook_failed(error)
+        if result:
             started_in = _started_in(payload) if error is None else cwd
             yield evolve(call, kind="after", run=_run(arguments, started_in, *result))
     elif tool.startswith("mcp__"):
@@ -62,6 +63,11 @@ def _tool_events(payload: Payload, call: Event) -> Iterator[Event]:
             yield evolve(call, kind="read", files=payloads.absolute(cwd, file))
         elif tool in results.EDIT_TOOLS:
             yield evolve(call, kind="edited", files=payloads.absolute(cwd, file))
+
+
+def _error(payload: Payload) -> str:
+    nested = table(payload, "error")
+    return optional(nested, "message") or optional(nested, "error") or text(payload, "error")
 
 
 def _run(arguments: Payload, cwd: str, exit_code: int | None = None, output: str = "") -> Run:

@@ -10,6 +10,10 @@ from failmem_plugins.runtimes.payloads import OUTPUT_TAIL, Payload, optional, ta
 
 READ_TOOLS = ("Read",)
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_INTERRUPTED = "[Request interrupted by user"
+_NOT_RUN = ("PreToolUse:", "Permission to use", "The user doesn't want")
+_CODES = ("exit_code", "exitCode", "returncode", "return_code", "code", "status")
+_ERROR_FLAGS = ("is_error", "isError", "error_occurred")
 
 
 class Notification(NamedTuple):
@@ -24,9 +28,32 @@ def failed(error: str) -> tuple[int, str] | None:
     """Exit code and output, or None for a denial or an interrupt, which are errors too."""
     head, _, output = error.partition("\n")
     code = head.removeprefix("Exit code ")
-    if code == head or not code.isdecimal() or "[Request interrupted by user" in output[:100]:
+    if code == head or not code.isdecimal() or _INTERRUPTED in output[:100]:
         return None
     return int(code), output
+
+
+def hook_failed(error: str) -> tuple[int, str] | None:
+    """The same for a hook's error, which is a failure even where it states no exit code."""
+    error = error.removeprefix("Error:").lstrip()
+    if error.startswith(_NOT_RUN) or _INTERRUPTED in error[:120]:
+        return None
+    return failed(error) or (1, error)
+
+
+def hook_finished(response: object) -> tuple[int, str] | None:
+    """A hook's result, also in the shapes of failure that gotcha-memory's hook took."""
+    if isinstance(response, str):
+        return hook_failed(response) if response.startswith("Error: Exit code ") else (0, response)
+    fields: Payload = response if isinstance(response, dict) else {}
+    if (result := finished(fields)) is None:
+        return None
+    # A number from 200 to 399 is the success of a web request.
+    codes = [c for c in map(fields.get, _CODES) if type(c) is int and c and not 200 <= c < 400]
+    error = (optional(fields, "error") or "").strip()
+    if codes or error or any(fields.get(flag) is True for flag in _ERROR_FLAGS):
+        return codes[0] if codes else 1, "\n".join(filter(None, (result[1], error)))
+    return result
 
 
 def finished(response: Payload) -> tuple[int, str] | None:
