@@ -10,7 +10,9 @@ BULLET = "  • "
 
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?"
 _BIDI = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
-_UNPRINTABLE = dict.fromkeys([*range(9), 11, 12, *range(14, 32), *range(127, 160), *_BIDI])
+#: Unicode's tags spell out text that a model reads and a person does not see.
+_TAGS = range(0xE0000, 0xE0080)
+_UNPRINTABLE = dict.fromkeys([*range(9), 11, 12, *range(14, 32), *range(127, 160), *_BIDI, *_TAGS])
 _INJECTED = [
     (DOCUMENT_START, DOCUMENT_END),
     ("<hook_context>", "</hook_context>"),
@@ -19,7 +21,7 @@ _INJECTED = [
 
 
 def printable(text: str) -> str:
-    """`text` without terminal escapes or control characters, and with plain newlines."""
+    """`text` without terminal escapes, control characters or hidden text, and with plain newlines."""
     if text.replace("\n", "").isprintable():
         return text
     if "\x1b" in text:
