@@ -24,7 +24,7 @@ class Checkout(NamedTuple):
 def find_checkout(folder: Path) -> Checkout | None:
     for root in (folder, *folder.parents):
         with suppress(OSError, ValueError):
-            if repository := _repository(root / ".git"):
+            if repository := _repository(git_folder(root)):
                 # Git writes `description` once, and never touches it again.
                 marker = repository / "description"
                 birth = marker.stat().st_mtime_ns if marker.exists() else 0
@@ -33,11 +33,23 @@ def find_checkout(folder: Path) -> Checkout | None:
     return None
 
 
+def cloned_from(checkout: Checkout) -> Checkout | None:
+    """The checkout on this machine that is the remote of this one, if there is such."""
+    if not (checkout.remote and os.path.isabs(checkout.remote)):
+        return None
+    source = find_checkout(Path(checkout.remote))
+    return source if source and source.root == Path(checkout.remote) else None
+
+
+def git_folder(root: Path) -> Path:
+    """Where a work tree keeps the files, such as `index`, of which each has its own."""
+    git = root / ".git"
+    return root / read_text(git).removeprefix("gitdir:").strip() if git.is_file() else git
+
+
 def _repository(git: Path) -> Path | None:
-    if git.is_file():
-        git = git.parent / read_text(git).removeprefix("gitdir:").strip()
-        if (git / "commondir").is_file():
-            git = git / read_text(git / "commondir").strip()
+    if (git / "commondir").is_file():
+        git = git / read_text(git / "commondir").strip()
     return Path(os.path.realpath(git)) if (git / "HEAD").exists() else None
 
 

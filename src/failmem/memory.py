@@ -14,7 +14,7 @@ from failmem.choosing import advise
 from failmem.home import Home
 from failmem.model import Advice, Run, Situation
 from failmem.plugins import Plugins
-from failmem.project import identify, named
+from failmem.project import current_folder, identify, named
 from failmem.runs import Paths
 from failmem.session import Session, category_of
 from failmem.workspace import Workspace
@@ -39,7 +39,7 @@ class Memory:
         if project is not None and name is not None:
             raise ValueError("give a project's folder or a name, not both")
         place = Home(home)
-        found = named(place, name) if name else identify(place, project or os.curdir)
+        found = named(place, name) if name else identify(place, project or current_folder())
         self._workspace = Workspace(place, Plugins(place, plugins), found, clock)
 
     def session(

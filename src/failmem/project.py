@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from failmem.checkout import Checkout, find_checkout
+from failmem.checkout import Checkout, cloned_from, find_checkout
 from failmem.files import locked, open_private
 from failmem.home import Home
 from failmem.records import Record, digest
@@ -39,6 +39,14 @@ class Project(NamedTuple):
         return whole
 
 
+def current_folder() -> str:
+    """Even one that is gone, as when an agent removes the work tree that it stands in."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return os.environ.get("PWD") or os.sep
+
+
 def named(home: Home, name: str) -> Project:
     return _project(home, _id(name, "name", name), {"name": name}, None, ())
 
@@ -46,7 +54,8 @@ def named(home: Home, name: str) -> Project:
 def identify(home: Home, folder: str | os.PathLike[str]) -> Project:
     folder = Path(os.path.realpath(os.path.expanduser(folder)))
     if checkout := find_checkout(folder):
-        return _repository(home, checkout)
+        source = cloned_from(checkout)
+        return _repository(home, checkout, source and _repository(home, source, None))
     if not folder.exists():
         for root in (folder, *folder.parents):
             if root.exists():
@@ -57,7 +66,7 @@ def identify(home: Home, folder: str | os.PathLike[str]) -> Project:
     return _project(home, _id(folder.name, "path", folder), data, folder, ())
 
 
-def _repository(home: Home, checkout: Checkout) -> Project:
+def _repository(home: Home, checkout: Checkout, source: Project | None) -> Project:
     root, repository, remote, birth, inode = checkout
     earlier = [
         alias
@@ -67,7 +76,9 @@ def _repository(home: Home, checkout: Checkout) -> Project:
         # Moved to another disk. A whole second comes from an archive, and many share one.
         or (birth % 10**9 and not os.path.exists(alias.data.get("repository", "")))
     ]
-    if remote:
+    if source:
+        name, project = source.name, source.id
+    elif remote:
         name = remote.rpartition("/")[2]
         project = _id(name, "remote", remote)
     elif earlier:
@@ -75,7 +86,7 @@ def _repository(home: Home, checkout: Checkout) -> Project:
     else:
         name = repository.parent.name if repository.name == ".git" else root.name
         project = _id(name, "repository", repository, birth)
-    former = [str(alias.project) for alias in earlier]
+    former = [*(str(alias.project) for alias in earlier), *(source.former if source else ())]
     # A plain folder's memory goes to the first repository that is made in it.
     plain = _id(root.name, "path", root)
     if (home.projects / plain).exists() and not any(_aliases(home, "former", plain)):

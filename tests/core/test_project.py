@@ -37,6 +37,17 @@ def test_clones_of_one_remote_share_a_memory(tmp_path):
     assert failures(make_repository(tmp_path / "two", "https://example.com/acme/shop")) == ["boom"]
 
 
+@pytest.mark.parametrize("remote", [None, "git@example.com:acme/shop.git"])
+def test_a_clone_of_a_checkout_shares_its_memory(tmp_path, remote):
+    source = make_repository(tmp_path / "source", remote)
+    fail_in(source)
+    git(tmp_path, "clone", source, "copy")
+    fail_in(tmp_path / "copy", "bang")
+    assert failures(source) == failures(tmp_path / "copy") == ["boom", "bang"]
+    shutil.rmtree(source)
+    assert failures(tmp_path / "copy") == ["boom", "bang"]
+
+
 def test_a_subfolder_and_a_worktree_share_it(project, tmp_path):
     git(project, "commit", "--allow-empty", "-m", "first")
     git(project, "worktree", "add", tmp_path / "other")
