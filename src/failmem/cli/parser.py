@@ -16,7 +16,7 @@ from failmem.errors import FailmemError, describe
 from failmem.home import Home
 from failmem.plugins import Plugins
 from failmem.presenting import Command
-from failmem.project import identify, named
+from failmem.project import current_folder, identify, named
 from failmem.version import __version__
 from failmem.workspace import Workspace
 
@@ -32,9 +32,7 @@ _HOOK = Command(
 
 
 def run(words: Sequence[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    _prepare_streams()
     try:
         status = _run(words)
         sys.stdout.flush()
@@ -49,6 +47,17 @@ def run(words: Sequence[str]) -> int:
         print(f"failmem: {describe(error)}", file=sys.stderr)
         return 1
     return status
+
+
+def _prepare_streams() -> None:
+    # A stream that the caller closed would be the next file opened, such as a log.
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def _run(words: Sequence[str]) -> int:
@@ -70,7 +79,8 @@ def _workspace(home: Home, plugins: Plugins, arguments: Namespace) -> Workspace:
     if arguments.failmem_folder:
         os.chdir(os.path.expanduser(arguments.failmem_folder))
     name = arguments.failmem_memory
-    return Workspace(home, plugins, named(home, name) if name else identify(home, os.curdir))
+    project = named(home, name) if name else identify(home, current_folder())
+    return Workspace(home, plugins, project)
 
 
 def _commands(plugins: Plugins) -> dict[str, Command]:

@@ -8,23 +8,25 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 from argparse import REMAINDER, ArgumentParser, Namespace
 from contextlib import suppress
-from typing import IO
 
+from failmem.cli.relaying import relay
 from failmem.errors import FailmemError
 from failmem.presenting import Command
-from failmem.runs import OUTPUT_LIMIT
+from failmem.project import current_folder
 from failmem.session import Session
 from failmem.workspace import Workspace
 
 #: What a shell gives for a command that it found and would not run.
 DENIED = 126
-#: How long to wait for more output after the command ended: a background child can hold its pipe.
-_DRAIN_SECONDS = 0.5
-_POLL_SECONDS = 0.02
+#: The command was interrupted, or its reader left. That says nothing about the command.
+_CUT_SHORT = {
+    128 + getattr(signal, name)
+    for name in ("SIGHUP", "SIGINT", "SIGPIPE", "SIGTERM")
+    if hasattr(signal, name)
+}
 
 
 def _configure(parser: ArgumentParser) -> None:
@@ -39,18 +41,24 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     words = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
     if not words:
         raise FailmemError("give a command, as in `failmem run -- make test`")
-    line = words[0] if len(words) == 1 else _join(words)
+    line = words[0] if len(words) == 1 and not shutil.which(words[0]) else _join(words)
     name = os.environ.get("FAILMEM_SESSION") or time.strftime("shell-%Y-%m-%d")
     session = Session(workspace, name, runtime="shell")
-    call = {"cwd": os.getcwd(), "description": arguments.description}
+    call = {"cwd": current_folder(), "description": arguments.description}
 
     known = session.before(line, **call)
     _tell(known.text)
     if known.deny:
         return DENIED
-    status, output = _execute(line)
-    # An interrupted command says nothing about itself.
-    if status not in (128 + signal.SIGINT, 128 + signal.SIGTERM):
+    returned, output, lost = relay(line)
+    if returned == -signal.SIGINT:  # a shell leaves its loop only if we die of it too
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    status = 128 - returned if returned < 0 else returned
+    if lost:
+        _tell(f"failmem: the command's output could not be written: {lost.strerror}")
+        return status or 1
+    if status not in _CUT_SHORT:
         advice = session.after(line, exit_code=status, output=output, **call)
         if {hint.id for hint in advice.hints} - {hint.id for hint in known.hints}:
             _tell(advice.text)
@@ -65,67 +73,6 @@ def _tell(text: str) -> None:
     if text:
         with suppress(OSError):
             print(text, file=sys.stderr, flush=True)
-
-
-class _Capture:
-    """Both ends of what a command printed, in bounded memory."""
-
-    def __init__(self) -> None:
-        self._head, self._tail = bytearray(), bytearray()
-        self._lock = threading.Lock()
-        #: The descriptors whose reader is being waited for.
-        self.writing: set[int] = set()
-
-    def copy(self, pipe: IO[bytes], descriptor: int) -> None:
-        # If our reader has gone, closing the pipe tells the command so.
-        with suppress(OSError), pipe, open(descriptor, "wb", closefd=False) as out:
-            while chunk := pipe.read(65536):
-                self.writing.add(descriptor)
-                self._keep(chunk)
-                out.write(chunk)
-                out.flush()
-                self.writing.discard(descriptor)
-
-    def _keep(self, chunk: bytes) -> None:
-        with self._lock:
-            room = OUTPUT_LIMIT // 3 - len(self._head)
-            self._head += chunk[:room]
-            self._tail += chunk[room:]
-            del self._tail[: -(OUTPUT_LIMIT // 2)]
-
-    def text(self) -> str:
-        with self._lock:
-            return (self._head + self._tail).decode(errors="replace")
-
-
-def _execute(line: str) -> tuple[int, str]:
-    """Run a shell line, passing its output on as it comes."""
-    shell = None if sys.platform == "win32" else shutil.which("bash")
-    child = subprocess.Popen(
-        [shell, "-c", line] if shell else line,
-        shell=not shell,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        bufsize=0,
-        close_fds=False,  # such as make's job server, and `<(...)`
-    )
-    # The terminal sends Ctrl-C to the command too, which decides what it means.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, lambda *_: child.terminate())
-    capture = _Capture()
-    threads = {
-        descriptor: threading.Thread(target=capture.copy, args=(pipe, descriptor), daemon=True)
-        for descriptor, pipe in ((1, child.stdout), (2, child.stderr))
-    }
-    for thread in threads.values():
-        thread.start()
-    status = child.wait()
-    for descriptor, thread in threads.items():
-        waited = 0.0
-        while thread.is_alive() and waited < _DRAIN_SECONDS:
-            thread.join(_POLL_SECONDS)
-            waited += _POLL_SECONDS * (descriptor not in capture.writing)
-    return 128 - status if status < 0 else status, capture.text()
 
 
 COMMANDS = [
