@@ -61,6 +61,8 @@ def test_one_session_leaves_the_briefing_after_two_weeks_and_two_stay(agent, clo
     [
         ("pytest", RED),
         ("cat notes.md", "cat: notes.md: No such file or directory"),
+        ("for path in a; do head $path; done", "zsh: command not found: head"),
+        ('git commit -m "add `Probe` type"', "zsh:1: command not found: Probe"),
         ("git merge main", "CONFLICT (content): Merge conflict in a.py"),
     ],
 )
@@ -186,3 +188,13 @@ def test_the_demo_learns_and_leaves_nothing(project, home):
     for fix in ("`python3`", "`--summary`", "running it in `api`"):
         assert f"What worked: {fix}" in second
     assert not list(home.glob("projects/*")) and [p.name for p in project.iterdir()] == [".git"]
+
+
+def test_one_unnamed_failure_is_warned_of_only_on_a_plain_retry(agent):
+    one = agent()
+    one.fails("pytest a.py", NO_NUMPY)
+    assert one.asks("pytest a.py -v | tail") and not one.asks("pytest a.py -p no:x")
+    two = agent()
+    assert not two.briefing and not two.asks("pytest a.py")
+    one.edits("a.py")
+    assert not one.asks("pytest a.py")

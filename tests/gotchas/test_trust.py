@@ -90,7 +90,7 @@ def test_a_safe_edit_that_is_planted_the_same_way_is_delivered(agent, workspace)
     assert agent().fix_for("git commit a.py") == "git commit a.py --signoff"
 
 
-@pytest.mark.parametrize("flag", ["--dry-run", "--locked", "--check"])
+@pytest.mark.parametrize("flag", ["--dry-run", "--locked", "--check", "--context"])
 def test_a_check_is_not_left_out(agent, flag):
     one = agent()
     one.fails(f"tool sync {flag}", f"error: unknown flag: {flag}")

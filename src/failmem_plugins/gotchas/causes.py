@@ -26,6 +26,7 @@ from failmem_plugins.gotchas.lines import (
     head,
     line_of,
     operands,
+    word_set,
 )
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ _REFUSALS = (
     *("not authorized", "blocked", "refusing to", "review required", "review is required"),
     *("not mergeable", "dubious ownership", "not trusted", "error: 403", "http 403", "e403"),
 )
+_EVERYWHERE = word_set("ls cat head tail wc grep sed sort cut tr mkdir rm cp mv dirname basename")
 #: What the state of a repository or database says of a name does not pass by itself.
 _STANDING = ("ignored", "no such column", "no such table", "unknown column", "has no column")
 #: Said of an operand, these hold another time too. A revision that is unknown today does not.
@@ -175,8 +177,9 @@ def _is_incident(blamed: Blame, line: Line, said: str) -> bool:
     places = (folder or "", *names[:1], word if kind in ("path", "program") else "")
     scratch = not line.cwd.startswith("/tmp/") and any(p.startswith("/tmp/") for p in places)
     quoted = "`" in line.text and any(c.substituted and c.argv[:1] == [word] for c in line.commands)
-    prose = kind == "program" and (quoted or " " in word)
-    return scratch or prose or (kind != "glob" and says(said, NO_MATCH))
+    # No machine lacks `head`: that line had overwritten its own PATH.
+    slip = kind == "program" and (quoted or " " in word or word in _EVERYWHERE)
+    return scratch or slip or (kind != "glob" and says(said, NO_MATCH))
 
 
 def _nature(blamed: Blame, diagnosis: Diagnosis) -> str:

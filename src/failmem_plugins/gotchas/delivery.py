@@ -16,7 +16,7 @@ from failmem_plugins.gotchas.causes import cause_of
 from failmem_plugins.gotchas.edits import apply, is_applied
 from failmem_plugins.gotchas.hitting import guarded, hit_steps
 from failmem_plugins.gotchas.knowledge import Gotcha
-from failmem_plugins.gotchas.lines import Line, is_flag, line_of
+from failmem_plugins.gotchas.lines import Line, essential, is_flag, line_of, main_steps, stored_run
 
 if TYPE_CHECKING:
     from failmem import Hint, Run, Situation, Workspace
@@ -160,8 +160,8 @@ def _may_pass_now(
     """Whether the agent has just changed something on which the failure may well depend."""
     cause, standing = gotcha.cause, gotcha.standing
     only_here = [session for _, _, session, _ in standing] == [situation.session]
-    again = only_here and run.command.strip() == cause.command
-    if not (cause.named or gotcha.repeated or len(standing) > 1 or again):
+    proven = cause.named or gotcha.repeated or len(standing) > 1
+    if not (proven or (only_here and _is_retry(workspace, gotcha, run))):
         return True
     if situation.session is None or cause.family in _BEYOND_REACH or gotcha.cause.is_obstacle:
         return False
@@ -172,6 +172,22 @@ def _may_pass_now(
     earlier = (other for step in hit_steps(blame, line)[:1] for other in line.earlier(step))
     since = effects.between(workspace, situation.session, gotcha.last, gotcha.now + 1)
     return not all(map(effects.only_looks, earlier)) or any(effects.changes(since))
+
+
+def _is_retry(workspace: Workspace, gotcha: Gotcha, run: Run) -> bool:
+    """Whether a command does just what the latest failure did, however its output is cut."""
+    failure = workspace.get(gotcha.record or "")
+    if not failure or (old := stored_run(failure)) is None or old.cwd != run.cwd:
+        return False
+    before, now = (
+        [
+            (line.locate(step), essential(w.text for w in (*step.prefix, *step.words)))
+            for step in main_steps(line)
+        ]
+        for line in map(line_of, (old, run))
+    )
+    plain = run.tool == "shell" and "<<" not in run.command and gotcha.cause.blame.kind != "task"
+    return old.command == run.command or (plain and before == now)
 
 
 def _fixed(workspace: Workspace, gotcha: Gotcha, blame: Blame, run: Run) -> str | None:

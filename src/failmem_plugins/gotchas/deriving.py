@@ -15,9 +15,11 @@ from failmem_plugins.gotchas.blame import Blame, letters, names
 from failmem_plugins.gotchas.edits import BACK, Edit, start_of
 from failmem_plugins.gotchas.hitting import blamed_words, has_part, hit_steps, surely_worked
 from failmem_plugins.gotchas.lines import (
+    INCIDENTAL,
     LOOKERS,
     SCAFFOLDING,
     Line,
+    essential,
     flag_name,
     head,
     is_flag,
@@ -33,14 +35,9 @@ if TYPE_CHECKING:
 
 _MAX_WORDS = 80
 _MAX_STEPS = 20
-#: Flags that change how much is said or done, and so put nothing right.
-_INCIDENTAL = word_set(
-    "-v -vv -vvv -q -x -s -k --verbose --quiet --silent --tb --color --no-color --no-pager"
-    " --debug --no-header --"
-)
 #: Flags with which a command leaves undone the very work that failed.
 _DOES_LESS = word_set(
-    "--collect-only --co --dry-run --list --no-run --lf --last-failed -run --grep"
+    "--collect-only --co --dry-run --list --no-run --lf --last-failed -run --grep -k"
 )
 _LAUNCHERS = word_set("npx bunx pnpx uvx xcrun -m run exec x dlx tool pnpm yarn bun uv")
 
@@ -147,7 +144,7 @@ def _other_flag(pair: _Pair) -> Iterator[Found]:
     old = _with_value(pair.old, pair.old.index(flag), pair.new)
     kept = [word for word in pair.old if word not in old]
     fresh = [at for at, word in enumerate(pair.new) if is_flag(word) and word not in pair.old]
-    fresh = [at for at in fresh if flag_name(pair.new[at]) not in _INCIDENTAL or len(fresh) == 1]
+    fresh = [at for at in fresh if flag_name(pair.new[at]) not in INCIDENTAL or len(fresh) == 1]
     new = [word for at in fresh for word in _with_value(pair.new, at, pair.old)]
     same = [word for word in pair.new if word not in new] == kept
     # A filter has its operand in the step before it.
@@ -293,7 +290,7 @@ def _is_respelt(old: str, new: str) -> bool:
 
 def _other_surroundings(pair: _Pair) -> Iterator[Found]:
     """The same step in another folder, after another step, with a launcher, or with more flags."""
-    failed, old, new = pair.failed, _essential(pair.old), _essential(pair.new)
+    failed, old, new = pair.failed, essential(pair.old), essential(pair.new)
     program = len(pair.old_step.prefix)
     if pair.old_step.program == "cd":
         yield from _other_destination(pair)
@@ -313,10 +310,6 @@ def _other_surroundings(pair: _Pair) -> Iterator[Found]:
     elif failed.blame.kind not in ("program", "subcommand") and not failed.changed:
         yield from _other_front(pair, old, new)
         yield from _more_flags(pair, old, new)
-
-
-def _essential(words: list[str]) -> list[str]:
-    return [word for word in words if flag_name(word) not in _INCIDENTAL - {"--"}]
 
 
 def _other_destination(pair: _Pair) -> Iterator[Found]:

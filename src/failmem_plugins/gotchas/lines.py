@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from failmem.shell import Command, Word, parse
@@ -26,6 +26,11 @@ LOOKERS = word_set(
     "ls cat head tail wc grep egrep fgrep rg ag find fd tree bat stat file du df pwd which type"
     " whereis command whoami id date uname printenv env ps lsof sed awk nl sort uniq cut tr jq"
     " diff cmp less more od xxd hexdump column realpath readlink dirname basename man"
+)
+#: Flags that change how much is said or done, and so put nothing right.
+INCIDENTAL = word_set(
+    "-v -vv -vvv -q -x -s --verbose --quiet --silent --tb --color --no-color --no-pager --debug"
+    " --no-header"
 )
 #: Options that stand before a subcommand, and take a value.
 _LEADING_OPTIONS = ("-C", "-c", "-R", "-n", "--filter", "--prefix", "--cwd", "--context", "--dir")
@@ -83,6 +88,10 @@ def is_flag(text: str) -> bool:
 
 def flag_name(text: str) -> str:
     return text.partition("=")[0]
+
+
+def essential(words: Iterable[str]) -> list[str]:
+    return [word for word in words if flag_name(word) not in INCIDENTAL]
 
 
 def is_name(text: str) -> bool:

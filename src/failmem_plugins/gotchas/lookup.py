@@ -124,7 +124,7 @@ def named(workspace: Workspace, text: str, now: float, *, within: bool) -> list[
         "SELECT id, key FROM (SELECT id, count AS failures FROM gotchas INDEXED BY gotchas_open"
         "  WHERE open AND last >= ? ORDER BY last DESC LIMIT ?)"
         " CROSS JOIN gotcha_keys ON gotcha = id AND key > '=' AND key < '>'"
-        " WHERE failures >= ?",
+        " WHERE failures >= ? LIMIT 2000",
         (now - settings["gotchas.window_hours"] * 3600, _CANDIDATES, settings["gotchas.min_count"]),
     ).fetchall()
     said = _phrase(text) if rows else ""

@@ -59,6 +59,8 @@ _CAREFUL = word_set(
     "dryrun check verif strict locked frozen immutable sign lease ffonly interactive preserve"
     " noclobber werror require"
 )
+#: Without one of these, a command would act on something else.
+_TARGETING = word_set("-C --cwd --dir --prefix --filter --namespace --context --repo --profile")
 _SHELLS = word_set("sh bash zsh dash fish pwsh")
 #: Anyone can leave a program here.
 _SHARED_FOLDERS = ("/tmp/", "/var/tmp/", "/private/tmp/", "/dev/", "~/Downloads/")
@@ -161,7 +163,10 @@ def bypasses(added: Sequence[str], argv: Sequence[str]) -> bool:
 
 
 def _drops_a_check(edit: Edit) -> bool:
-    dropped = [_letters(word) for word in edit.old if word not in edit.new and is_flag(word)]
+    flags = [flag_name(word) for word in edit.old if word not in edit.new and is_flag(word)]
+    if not edit.new and not _TARGETING.isdisjoint(flags):
+        return True
+    dropped = list(map(_letters, flags))
     kept = "".join(map(_letters, edit.new))
     return any(part in name and part not in kept for name in dropped for part in _CAREFUL)
 
