@@ -16,6 +16,27 @@ def missing(program):
 
 CARRIED = [
     (
+        "sed -i '' s/a/b/ f",
+        "sed: can't read s/a/b/: No such file or directory",
+        "sed -i s/a/b/ f",
+        "sed -i '' 1d g",
+        "sed -i 1d g",
+    ),
+    (
+        "kubectl log web",
+        'Error: unknown command "log" for "kubectl"',
+        "kubectl logs web",
+        "kubectl log db",
+        "kubectl logs db",
+    ),
+    (
+        "go build --release",
+        "flag provided but not defined: -release",
+        "go build",
+        "go build --release .",
+        "go build .",
+    ),
+    (
         "python a.py",
         NO_PYTHON,
         "python3 a.py",
@@ -396,3 +417,21 @@ def test_a_tools_call_is_fixed_by_its_shape(agent, failed, error, worked, new, f
     assert "What worked" in two.briefing.text
     assert two.fix_for(new, tool="search") == fixed
     assert not two.asks(fixed, tool="search") and not two.asks(new)
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "blamed"),
+    [
+        ("gh pull list", 'unknown command "pull" for "gh"', "gh pull"),
+        ("go lint ./...", "go lint: unknown command", "go lint"),
+        ("date -v-1d", "date: invalid option -- 'v'", "date -v"),
+        ("find . -a | sort -a", "sort: invalid option -- a", "sort -a"),
+        ("uv run ruff --x", "ruff: unknown option --x", "ruff --x"),
+        ("git switch release", "fatal: invalid reference: release", None),
+        ("gh pr list --jq .", "cannot use `--jq` without specifying `--json`", None),
+        ("make x | tail uv && uv sync", "tail: uv: No such file or directory", None),
+    ],
+)
+def test_one_failure_is_briefed_only_if_its_error_names_a_part(agent, command, error, blamed):
+    agent().fails(command, error)
+    assert [hint.title.split("`")[1] for hint in agent().briefing.hints] == [blamed] * bool(blamed)

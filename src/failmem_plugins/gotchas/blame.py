@@ -61,8 +61,12 @@ _NO_PATH = (
 )
 _REJECTED = (
     *("unknown", "unrecogni", "invalid", "illegal", "unexpected", "unsupported", "no such"),
-    *("not ", "bad ", "removed"),
+    *(" not ", "bad ", "removed"),
 )
+#: What tools call the names that they take. A branch or a package is none of these.
+_ACTIONS = ("command", "script", "target", "task", "recipe", "phase", "spawn", "choice")
+#: The part is known, and only wrong in this company.
+_MISUSED = ("without", "requires", "together", "but takes", "unless")
 _QUOTED = r"(?<!\w)['\"`‘“]([^'\"`’”]+)['\"`’”]"
 _MODULE = r"(?i)(?:module named|find (?:module|package)|load such file --) ['\"`]?([@\w][\w@./-]*)"
 
@@ -133,9 +137,7 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
     speaking = [step for step in steps if step.program == speaker != said]
     steps = speaking or steps
     yield from _glob(steps, said)
-    # BSD sed takes the word after `-i` for a suffix, and then faults what follows.
-    if said.startswith("sed: 1: ") and any(_lacks_suffix(step) for step in steps):
-        yield Blame("flag", ("sed",), "-i")
+    yield from _in_place_sed(steps, said)
     if diagnosis.nature != "passing" and says(said, _ABSENT):
         yield from _program(line, steps, said)
     steps = [step for step in steps if step.program not in SCAFFOLDING or step.program == "cd"]
@@ -143,6 +145,7 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
         yield from _doubled(line, steps, said)
     if family in ("usage", "dependency", "unknown"):
         yield from _module(line, steps, said)
+    if family in ("usage", "dependency", "unknown") and not says(said, _MISUSED):
         if says(said, _REJECTED):
             yield from _flag(steps, said)
         yield from _subcommand(line, steps, said, output if family == "dependency" else "")
@@ -155,8 +158,14 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
         yield _whole_step(line, culprit, family, said)
 
 
-def _lacks_suffix(step: Command) -> bool:
-    return step.program == "sed" and any(a == "-i" and b for a, b in pairwise(step.argv))
+def _in_place_sed(steps: list[Command], said: str) -> Iterator[Blame]:
+    """BSD's `-i` needs a suffix and GNU's takes none, and each then faults the wrong word."""
+    for step in (step for step in steps if step.program == "sed"):
+        for suffix in (following for word, following in pairwise(step.argv) if word == "-i"):
+            if suffix and said.startswith("sed: 1: "):
+                yield Blame("flag", ("sed",), "-i")
+            elif not suffix and said.startswith("sed: can't read "):
+                yield Blame("flag", ("sed",), "-i=")
 
 
 def _glob(steps: list[Command], said: str) -> Iterator[Blame]:
@@ -173,6 +182,8 @@ def _program(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
     bare = parts[1:] in (["not found"], ["command not found"])
     absent = [*subjects(said), *parts[:bare]]
     for step in steps:
+        if any(word in absent for word in step.argv[1:]):
+            continue  # as in `unknown command "x" for "gh"`
         for word in (*step.prefix, step.words[0]):
             if word.text in absent and word.text not in parts[:-2] and not word.dynamic:
                 relative = "/" in word.text and not word.text.startswith(("/", "~"))
@@ -207,7 +218,7 @@ def _flag(steps: list[Command], said: str) -> Iterator[Blame]:
         name = flag_name(word.text)
         parts = [name, *letters(step, name)]
         for part in parts:
-            if part in bare or part.lstrip("-") in bare:
+            if part in bare or part.lstrip("-") in bare or (part[:2] == "--" and part[1:] in bare):
                 yield _flag_blame(step, word, part, said)
 
 
@@ -221,9 +232,17 @@ def is_passed_on(step: Command, word: Word) -> bool:
 
 
 def letters(step: Command, flag: str) -> list[str]:
-    """The flags in a cluster such as `-lA`."""
-    clustered = re.fullmatch(r"-[A-Za-z]{2,4}", flag) and step.program not in _LONG_WITH_ONE_DASH
-    return [f"-{letter}" for letter in flag[1:]] if clustered else []
+    """The flags in a cluster such as `-lA`, or that which has its value attached, as in `-v-1d`."""
+    if (
+        len(flag) < 3
+        or flag[0] != "-"
+        or not flag[1].isalpha()
+        or step.program in _LONG_WITH_ONE_DASH
+    ):
+        return []
+    if flag[1:].isalpha():
+        return [f"-{letter}" for letter in flag[1:]] if len(flag) <= 5 else []
+    return [] if flag[2].isalpha() else [flag[:2]]
 
 
 def _value(step: Command, flag: Word) -> str:
@@ -248,7 +267,11 @@ def launched(step: Command) -> list[str]:
 def _subcommand(line: Line, steps: list[Command], said: str, output: str) -> Iterator[Blame]:
     # A launcher may name what it could not start on the line before the cause.
     for text in (said, _near(output, said, before=1, after=0)):
-        for subject in subjects(text):
+        if not says(text, _ACTIONS):
+            continue
+        typed = [word.text for step in steps for word in reversed(leading(step)[1:])]
+        unquoted = [w for w in typed if f"command {w} " in text or f"{w}: unknown command" in text]
+        for subject in [*subjects(text), *unquoted]:
             for step in steps:
                 words = [word.text for word in leading(step)]
                 first = len(head(step)) if is_interpreter(step) else 1

@@ -25,7 +25,6 @@ from failmem_plugins.gotchas.lines import (
     Line,
     head,
     line_of,
-    operands,
     word_set,
 )
 
@@ -204,10 +203,8 @@ def _part(blamed: Blame, line: Line) -> str:
     if step and kind == "step":
         last = next((found for found in step.words[1:] if found.text == word), step.words[-1])
         return line.text[step.words[0].start : last.end]
-    inside = (
-        step
-        and kind == "argument"
-        and "/" not in word
-        and not "".join(operands(step)[:1]).startswith(word)
-    )
-    return " ".join([*names, *(["…"] if inside else ()), word])
+    if kind == "flag" and word.endswith("="):
+        return " ".join([*names, word[:-1], "''"])
+    following = "".join(step.argv[len(names) :][:1]) if step else word
+    apart = kind in ("argument", "path") and not following.startswith(word)
+    return " ".join([*names, *(["…"] if apart else ()), word])

@@ -71,10 +71,11 @@ def _edit(workspace: Workspace, cause: Cause, failure: Record, text: str) -> Edi
     from failmem.model import Run
     from failmem.runs import run_of
     from failmem_plugins.gotchas import calls
-    from failmem_plugins.gotchas.deriving import Failed, derive
+    from failmem_plugins.gotchas.deriving import derive
     from failmem_plugins.gotchas.edits import Edit
     from failmem_plugins.gotchas.hitting import blamed_words, hit_steps
     from failmem_plugins.gotchas.lines import line_of, main_steps
+    from failmem_plugins.gotchas.pairs import Failed
 
     run, blame = run_of(failure), cause.blame
     if run.tool != "shell":

@@ -90,7 +90,8 @@ def _flags(blame: Blame, step: Command) -> list[Word]:
         for word, following in pairwise([*step.words[1:], step.words[-1]])
         if flag in (word.text, flag_name(word.text), f"{word.text}={following.text}")
         or flag in letters(step, word.text)
-        if following.text  # an empty value is given on purpose, as in `sed -i ''`
+        if following.text
+        or flag.endswith("=")  # an empty value is given on purpose, as in `sed -i ''`
     ]
     names = leading(step)
     if blame.head == (step.argv[0],) and len(names) > 1:  # what follows a subcommand is its own

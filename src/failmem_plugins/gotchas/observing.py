@@ -15,7 +15,7 @@ from failmem_plugins.gotchas.lines import line_of, main_steps, stored_run
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
-    from failmem_plugins.gotchas.deriving import Found
+    from failmem_plugins.gotchas.pairs import Found
 
 
 def observe(
@@ -75,7 +75,8 @@ def _fix_in(workspace: Workspace, situation: Situation, failure: Record) -> Foun
         result.failed and result.family != "code"
     ):
         return None
-    from failmem_plugins.gotchas.deriving import Failed, Found, derive
+    from failmem_plugins.gotchas.deriving import derive
+    from failmem_plugins.gotchas.pairs import Failed, Found
 
     if run.tool != "shell":
         from failmem_plugins.gotchas import calls
