@@ -198,3 +198,13 @@ def test_one_unnamed_failure_is_warned_of_only_on_a_plain_retry(agent):
     assert not two.briefing and not two.asks("pytest a.py")
     one.edits("a.py")
     assert not one.asks("pytest a.py")
+
+
+def test_an_unexplained_failure_is_briefed_once_it_keeps_coming_back(agent, clock):
+    for _ in range(3):
+        one = agent()
+        assert not one.briefing
+        one.fails("./seed.sh", "widget exploded")
+    assert "[3x] `./seed.sh`" in agent().briefing.text
+    clock.advance(25 * HOUR)
+    assert not agent().briefing

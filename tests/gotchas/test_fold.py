@@ -80,7 +80,6 @@ def test_deleting_journals_changes_nothing(agent, memory, clock, home):
             "blame": {"kind": "flag", "head": [1], "word": 2},
             "family": "",
             "key_line": "",
-            "advice": "",
         },
     ],
 )

@@ -54,7 +54,6 @@ class Cause(NamedTuple):
     family: str
     nature: str
     key_line: str
-    advice: str
     command: str
     #: The blamed part, as it is shown.
     part: str
@@ -162,7 +161,6 @@ def cause_of(run: Run, diagnosis: Diagnosis, root: object = None) -> Cause:
         family,
         nature,
         key_line,
-        diagnosis.advice,
         command,
         part,
         run.tool,

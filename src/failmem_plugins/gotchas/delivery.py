@@ -10,24 +10,21 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem_plugins.gotchas import effects, lookup, wording
-from failmem_plugins.gotchas.blame import ANY, DEFINITE, Blame
+from failmem_plugins.gotchas import lookup, wording
+from failmem_plugins.gotchas.blame import ANY, Blame
 from failmem_plugins.gotchas.causes import cause_of
 from failmem_plugins.gotchas.edits import apply, is_applied
-from failmem_plugins.gotchas.hitting import guarded, hit_steps
+from failmem_plugins.gotchas.hitting import hit_steps
 from failmem_plugins.gotchas.knowledge import Gotcha
-from failmem_plugins.gotchas.lines import Line, essential, is_flag, line_of, main_steps, stored_run
+from failmem_plugins.gotchas.lines import is_flag, line_of
 
 if TYPE_CHECKING:
     from failmem import Hint, Run, Situation, Workspace
-    from failmem.shell import Command
 
 #: More than a briefing holds, as some may be muted or too long.
 _BRIEFING_CANDIDATES = 16
 #: So many single failures of one tool, with no fix, may stand in a briefing.
 _SLIPS = 2
-#: Families of failures that no edit in the project puts right.
-_BEYOND_REACH = ("transient", "ratelimit", "state")
 
 
 def hints(workspace: Workspace, situation: Situation, ids: list[str]) -> Iterator[Hint]:
@@ -83,7 +80,7 @@ def _just_hit(workspace: Workspace, situation: Situation, run: Run) -> Iterator[
         if hint := loop(workspace, situation, gotcha):
             yield hint
     # The agent has the error before it, so it is told only what it cannot see there.
-    known = gotcha.projects or (gotcha.count > 1 and cause.nature != "work")
+    known = gotcha.projects or (gotcha.count > 1 and not gotcha.is_work)
     if gotcha.state == "active" and (known or gotcha.fix or situation.event == "recall"):
         hint = wording.hint(gotcha, fix=_fixed(workspace, gotcha, cause.blame, run))
         yield attrs.evolve(hint, repeat=True)
@@ -92,15 +89,10 @@ def _just_hit(workspace: Workspace, situation: Situation, run: Run) -> Iterator[
 def _about_to_hit(
     workspace: Workspace, situation: Situation, gotcha: Gotcha, run: Run
 ) -> Hint | None:
-    cause = gotcha.cause
-    # A lasting cause that is too little seen to be briefed is still there for the same command.
-    suspected = gotcha.state == "unconfirmed" and cause.nature == "lasting" and situation.session
-    if run.tool != cause.tool or not (suspected or gotcha.state == "active"):
-        return None
-    blame = _blame_hit(workspace, gotcha, run)
+    from failmem_plugins.gotchas.predicting import expected_hit
+
+    cause, blame = gotcha.cause, expected_hit(workspace, situation, gotcha, run)
     if blame is None or _is_there_now(workspace, blame):
-        return None
-    if not gotcha.fix and _may_pass_now(workspace, situation, gotcha, blame, run):
         return None
     hint = wording.hint(gotcha, fix=_fixed(workspace, gotcha, blame, run))
     # One failure that nobody has put right may be a slip, and is not worth a denial.
@@ -112,82 +104,6 @@ def _about_to_hit(
         and workspace.settings["guard"]
     )
     return attrs.evolve(hint, repeat=True, guard=guard)
-
-
-def _blame_hit(workspace: Workspace, gotcha: Gotcha, run: Run) -> Blame | None:
-    cause = gotcha.cause
-    if cause.blame.kind == "parameter":
-        from failmem_plugins.gotchas import calls
-
-        return cause.blame if calls.hits(cause.blame, run.command) else None
-    if cause.nature != "work" or gotcha.fix:
-        line = line_of(run, workspace.project.root)
-        for blame in [*gotcha.blames, *_wider(gotcha)]:
-            if steps := hit_steps(blame, line):
-                return None if all(_is_safe(gotcha, blame, line, step) for step in steps) else blame
-    # A description names the task only as long as nothing narrower is known.
-    if cause.named or (run.tool == "shell" and (gotcha.fix or cause.blame.folder)):
-        return None
-    least = 1 if gotcha.fix or cause.nature != "work" else workspace.settings["gotchas.min_count"]
-    query = "SELECT 1 FROM gotcha_keys WHERE gotcha = ? AND key = ? AND count >= ?"
-    found = (workspace.db.execute(query, (gotcha.id, key, least)) for key in lookup.task_keys(run))
-    return Blame("task") if any(rows.fetchone() for rows in found) else None
-
-
-def _wider(gotcha: Gotcha) -> list[Blame]:
-    """What lets a test runner find a module is needed whichever file it is given."""
-    blame, edit = gotcha.cause.blame, gotcha.fix
-    launches = edit and edit.old == blame.head[:1] and gotcha.cause.missing
-    return [blame._replace(word=ANY)] if launches and blame.kind == "step" and blame.word else []
-
-
-def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Command) -> bool:
-    """Whether a step that has the blamed part will get by all the same."""
-    if guarded(blame, line, step) or (gotcha.fix and is_applied(gotcha.fix, line, step)):
-        return True
-    if blame.kind in DEFINITE:
-        return False
-    from failmem_plugins.gotchas.trust import bypasses
-
-    had = gotcha.cause.command.split()
-    extra = [word.text for word in step.prefix] + list(filter(is_flag, step.argv))
-    return bypasses([word for word in extra if word not in had], step.argv)
-
-
-def _may_pass_now(
-    workspace: Workspace, situation: Situation, gotcha: Gotcha, blame: Blame, run: Run
-) -> bool:
-    """Whether the agent has just changed something on which the failure may well depend."""
-    cause, standing = gotcha.cause, gotcha.standing
-    only_here = [session for _, _, session, _ in standing] == [situation.session]
-    proven = cause.named or gotcha.repeated or len(standing) > 1
-    if not (proven or (only_here and _is_retry(workspace, gotcha, run))):
-        return True
-    if situation.session is None or cause.family in _BEYOND_REACH or gotcha.cause.is_obstacle:
-        return False
-    # A part that was named is put right, if at all, by the session that saw it fail once.
-    if cause.named and not only_here:
-        return False
-    line = line_of(run, workspace.project.root)
-    earlier = (other for step in hit_steps(blame, line)[:1] for other in line.earlier(step))
-    since = effects.between(workspace, situation.session, gotcha.last, gotcha.now + 1)
-    return not all(map(effects.only_looks, earlier)) or any(effects.changes(since))
-
-
-def _is_retry(workspace: Workspace, gotcha: Gotcha, run: Run) -> bool:
-    """Whether a command does just what the latest failure did, however its output is cut."""
-    failure = workspace.get(gotcha.record or "")
-    if not failure or (old := stored_run(failure)) is None or old.cwd != run.cwd:
-        return False
-    before, now = (
-        [
-            (line.locate(step), essential(w.text for w in (*step.prefix, *step.words)))
-            for step in main_steps(line)
-        ]
-        for line in map(line_of, (old, run))
-    )
-    plain = run.tool == "shell" and "<<" not in run.command and gotcha.cause.blame.kind != "task"
-    return old.command == run.command or (plain and before == now)
 
 
 def _fixed(workspace: Workspace, gotcha: Gotcha, blame: Blame, run: Run) -> str | None:

@@ -45,7 +45,7 @@ def _failure(workspace: Workspace, record: Record) -> list[str]:
         return []
     diagnosis = workspace.diagnosis(record)
     texts = (diagnosis.family, diagnosis.nature, diagnosis.key_line, diagnosis.fingerprint)
-    if not all(isinstance(text, str) for text in (*texts, diagnosis.advice)):
+    if not all(isinstance(text, str) for text in texts):
         return []
     cause, near = cause_of(run, diagnosis, record.data.get("root")), _nearness(workspace, record)
     if near == OTHER_PLATFORM and not cause.portable:
@@ -61,7 +61,7 @@ def _failure(workspace: Workspace, record: Record) -> list[str]:
         (record.id, id, record.time, *context, cause.blame.dumps(), fixable, tracked),
     )
     db.execute(
-        "INSERT INTO gotchas VALUES (?1, 1, 1, ?2, ?2, ?3, ?4, ?5, ?6, 0, 0, 0)"
+        "INSERT INTO gotchas VALUES (?1, 1, 1, ?2, ?2, ?3, ?4, ?5, ?6, 0, 0, 0, 0)"
         " ON CONFLICT DO UPDATE SET count = count + 1, sessions = sessions + ?7,"
         "  first = min(first, ?2), here = max(here, ?6),"
         "  (last, record, cause, nature) = (max(last, ?2),"
@@ -121,4 +121,9 @@ def _settle(db: Connection, id: str) -> None:
         "  WHERE gotcha = ?1 AND type IN ('fix', 'manual'))"
         " WHERE id = ?1",
         (id, since, near, not cause.elsewhere),
+    )
+    # What can never be briefed stays out of the indexes that a briefing reads.
+    db.execute(
+        "UPDATE gotchas SET notable = nature != 'work' OR fixed OR (? AND count > 1) WHERE id = ?",
+        (cause.family == "unknown", id),
     )

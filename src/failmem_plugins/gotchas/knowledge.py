@@ -179,6 +179,18 @@ class Gotcha:
         )
 
     @property
+    def is_work(self) -> bool:
+        """A failure of unknown cause passes for ordinary work until it keeps coming back."""
+        unexplained = self.cause.family == "unknown" and self.repeated
+        return self.cause.nature == "work" and not unexplained
+
+    @property
+    def advice(self) -> str:
+        """The family's, from the table: a record may have been written by anyone."""
+        families = self._workspace.plugins.families
+        return next((f.advice for f in families if f.name == self.cause.family and f.advice), "")
+
+    @property
     def briefed(self) -> bool:
         if self.sessions < 2 and not self.projects and self.days_idle > BRIEF_DAYS:
             return False
@@ -187,7 +199,7 @@ class Gotcha:
             return self.state == "active"
         # A long line of which no part is to blame will never be typed again.
         one_off = cause.blame.kind == "task" and (len(cause.part) > 70 or cause.part.endswith("…"))
-        return cause.nature != "work" and (self.repeated or not one_off)
+        return not self.is_work and (not one_off or (self.repeated and cause.nature != "work"))
 
     @property
     def score(self) -> float:

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 TABLES = """
 CREATE TABLE gotchas (
     id TEXT PRIMARY KEY, count INT, sessions INT, first REAL, last REAL, record TEXT,
-    cause TEXT, nature TEXT, here INT, open INT, since REAL, fixed INT) WITHOUT ROWID;
-CREATE INDEX gotchas_recent ON gotchas (last) WHERE open AND (nature != 'work' OR fixed);
-CREATE INDEX gotchas_common ON gotchas (sessions, last) WHERE open AND (nature != 'work' OR fixed);
+    cause TEXT, nature TEXT, here INT, open INT, since REAL, fixed INT,
+    notable INT) WITHOUT ROWID;
+CREATE INDEX gotchas_recent ON gotchas (last) WHERE open AND notable;
+CREATE INDEX gotchas_common ON gotchas (sessions, last) WHERE open AND notable;
 CREATE INDEX gotchas_open ON gotchas (last) WHERE open;
 CREATE TABLE gotcha_failures (
     record TEXT PRIMARY KEY, gotcha TEXT, time REAL, session TEXT, agent TEXT, blame TEXT,
@@ -106,7 +107,7 @@ def unfixed(db: Connection, situation: Situation) -> list[str]:
 
 def briefable(db: Connection) -> list[str]:
     """The latest gotchas, the commonest, and those of the whole machine."""
-    standing = "SELECT id FROM gotchas INDEXED BY {} WHERE open AND (nature != 'work' OR fixed)"
+    standing = "SELECT id FROM gotchas INDEXED BY {} WHERE open AND notable"
     rows = db.execute(
         f"SELECT * FROM ({standing.format('gotchas_recent')} ORDER BY last DESC LIMIT ?1)"
         f" UNION SELECT * FROM ({standing.format('gotchas_common')}"

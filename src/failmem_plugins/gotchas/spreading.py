@@ -37,7 +37,7 @@ def tell(workspace: Workspace, situation: Situation, gotcha: Gotcha, *, gone: bo
         return
     data = {"blame": cause.blame._asdict(), "family": cause.family, "key_line": cause.key_line}
     # Naming a failure lets a `forget` from another machine take this record too.
-    data |= {"advice": cause.advice, "records": [id for id, *_ in gotcha.standing[:1]]}
+    data |= {"records": [id for id, *_ in gotcha.standing[:1]]}
     edit = gotcha.fix
     # A folder, or a path such as `.venv/bin/python`, is this project's own.
     if edit and not (edit.first or edit.folder or "/" in "".join(edit.new)) and not gone:
@@ -60,7 +60,7 @@ def _cause(record: Record) -> Cause | None:
     data = record.data
     try:
         blame = Blame(**{**data["blame"], "head": tuple(data["blame"]["head"])})
-        texts = (data["family"], "lasting", data["key_line"], data["advice"])
+        texts = (data["family"], "lasting", data["key_line"])
         part = " ".join([*blame.head, blame.word])
         cause = Cause(blame, *texts, part, part, "shell", "")
     except (KeyError, TypeError):

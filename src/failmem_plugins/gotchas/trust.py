@@ -56,7 +56,7 @@ _RISKY_LETTERS = {
 }
 _TAKES_A_FILE = word_set("make docker docker-compose podman kubectl helm tar awk sed grep stat")
 _CAREFUL = word_set(
-    "dryrun check verif strict locked frozen immutable sign lease ffonly interactive preserve"
+    "dryrun check verif strict locked frozen immutable sign withlease ffonly interactive preserve"
     " noclobber werror require"
 )
 #: Without one of these, a command would act on something else.

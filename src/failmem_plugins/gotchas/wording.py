@@ -69,8 +69,7 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, why: str = "") -> Hint:
     full = f"{opening} with {quote(cause.key_line)}." if cause.key_line else f"{opening}."
     short = f"{opening} with {quote(one_line(cause.key_line, _BRIEF_QUOTE))}."
     ending = f" What worked: {remedy(edit, cause)}." if edit else ""
-    advised = not edit and gotcha.repeated
-    advice = f" {one_line(cause.advice, 200)}" if advised and cause.advice else ""
+    advice = f" {one_line(gotcha.advice, 200)}".rstrip() if gotcha.repeated and not edit else ""
     ready = f" Run: {code(fix)}" if fix and "\n" not in fix and len(fix) <= 160 else ""
     return Hint(
         id=gotcha.id,
