@@ -159,18 +159,21 @@ def test_a_rebuilt_index_agrees_whatever_the_order_of_records(workspace, home, s
 
 def test_a_prompt_imports_no_more_than_it_needs(workspace, project):
     script = (
-        "import sys, failmem; failmem.Memory('.').session('s').prompt('push the branch');"
+        "import sys, failmem; failmem.Memory('.').session('s').prompt(sys.argv[1]);"
         "print(*sys.modules)"
     )
 
-    def imported():
-        return set(subprocess.check_output([sys.executable, "-c", script], cwd=project).split())
+    def imported(prompt="push the branch"):
+        return set(
+            subprocess.check_output([sys.executable, "-c", script, prompt], cwd=project).split()
+        )
 
     ours = {name for name in imported() if name.startswith(b"failmem_plugins.incidents.")}
     assert ours == {b"failmem_plugins.incidents.corrections"}
     remember(workspace, PUSH)
     heavy = {b"failmem_plugins.incidents.semantic", b"cattrs", b"numpy", b"mcp"}
     assert not heavy & imported()
+    assert b"failmem_plugins.incidents.book" not in imported("bake a cake")
 
 
 @pytest.mark.parametrize(

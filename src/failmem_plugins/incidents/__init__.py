@@ -67,9 +67,12 @@ def failmem_match(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
         if reads_as_correction(situation.prompt):
             yield REMINDER
     if workspace.db.execute("SELECT 1 FROM incident_phrases LIMIT 1").fetchone():
-        from failmem_plugins.incidents.hints import matching
+        from failmem_plugins.incidents.evidence import of_prompt
 
-        yield from matching(workspace, situation.prompt)
+        if channels := of_prompt(workspace, situation.prompt):
+            from failmem_plugins.incidents.hints import matching
+
+            yield from matching(workspace, channels)
 
 
 @hookimpl

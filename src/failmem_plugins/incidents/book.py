@@ -53,10 +53,6 @@ class Lesson(NamedTuple):
         return self.state in ("proposed", "active")
 
 
-def norm(text: str) -> str:
-    return " ".join(text.lower().split())
-
-
 def lesson(workspace: Workspace, signature: str | None) -> Lesson | None:
     query = "SELECT lesson FROM incident_lessons WHERE signature = ?"
     row = workspace.db.execute(query, (signature,)).fetchone()

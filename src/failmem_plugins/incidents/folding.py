@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from failmem.ranking import Collection, Field, terms
-from failmem_plugins.incidents import book
+from failmem_plugins.incidents import book, evidence
 from failmem_plugins.incidents.book import Lesson
 from failmem_plugins.incidents.shapes import sound
 
@@ -99,8 +99,8 @@ def _index(workspace: Workspace, lesson: Lesson) -> None:
         db.execute(f"DELETE FROM {table} WHERE signature = ?", (signature,))
     # A lesson with a successor is still searched: its particular words lead to the general one.
     if lesson.visible or lesson.successor:
-        phrases = {book.norm(lesson.wording[name]) for name in ("title", "rule", "prevention")}
-        phrases.add(book.norm(lesson.wording["component"]))
+        phrases = {evidence.norm(lesson.wording[name]) for name in ("title", "rule", "prevention")}
+        phrases.add(evidence.norm(lesson.wording["component"]))
         db.executemany(
             "INSERT INTO incident_phrases VALUES (?, ?)", [(signature, p) for p in phrases]
         )

@@ -33,11 +33,7 @@ def hint(lesson: book.Lesson) -> Hint:
     )
 
 
-def matching(workspace: Workspace, prompt: str) -> Iterator[Hint]:
-    channels = {
-        "exact": search.exact(workspace, [prompt]),
-        "lexical": search.lexical(workspace, prompt),
-    }
+def matching(workspace: Workspace, channels: dict[str, dict[str, float]]) -> Iterator[Hint]:
     relevant = [f for f in search.rank(workspace, channels) if f.relevance >= search.FLOOR]
     for found in search.collapse(workspace, relevant)[: 2 * _BUDGET.hints]:
         yield attrs.evolve(

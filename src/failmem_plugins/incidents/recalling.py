@@ -5,7 +5,7 @@ from typing import Any
 
 from failmem import FailmemError, Workspace
 from failmem.mutes import is_muted
-from failmem_plugins.incidents import book, hints, search, semantic
+from failmem_plugins.incidents import book, evidence, hints, search, semantic
 from failmem_plugins.incidents.requests import Recall
 from failmem_plugins.incidents.structuring import structure
 from failmem_plugins.incidents.writing import Operation, Result
@@ -77,14 +77,14 @@ def _channels(workspace: Workspace, request: Recall, mode: str) -> dict[str, dic
     model = semantic.load(workspace) if mode in ("hybrid", "semantic") else None
     channels = {}
     if mode in ("hybrid", "exact"):
-        channels["exact"] = search.exact(workspace, filter(None, texts))
+        channels["exact"] = evidence.exact(workspace, filter(None, texts))
     if model:
         channels["semantic"] = model.search(workspace, query)
     if mode in ("hybrid", "lexical") or (mode == "semantic" and not model):
-        channels["lexical"] = found = search.lexical(workspace, query)
+        channels["lexical"] = found = evidence.lexical(workspace, query)
         # A component adds weight to what the texts have found, and finds nothing by itself.
         if request.component:
-            more = search.lexical(workspace, f"{query} {request.component}")
+            more = evidence.lexical(workspace, f"{query} {request.component}")
             found.update({key: max(score, more.get(key, 0)) for key, score in found.items()})
     return channels
 

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from failmem import FailmemError, Workspace
-from failmem_plugins.incidents import book, gate, search, semantic
+from failmem_plugins.incidents import book, evidence, gate, search, semantic
 from failmem_plugins.incidents.requests import Remember
 from failmem_plugins.incidents.structuring import structure
 from failmem_plugins.incidents.writing import Operation, Result, signature_of, unknown
@@ -119,7 +119,7 @@ def _reuse(
     changes = {
         name: text
         for name, text in wording.items()
-        if text and book.norm(text) != book.norm(known.wording[name])
+        if text and evidence.norm(text) != evidence.norm(known.wording[name])
     }
     result: Result = {
         "deduplication_status": "exact_reuse",
@@ -140,12 +140,12 @@ def _related(
 ) -> str | None:
     """The representative of a near lesson with the same component, or the same layer and mode."""
     said = " ".join(wording[name] for name in ("title", "rule", "prevention", "component"))
-    channels = {"lexical": search.lexical(workspace, f"{said} {context}")}
+    channels = {"lexical": evidence.lexical(workspace, f"{said} {context}")}
     if model:
         channels["semantic"] = model.search(workspace, semantic.passage(wording))
     for found in search.rank(workspace, channels)[:3]:
         same = {
-            name: book.norm(found.lesson.wording[name]) == book.norm(wording[name])
+            name: evidence.norm(found.lesson.wording[name]) == evidence.norm(wording[name])
             for name in ("component", "cause_layer", "failure_mode")
         }
         # Layers and modes are few, so sharing them says little unless the text is near too.

@@ -13,7 +13,7 @@ from failmem import FailmemError, Workspace
 from failmem.errors import describe
 from failmem.files import stamp
 from failmem.records import digest
-from failmem_plugins.incidents import book, search
+from failmem_plugins.incidents import book, evidence
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -63,7 +63,7 @@ class Model:
         cosines -= _BLUR * min(len(text) / _LONG, 1)
         return {
             lessons[row].signature: (float(cosines[row]) - _CHANCE) / (_ENOUGH - _CHANCE)
-            for row in (-cosines).argsort()[: search.CANDIDATES]
+            for row in (-cosines).argsort()[: evidence.CANDIDATES]
             if cosines[row] > _CHANCE
         }
 

@@ -14,7 +14,7 @@ from failmem import FailmemError, Record, Workspace
 from failmem.files import locked
 from failmem.redaction import redact
 from failmem.text import quote
-from failmem_plugins.incidents import book
+from failmem_plugins.incidents import book, evidence
 
 TITLE_LIMIT = 96
 
@@ -66,7 +66,7 @@ class Operation:
 
 def signature_of(invariant: str, wording: Mapping[str, str]) -> str:
     parts = [wording[name] for name in ("cause_layer", "failure_mode", "component", "rule")]
-    return hashlib.sha256("\x1f".join(map(book.norm, [invariant, *parts])).encode()).hexdigest()
+    return hashlib.sha256("\x1f".join(map(evidence.norm, [invariant, *parts])).encode()).hexdigest()
 
 
 def next_step(lessons: Iterable[book.Lesson | None]) -> int:
