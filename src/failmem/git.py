@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from failmem.checkout import git_folder
 from failmem.errors import FailmemError
-from failmem.files import read_text, stamp
+from failmem.files import stamp
 
 # Git sets these for its own hooks, and they would point a question at another repository.
 _OVERRIDES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -31,14 +32,6 @@ def ask(folder: Path, *arguments: str, stdin: str = "", timeout: float = 30) -> 
     return None if done.returncode else done.stdout.decode(errors="replace")
 
 
-def own_file(root: Path, name: str) -> Path:
-    """One of the files, such as `index`, of which each work tree has its own."""
-    folder = root / ".git"
-    if folder.is_file():
-        folder = root / read_text(folder).removeprefix("gitdir:").strip()
-    return folder / name
-
-
 def version(root: Path, *names: str) -> str:
-    """A text that changes whenever one of those files does."""
-    return " ".join(stamp(own_file(root, name)) for name in names)
+    """A text that changes whenever one of those files of a work tree, such as `index`, does."""
+    return " ".join(stamp(git_folder(root) / name) for name in names)

@@ -17,8 +17,6 @@ from failmem.home import Home
 
 if TYPE_CHECKING:
     from failmem.model import Advice
-    from failmem.plugins import Plugins
-    from failmem.runtime import Runtime
 
 DEADLINE_SECONDS = 2.0
 PAYLOAD_LIMIT = 32 * 1024 * 1024
@@ -96,17 +94,6 @@ def _payload() -> dict[str, Any]:
     return payload
 
 
-def find_runtime(plugins: Plugins, name: str) -> Runtime:
-    from failmem.runtime import Runtime
-
-    adapters = plugins.collect("failmem_runtimes", Runtime)
-    for adapter in adapters:
-        if adapter.name == name:
-            return adapter
-    known = ", ".join(sorted({adapter.name for adapter in adapters}))
-    raise FailmemError(f"no runtime is called {name!r}; there are: {known}")
-
-
 def note_fired(home: Home, runtime: str) -> None:
     with suppress(OSError):
         os.close(open_private(home.fired(runtime), os.O_WRONLY | os.O_CREAT))
@@ -116,6 +103,7 @@ def note_fired(home: Home, runtime: str) -> None:
 def _answer(home: Home, name: str, payload: dict[str, Any], started: float) -> object:
     from failmem.plugins import Plugins
     from failmem.project import identify
+    from failmem.runtime import find_runtime
     from failmem.session import dispatch
     from failmem.workspace import Workspace
 

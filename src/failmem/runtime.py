@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from failmem.errors import FailmemError
 from failmem.values import Value, frozen
 
 if TYPE_CHECKING:
     from failmem.installing import Entry, Setup
     from failmem.model import Advice, Run
+    from failmem.plugins import Plugins
     from failmem.presenting import Check
 
 
@@ -78,3 +80,17 @@ class Runtime:
     def history(self, transcript: Path) -> Iterator[Event]:
         """Stream a transcript's events, in order and with their times."""
         return iter(())
+
+
+def adapters(plugins: Plugins) -> list[Runtime]:
+    """Every adapter, and the first of two with one name."""
+    named: dict[str, Runtime] = {}
+    for runtime in plugins.collect("failmem_runtimes", Runtime):
+        named.setdefault(runtime.name, runtime)
+    return list(named.values())
+
+
+def find_runtime(plugins: Plugins, name: str) -> Runtime:
+    if name not in (known := {runtime.name: runtime for runtime in adapters(plugins)}):
+        raise FailmemError(f"no runtime is called {name!r}; there are: {', '.join(known)}")
+    return known[name]

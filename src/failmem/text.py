@@ -21,7 +21,7 @@ _INJECTED = [
 
 
 def printable(text: str) -> str:
-    """`text` without terminal escapes, control characters or hidden text, and with plain newlines."""
+    """`text` without terminal escapes, control characters or hidden text, with plain newlines."""
     if text.replace("\n", "").isprintable():
         return text
     if "\x1b" in text:

@@ -13,9 +13,8 @@ import pytest
 
 from failmem.cli.learn import moment
 from failmem.errors import FailmemError
-from failmem.hook import find_runtime
 from failmem.model import Run
-from failmem.runtime import Event
+from failmem.runtime import Event, find_runtime
 from failmem.session import dispatch
 from tests.control.mistakes import PYTHON, PYTHON_CURED, PYTHON_FIXED, SCRIPT, SCRIPT_FIXED, play
 from tests.support import DAY, FAILMEM, HOUR, make_repository, stored

@@ -16,9 +16,10 @@ import attrs
 
 from failmem.cli.terminal import ago, plural, print_json, say
 from failmem.errors import FailmemError, describe
-from failmem.installing.inspecting import adapters, inspect
+from failmem.installing.inspecting import inspect
 from failmem.memory import recall
 from failmem.presenting import Check, Command
+from failmem.runtime import adapters
 from failmem.workspace import Workspace
 
 _DAY = 86400
@@ -153,7 +154,7 @@ def examine(workspace: Workspace) -> list[Check]:
         workspace.plugins.collect("failmem_checks", Check, workspace=workspace) if usable else []
     )
     runtimes: list[Check] = []
-    for runtime in adapters(workspace):
+    for runtime in adapters(workspace.plugins):
         # A plugin that speaks of a runtime knows of another way in which failmem is in it.
         about = [check for check in given if check.subject == runtime.name]
         runtimes += [*inspect(runtime, workspace, spoken_for=bool(about)), *about]

@@ -12,12 +12,11 @@ import attrs
 
 from failmem.cli.terminal import plural, say
 from failmem.errors import FailmemError
-from failmem.hook import find_runtime
-from failmem.installing import changes, hook_commands
+from failmem.installing import Entry, changes, hook_commands
 from failmem.installing.changes import Change
-from failmem.installing.inspecting import adapters, guarding, own_install, second_install
+from failmem.installing.inspecting import guarding, own_install, second_install
 from failmem.presenting import Check, Command
-from failmem.runtime import Runtime
+from failmem.runtime import Runtime, adapters, find_runtime
 from failmem.workspace import Workspace
 
 
@@ -66,6 +65,25 @@ def _describe(change: Change) -> None:
         say("    run ", (command, "dim"))
 
 
+def _make_so(
+    runtime: Runtime, wanted: list[Entry], arguments: Namespace, workspace: Workspace
+) -> None:
+    """Leave `wanted` as all that failmem has in a runtime's settings, and say what that took."""
+    planned = changes.plan(runtime, _project(arguments, workspace), wanted, workspace.home.data)
+    verb = "install" if wanted else "uninstall"
+    if not planned:
+        outcome = "already installed" if wanted else "not installed"
+    elif arguments.dry_run:
+        outcome = f"would {verb}"
+    else:
+        outcome = f"{verb}ed"
+        for change in planned:
+            changes.apply(change, workspace.home.data)
+    say((runtime.name, "bold"), f": {outcome}")
+    for change in planned:
+        _describe(change)
+
+
 def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> list[Check]:
     """Install, and give the steps that are left to the user."""
     project = _project(arguments, workspace)
@@ -77,13 +95,7 @@ def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -
         return []
     server = setup.server if changes.has_mcp() and not arguments.no_mcp else None
     setup = attrs.evolve(setup, server=server, guard=guarding(workspace))
-    planned = changes.plan(runtime, project, runtime.entries(setup), workspace.home.data)
-    for change in () if arguments.dry_run else planned:
-        changes.apply(change, workspace.home.data)
-    outcome = "would install" if arguments.dry_run else "installed"
-    say((runtime.name, "bold"), f": {outcome if planned else 'already installed'}")
-    for change in planned:
-        _describe(change)
+    _make_so(runtime, list(runtime.entries(setup)), arguments, workspace)
     checks = [*runtime.checks(setup), *second_install(runtime, workspace)]
     left = [check for check in checks if check.status != "ok"]
     for check in left:
@@ -95,8 +107,10 @@ def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -
 def install(arguments: Namespace, workspace: Workspace) -> int:
     if arguments.runtime:
         runtimes = [find_runtime(workspace.plugins, arguments.runtime)]
-    elif not (runtimes := [runtime for runtime in adapters(workspace) if runtime.present()]):
-        names = ", ".join(runtime.name for runtime in adapters(workspace))
+    elif not (
+        runtimes := [runtime for runtime in adapters(workspace.plugins) if runtime.present()]
+    ):
+        names = ", ".join(runtime.name for runtime in adapters(workspace.plugins))
         raise FailmemError(f"found no agent runtime; to set one up anyway, name it: {names}")
     left: list[Check] = []
     if status := _each(runtimes, lambda one: left.extend(_install_one(one, arguments, workspace))):
@@ -125,22 +139,15 @@ def install(arguments: Namespace, workspace: Workspace) -> int:
 
 
 def _uninstall_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> None:
-    project = _project(arguments, workspace)
-    planned = changes.plan(runtime, project, [], workspace.home.data)
-    for change in () if arguments.dry_run else planned:
-        changes.apply(change, workspace.home.data)
-    outcome = "would uninstall" if arguments.dry_run else "uninstalled"
-    say((runtime.name, "bold"), f": {outcome if planned else 'not installed'}")
-    for change in planned:
-        _describe(change)
-    if not project and own_install(runtime, workspace):
+    _make_so(runtime, [], arguments, workspace)
+    if not _project(arguments, workspace) and own_install(runtime, workspace):
         remedy = f"failmem uninstall {runtime.name} --project"
         say(f"  This project has an install of its own, which `{remedy}` removes.")
 
 
 def uninstall(arguments: Namespace, workspace: Workspace) -> int:
     named = arguments.runtime
-    runtimes = [find_runtime(workspace.plugins, named)] if named else adapters(workspace)
+    runtimes = [find_runtime(workspace.plugins, named)] if named else adapters(workspace.plugins)
     status = _each(runtimes, lambda runtime: _uninstall_one(runtime, arguments, workspace))
     if workspace.home.projects.exists():
         say(f"\nWhat failmem learned stays in {workspace.home.data}")

@@ -19,9 +19,9 @@ from failmem.errors import FailmemError
 from failmem.files import make_private_folder
 from failmem.home import Home
 from failmem.inspecting import inventory, is_established, repeats, short_ids
-from failmem.installing.inspecting import adapters
 from failmem.learning import Learner, Tally, Transcript, under, usual
 from failmem.presenting import Command, Item
+from failmem.runtime import adapters
 from failmem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -100,8 +100,8 @@ def _warn(subject: object, problem: str) -> None:
 
 def _transcripts(arguments: Namespace, here: Workspace) -> list[Transcript]:
     if not arguments.paths:
-        return usual(adapters(here), _warn)
-    found, others = under(arguments.paths, adapters(here), _warn)
+        return usual(adapters(here.plugins), _warn)
+    found, others = under(arguments.paths, adapters(here.plugins), _warn)
     others.sort(key=lambda path: path not in arguments.paths)
     named = max(_OTHERS_NAMED, len(set(others) & set(arguments.paths)))
     for path in others[:named]:
@@ -112,7 +112,7 @@ def _transcripts(arguments: Namespace, here: Workspace) -> list[Transcript]:
 
 
 def _say_none_found(here: Workspace) -> None:
-    names = ", ".join(runtime.name for runtime in adapters(here))
+    names = ", ".join(runtime.name for runtime in adapters(here.plugins))
     paragraph(f"Found no transcripts of {names}.")
     paragraph("If they are elsewhere, name the folder: `failmem learn PATH`.")
     paragraph("`failmem install` makes failmem learn from new sessions as they run.")

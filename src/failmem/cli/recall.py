@@ -8,11 +8,12 @@ from pathlib import Path
 
 from failmem.cli.terminal import fields, print_json, say
 from failmem.errors import FailmemError
-from failmem.hook import PAYLOAD_LIMIT, find_runtime
+from failmem.hook import PAYLOAD_LIMIT
 from failmem.inspecting import safe
 from failmem.memory import recall
 from failmem.model import Advice, Hint
 from failmem.presenting import Command
+from failmem.runtime import find_runtime
 from failmem.session import category_of
 from failmem.workspace import Workspace
 

@@ -8,20 +8,13 @@ from typing import Literal
 
 import attrs
 
+from failmem.cli.terminal import ago
 from failmem.errors import FailmemError, describe
 from failmem.installing import Entry, Setup, changes, hook_commands
-from failmem.installing.probe import last_fired, probe, probe_server
+from failmem.installing.probe import probe, probe_server
 from failmem.presenting import Check
 from failmem.runtime import Runtime
 from failmem.workspace import Workspace
-
-
-def adapters(workspace: Workspace) -> list[Runtime]:
-    """Every adapter, and the first of two with one name."""
-    named: dict[str, Runtime] = {}
-    for runtime in workspace.plugins.collect("failmem_runtimes", Runtime):
-        named.setdefault(runtime.name, runtime)
-    return list(named.values())
 
 
 def guarding(workspace: Workspace) -> bool:
@@ -53,6 +46,15 @@ def inspect(runtime: Runtime, workspace: Workspace, *, spoken_for: bool) -> list
         remedy = "update or remove the plugin that gives this adapter"
         return [_check(runtime, "fault", f"its adapter failed: {describe(error)}", remedy)]
     return checks
+
+
+def last_fired(workspace: Workspace, runtime: str) -> Check:
+    try:
+        moment = workspace.home.fired(runtime).stat().st_mtime
+    except OSError:
+        remedy = "start a new session; one that was open at install may not have the hook"
+        return Check(subject=runtime, status="note", message="it has never fired", remedy=remedy)
+    return Check(subject=runtime, message=f"last fired {ago(moment, workspace.now())}")
 
 
 def _check(

@@ -10,13 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from failmem.cli.terminal import ago
 from failmem.errors import describe
 from failmem.home import Home
 from failmem.model import Run
 from failmem.presenting import Check
 from failmem.runtime import Event, Runtime
-from failmem.workspace import Workspace
 
 TIMEOUT_SECONDS = 10
 #: By prefix. Any other variable could send the test's failure to a real store, or to a fleet.
@@ -96,12 +94,3 @@ def _cause(done: subprocess.CompletedProcess[str], scratch: Path) -> str:
     logged = [f"{e.subject}: {e.message}" for e in Home(scratch / "home").errors.recent(3600)]
     said = done.stderr.strip().splitlines() or logged
     return describe(said[-1]) if said else f"it exited {done.returncode} and said nothing"
-
-
-def last_fired(workspace: Workspace, runtime: str) -> Check:
-    try:
-        moment = workspace.home.fired(runtime).stat().st_mtime
-    except OSError:
-        remedy = "start a new session; one that was open at install may not have the hook"
-        return Check(subject=runtime, status="note", message="it has never fired", remedy=remedy)
-    return Check(subject=runtime, message=f"last fired {ago(moment, workspace.now())}")

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from failmem import git, shell
+from failmem import shell
+from failmem.checkout import git_folder
 from failmem.files import read_text
 from failmem.model import Budget, Hint
 from failmem.records import digest
@@ -60,5 +61,5 @@ def _message(workspace: Workspace, command: shell.Command) -> str:
             return redirect.target.text
     with suppress(OSError):
         if root := workspace.project.root:
-            return read_text(git.own_file(root, "COMMIT_EDITMSG"))
+            return read_text(git_folder(root) / "COMMIT_EDITMSG")
     return ""

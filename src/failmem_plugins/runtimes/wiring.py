@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from failmem.checkout import find_checkout
 from failmem.errors import FailmemError
 from failmem.installing import Entry, Setup
 from failmem.installing.changes import read_settings
 from failmem.presenting import Check
+from failmem.project import current_folder
 from failmem_plugins.runtimes.payloads import Payload
 
 #: Well past the hook's own deadline. Gemini CLI wants milliseconds.
@@ -57,10 +59,9 @@ def ignored(runtime: str, file: Path, encoding: str) -> Iterator[Check]:
 
 def project_of(setup: Setup) -> Path:
     """The project in hand, whose settings apply on top of the user's."""
-    here = Path.cwd()
-    return setup.project or next(
-        (up for up in (here, *here.parents) if (up / ".git").exists()), here
-    )
+    here = Path(current_folder())
+    checkout = find_checkout(here)
+    return setup.project or (checkout.root if checkout else here)
 
 
 def second_injectors(runtime: str, files: Iterable[Path]) -> Iterator[Check]:

@@ -98,9 +98,10 @@ def _logged_call(payload: Payload, call_id: str) -> tuple[Payload, str] | None:
     for line in payloads.recent_lines(optional(payload, "transcript_path"), call_id):
         content = table(line, "message").get("content")
         for block in content if isinstance(content, list) else ():
-            if isinstance(block, dict) and (block.get("id"), block.get("name")) == (
-                call_id,
-                "Bash",
+            if (
+                isinstance(block, dict)
+                and block.get("id") == call_id
+                and block.get("name") == "Bash"
             ):
                 return table(block, "input"), optional(line, "cwd") or payload["cwd"]
     return None

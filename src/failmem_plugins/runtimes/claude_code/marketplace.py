@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from failmem.installing import Setup, hook_commands
-from failmem.installing.inspecting import guarding
-from failmem.installing.probe import last_fired, probe
+from failmem.installing.inspecting import guarding, last_fired
+from failmem.installing.probe import probe
 from failmem.presenting import Check
 from failmem.workspace import Workspace
 from failmem_plugins.runtimes.adapter import Adapter

@@ -18,9 +18,10 @@ from gptme.message import Message
 from gptme.plugins.plugin import GptmePlugin
 
 from failmem.home import Home
-from failmem.hook import combine, find_runtime, note_fired
+from failmem.hook import combine, note_fired
 from failmem.plugins import Plugins
 from failmem.project import identify
+from failmem.runtime import find_runtime
 from failmem.session import dispatch
 from failmem.text import DOCUMENT_START, HEADING_MARK
 from failmem.workspace import Workspace

@@ -95,11 +95,11 @@ def _loading_checks() -> Iterator[Check]:
         remedy = f"pipx inject --force gptme {source}"
     elif shutil.which("pip", path=Path(python).parent):
         remedy = f"{shlex.quote(python)} -m pip install {source}"
-    asked = subprocess.run([python, "-E", "-P", "-c", _ASK_VERSION], capture_output=True, text=True)
+    asked = subprocess.run([python, "-E", "-P", "-c", _ASK_VERSION], capture_output=True)
     if asked.returncode:
         yield _fault("failmem is not in gptme's own environment, where it must run", remedy)
         return
-    if (version := asked.stdout.strip()) != __version__:
+    if (version := asked.stdout.decode(errors="replace").strip()) != __version__:
         message = f"gptme has failmem {version}, and this is {__version__}"
         yield Check(subject=NAME, status="note", message=message, remedy=remedy)
     yield from probe(Adapter(NAME), shlex.join(python_arguments(python, "hook", NAME)), remedy)
