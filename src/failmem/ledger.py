@@ -194,7 +194,7 @@ class Ledger:
                     workspace.db.execute(
                         "INSERT INTO cursors VALUES (?1, ?2, ?3)"
                         " ON CONFLICT DO UPDATE SET cursor = ?2, skipped = skipped + ?3",
-                        (store.name, batch.cursor, skipped),
+                        (cursor_key(store), batch.cursor, skipped),
                     )
             if indexed == cursor and not batch.more:
                 return True
@@ -203,7 +203,7 @@ class Ledger:
 
     def _cursor(self, store: Store) -> str | None:
         query = "SELECT cursor FROM cursors WHERE store = ?"
-        row = self._workspace.db.execute(query, (store.name,)).fetchone()
+        row = self._workspace.db.execute(query, (cursor_key(store),)).fetchone()
         return row[0] if row else None
 
     def _sweep(self, count: float) -> bool:
@@ -213,7 +213,7 @@ class Ledger:
         built = bool(progress.get("built"))
         if built and not count:
             return True
-        paths, last = self._journals(), progress.get("swept", "")
+        paths, last = self._journals(), os.fsdecode(progress.get("swept", ""))
         turn = [path for path in paths if path > last]
         if built:
             turn = (turn + paths[: len(paths) - len(turn)])[: int(min(count, len(paths)))]
@@ -223,7 +223,7 @@ class Ledger:
                 finished = False
                 break
             last = path
-        after = {"swept": last, "built": built or finished}
+        after = {"swept": os.fsencode(last), "built": built or finished}
         if after != progress:
             with workspace.writing():
                 # An index that was emptied meanwhile has to go round from the start.
@@ -254,6 +254,11 @@ class Ledger:
                 scrub(path)
         workspace.index.notice_replacement()
         self.current = False
+
+
+def cursor_key(store: Store) -> str:
+    """A store's name may be a path that is not UTF-8, which SQLite refuses."""
+    return store.name.encode(errors="backslashreplace").decode()
 
 
 def read_all(store: Store) -> Iterator[Record]:

@@ -14,6 +14,7 @@ from failmem.checkout import Checkout, cloned_from, find_checkout
 from failmem.files import locked, open_private
 from failmem.home import Home
 from failmem.records import Record, digest
+from failmem.text import printable
 
 
 class Project(NamedTuple):
@@ -98,6 +99,8 @@ def _repository(home: Home, checkout: Checkout, source: Project | None) -> Proje
 def _project(
     home: Home, project: str, data: dict[str, Any], root: Path | None, former: tuple[str, ...]
 ) -> Project:
+    # As it will be stored, or a path that is not UTF-8 would be saved again at every event.
+    data = {key: printable(it) if isinstance(it, str) else it for key, it in data.items()}
     known = list(_aliases(home, "project", project))
     ids = {*former, *(old for alias in known for old in alias.data.get("former", ()))}
     for alias in (alias for old in former for alias in _aliases(home, "project", old)):

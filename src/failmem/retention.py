@@ -11,7 +11,7 @@ import attrs
 from failmem.files import locked
 from failmem.folding import fold
 from failmem.index import remove
-from failmem.ledger import read_all
+from failmem.ledger import cursor_key, read_all
 from failmem.plugins import Failed
 from failmem.records import Record, digest
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from failmem.workspace import Workspace
 
 _DAY = 86_400
-#: A session's start spends about this long on it. One journal always goes, so it keeps pace.
+#: A session spends about this long on it. One journal always goes, so it keeps pace.
 _STEP_SECONDS = 0.02
 
 
@@ -67,7 +67,8 @@ def _close(workspace: Workspace, session: str, cutoff: float) -> None:
         workspace.append([*kept, attrs.evolve(closed, session=session)])
         for path in paths:
             path.unlink(missing_ok=True)
-            workspace.db.execute("DELETE FROM cursors WHERE store = ?", (ledger.file(path).name,))
+            key = cursor_key(ledger.file(path))
+            workspace.db.execute("DELETE FROM cursors WHERE store = ?", (key,))
 
 
 def _remove_unused_indexes(workspace: Workspace, days: int) -> None:

@@ -55,6 +55,8 @@ class Session:
         self._live = True
         #: In a runtime, only a denial reaches the model before its command has run.
         self._late = False
+        #: A caller need never call `start`, so the first call of any kind cleans up too.
+        self._tidied = False
 
     def start(self) -> Advice:
         """Open a new context, and give its briefing."""
@@ -243,9 +245,10 @@ class Session:
         answered = self._live and event != "end"
         only_deny = self._late and event == "before"
         advice = advise(workspace, situation, only_deny=only_deny) if answered else Advice()
-        if opening:
+        if opening or not self._tidied:
             from failmem.retention import tidy
 
+            self._tidied = True
             try:
                 tidy(workspace, self.id)
             except (OSError, sqlite3.Error) as error:
@@ -276,7 +279,7 @@ def dispatch(
     call id, `occurrence` is how often its session ran that command, or edited those files, before.
     """
     session = Session(workspace, event.session, runtime=runtime, agent=event.agent)
-    session._live, session._late = live, True
+    session._live, session._late, session._tidied = live, True, True
     files = [os.path.join(event.folder, path) for path in event.files]
 
     def numbers(stem: str) -> Iterable[int]:

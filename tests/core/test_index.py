@@ -117,6 +117,14 @@ def test_an_idle_journal_is_summarised_and_deleted(open_memory, clock, home):
     assert len(list(home.glob("projects/*/journals/*.jsonl"))) == 1
 
 
+def test_idle_journals_go_though_no_session_is_ever_started(open_memory, clock, home):
+    memory = open_memory()
+    run(memory, "good1", session="old")
+    clock.advance(31 * DAY)
+    run(memory, "good2", session="new")
+    assert [record["data"]["command"] for record in stored(home, "success")] == ["good2"]
+
+
 def test_a_session_that_goes_on_after_its_summary_counts_once(open_memory, clock):
     from failmem.summaries import summaries
 
