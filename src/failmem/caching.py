@@ -72,5 +72,5 @@ def parse_yaml(text: str) -> Any:
         raise ValueError(f"{line}{error.problem}") from error
     except yaml.reader.ReaderError as error:
         raise ValueError("not UTF-8 text; save it as UTF-8") from error
-    except (RecursionError, TypeError) as error:
+    except (RecursionError, TypeError, LookupError, AttributeError) as error:  # as for `!!bool x`
         raise ValueError(f"not plain YAML: {error}") from error

@@ -105,7 +105,7 @@ class Settings:
 
     def _read_file(self, home: Home, path: Path, project: Path | None) -> None:
         try:
-            content = cached_parse(home, path, parse_yaml)
+            content = cached_parse(home, path, _parse)
             if not isinstance(content, dict | None):
                 raise FailmemError(f"{path}: expected lines of `name: value`")
         except FailmemError as error:
@@ -131,6 +131,23 @@ class Settings:
             self._values[setting.name] = value
         except ValueError as error:
             self.problems.append(f"{where}: {error}")
+
+
+def _parse(text: str) -> Any:
+    """YAML, where a name that stands twice is an error: the first block would be lost unseen."""
+    import yaml
+
+    text = text.replace("\xa0", " ")  # as pasted from a web page
+    content, nodes = parse_yaml(text), [yaml.compose(text, yaml.SafeLoader)]
+    for node in nodes:
+        names = set()
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if key.value in names:
+                line = key.start_mark.line + 1
+                raise ValueError(f"line {line}: {key.value} stands twice; make the two one")
+            names.add(key.value)
+            nodes.append(value)
+    return content
 
 
 def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -37,6 +37,7 @@ def test_each_layer_overrides_the_last(load, monkeypatch):
         "\ufeffguard: true\r\n\r\njournal_days: 7\r\n",
         "---\nGuard: 'YES'  \nJournal-Days: \"7\" # a week\n",
         "guard: on\njournal_days: 7.0\ncategory:\n",
+        "guard:\xa0true\njournal_days:\xa07\n",
     ],
 )
 def test_a_file_as_people_save_it(load, text):
@@ -52,6 +53,8 @@ def test_a_file_as_people_save_it(load, text):
         ("journal_days: 0", "journal_days: expected a whole number from 1 up"),
         ("journal_days: .nan", "journal_days: expected a whole number"),
         ("guard: true\n\tcategory: x", "line 2"),
+        ("tips:\n  most: 4\nguard: on\ntips:\n  dirs: [a]", "line 4: tips stands twice"),
+        ("guard: !!bool perhaps", "not plain YAML"),
         ("- guard", "expected lines of `name: value`"),
         ("guard: true".encode("utf-16"), "UTF-8"),
         ("a: &a [*a]", "Circular"),

@@ -26,7 +26,7 @@ def _markdown(heading: str, hints: Sequence[Hint]) -> str:
         source = f"\n*Source: {one_line(hint.source)}*" if hint.source else ""
         parts.append(f"### {one_line(hint.title)}{source}\n\n{hint.text.strip()}")
     body = "\n\n".join(parts)
-    # A document may hold HTML of its own, but not the end of what it is wrapped in.
-    for closer in (DOCUMENT_END, "</system-reminder>", "</hook_context>"):
-        body = body.replace(closer, defuse(closer))
+    # A document may hold HTML of its own, but not the marks of what it is wrapped in.
+    for mark in (DOCUMENT_START, DOCUMENT_END, "</system-reminder>", "</hook_context>"):
+        body = body.replace(mark, defuse(mark))
     return f"{DOCUMENT_START}\n{body}\n{DOCUMENT_END}"
