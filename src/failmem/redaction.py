@@ -79,10 +79,24 @@ _NO_VALUE = (
     " masked filtered sensitive include omit same-origin inherit write read bearer basic prompt"
     " requires needs"
 )
+_NO_VALUES = frozenset(_NO_VALUE.split())
+_NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+# `re.compile` has a cache too, but a slow one for text that is all secrets.
+_compiled = lru_cache(maxsize=None)(re.compile)
 _ROOTS = ("/var/", "/tmp/", "/home/", "/Users/", "/private/", "/usr/", "/opt/", "/nix/")
 _QUOTED = r"""\\?"((?:[^"\\\n]|\\[^"\n]){0,4096}+)\\?"|'([^'\n]{0,4096}+)'"""
 # An unquoted value runs over `&;,` unless another field or command starts there.
-_BARE = r"""(?:[^\s"'`&;,\\\0]|[&;,](?![\s&"'\\\0]|[\w.-]{1,40}+ ?[\w.-]{0,20}+=|$))"""
+_BARE = r"""["']?((?:[^\s"'`&;,\\\0]++|[&;,](?![\s&"'\\\0]|[\w.-]{1,40}+ ?[\w.-]{0,20}+=|$))*+)"""
+
+_CODE = (
+    r"[A-Za-z_.?]+[(\[].*|[a-z_][A-Za-z_]*(?:\??\.[A-Za-z_]+)+|(?:[A-Z][a-z]+)+\):"
+    r"|--?[a-z][a-z-]*(?:=.*)?"
+)
+# A variable, or a placeholder or mask.
+_REFERENCE = (
+    r"\$(?:[{(].*|[A-Z_\d]+|[a-z_]+|env:\w+)|%\w+%|%s|%\(.*|\{\{.*|\{[\w.]*\}?|<[\w .-]*>?"
+    r"|[*xX.•…]+|\w{0,12}[_-]?(?:\*{3,}|\.\.\.)|(?i:your[_-][a-z_-]+)"
+)
 
 
 def redact(text: str) -> str:
@@ -171,7 +185,7 @@ def _cookies(text: str, lower: str) -> Iterator[Span]:
         return
     start = r"""(?:cookie\\?["']?: ?|--cookie[ =]|-b )\\?["']?(?=[\w.-]{1,64}+=)"""
     for header in re.finditer(start + r"""[^\n"']*""", lower):
-        pairs = re.compile(r"(?<![\w.-])([\w.-]++)=([^\s;\\\0]{6,})")
+        pairs = _compiled(r"(?<![\w.-])([\w.-]++)=([^\s;\\\0]{6,})")
         for match in pairs.finditer(lower, *header.span()):
             is_attribute = match[1] in ("path", "domain", "expires", "max-age", "samesite")
             if not (is_attribute or _is_reference(text[slice(*match.span(2))])):
@@ -202,12 +216,12 @@ def _assignments(text: str, lower: str) -> Iterator[Span]:
         return
     sign = r"""[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))|\r?\n *+value:|(?<=") value=|(?<=['"]),|>"""
     link = rf"""(\\?["']?\]?(?:{sign})[ \t]*+| )"""
-    names, position = re.compile(rf"(?:{stems})[\w-]{{0,32}}+{link}"), 0
+    names, position = re.compile(rf"(?:{stems})[\w-]{{0,32}}+{link}(?![\"']?\0)"), 0
     while match := names.search(lower, position):
         position = match.end()
-        head = text[max(0, match.start() - 64) : match.start()]
-        name = re.split(r"[^\w-]", head)[-1] + text[match.start() : match.start(1)]
-        before = (head + text[match.start() : match.start(1)]).removesuffix(name)
+        head = text[max(0, match.start() - 64) : match.start(1)]
+        before = head.rstrip(_NAME_LETTERS)
+        name = head[len(before) :]
         strength = _strength(name) or int(name == "key" and before.endswith(("?", "&")))
         if strength and _introduces_value(before, name, match[1]):
             start, end, quoted = _value_at(text, position, limit=256)
@@ -215,8 +229,10 @@ def _assignments(text: str, lower: str) -> Iterator[Span]:
             if match[1].startswith(">") and not text.startswith("</", end) and end - start < 250:
                 continue  # a placeholder such as `<token>`, and no element
             if _is_secret(name, strength, match[1], text[start:end], quoted, is_last):
-                start, position, _ = _value_at(text, position)
-                yield start, position
+                if end - start > 200 or not is_last:
+                    start, end, _ = _value_at(text, position)
+                position = end
+                yield start, end
 
 
 @lru_cache(maxsize=1024)
@@ -248,18 +264,20 @@ def _introduces_value(before: str, name: str, link: str) -> bool:
         return before.endswith(("('", '("')) and name.isupper()
     if link != " ":
         return not before.endswith(("/", "${", "::"))
-    words = before.lower().split()[-2:]
     if name.startswith("-"):
         return not name.startswith("--no-")
+    words = before.lower().split()[-2:]
     return name in ("requirepass", "PASSWORD") or bool({"set", "login", "env"} & set(words))
 
 
 def _value_at(text: str, position: int, limit: int | None = None) -> tuple[int, int, bool]:
     """Where the value starts and ends, and whether it is in quotes."""
-    if match := re.compile(_QUOTED).match(text, position):
+    if text.startswith(('"', "'", "\\"), position) and (
+        match := _compiled(_QUOTED).match(text, position)
+    ):
         return *match.span(match.lastindex or 0), True
     end = len(text) if limit is None else position + limit
-    match = re.compile(rf"""["']?({_BARE}*+)""").match(text, position, end)
+    match = _compiled(_BARE).match(text, position, end)
     assert match
     value = match[1].partition("</")[0]
     return match.start(1), match.start(1) + len(value.rstrip(")]}") or value), False
@@ -268,14 +286,14 @@ def _value_at(text: str, position: int, limit: int | None = None) -> tuple[int, 
 def _is_secret(name: str, strength: int, link: str, value: str, quoted: bool, last: bool) -> bool:
     if len(value) < 4 or "\0" in value or _is_reference(value):
         return False
-    if value.lower().strip(".:)") in (*_NO_VALUE.split(), name.lower().lstrip("-")):
+    word = value.lower().strip(".:)")
+    if (f" {word} " in f" {_NO_VALUE} " and " " not in word) or word == name.lower().lstrip("-"):
         return False
     if strength == 1:
         return _is_random(value)
     if quoted:
         return strength == 3 or " " not in value
-    code = r"[A-Za-z_.?]+[(\[].*|[a-z_][A-Za-z_]*(?:\??\.[A-Za-z_]+)+|(?:[A-Z][a-z]+)+\):"
-    if re.fullmatch(rf"{code}|--?[a-z][a-z-]*(?:=.*)?", value):
+    if _compiled(_CODE).fullmatch(value):
         return False  # code, or the next flag
     if link == "=" or link.startswith(">"):
         return True
@@ -295,7 +313,8 @@ def _passwords(text: str, lower: str) -> Iterator[Span]:
     ]
     if "identified " in lower or "password '" in lower:
         places.append(
-            r"(?i)(?:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password) (?=')"
+            r"(?i)(?:(?<!revision )identified (?:with \w{1,40} )?by"
+            r"|(?:with|encrypted|login) password) (?=')"
         )
     places += [place for needed, place in _PLACES.items() if needed in text]
     if "-stdin" in text or "--with-token" in text or "sudo -S" in text:
@@ -356,12 +375,8 @@ def _is_random(value: str) -> bool:
 
 def _is_reference(value: str) -> bool:
     """Whether it stands for a secret: a variable, a placeholder, a mask or a file's path."""
-    variable = (
-        r"\$(?:[{(].*|[A-Z_\d]+|[a-z_]+|env:\w+)|%\w+%|%s|%\(.*|\{\{.*|\{[\w.]*\}?|<[\w .-]*>?"
-    )
-    placeholder = r"[*xX.•…]+|\w{0,12}[_-]?(?:\*{3,}|\.\.\.)|(?i:your[_-][a-z_-]+)"
     path = r"(?:~|\.{0,2}|\$\w+)/(?:[\w.-]+/)*[\w.-]*"
-    if re.fullmatch(f"{variable}|{placeholder}", value):
+    if _compiled(_REFERENCE).fullmatch(value):
         return True
     return "/" in value and bool(re.fullmatch(path, value)) and _is_wordy(value)
 

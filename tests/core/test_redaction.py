@@ -45,6 +45,7 @@ def test_a_marker_gives_the_kind_and_length(text, left):
         "[--trailer <token>[(=|:)<value>]]",
         "const password = process.env.DB_PASSWORD?.trim()",
         "Token: targetAuth.Token",
+        "Can't locate revision identified by 'ab12cd34'",
         "resolve(panel, token: CancellationToken): void",
         '["DB_PASSWORD", "DB_HOST_2"]',
     ],

@@ -9,6 +9,10 @@ from failmem import classify
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in <module>\n    main()\n'
 RED = "FAILED tests/test_a.py::test_a - {}\n=== 1 failed, 3 passed in 0.1s ===\n"
+TERRAFORM = (
+    '│ Error: Unsupported argument\n│\n│   on main.tf line 5, in module "a":\n│    5:   x = 1\n│\n'
+    '│ An argument named "{}" is not expected here.\n'
+)
 STAGED = Path(__file__).parents[2] / "benchmarks" / "staged"
 
 
@@ -79,7 +83,21 @@ def test_a_line_gives_its_family(family, line):
         ("dependency", "acme add left-padd", "error: GET http://registry/left-padd - 404"),
         ("dependency", "acme build", "error: plugin 'lint' is missing"),
         ("state", "acme use prod", "error: workspace 'prod' is not available"),
-        ("unknown", "acme ship", "error: the package has no such branch"),
+        ("unknown", "acme ship", "error: no such branch\nerror: no such package"),
+        ("state", "acme ship", "error: the package has no such branch"),
+        (
+            "state",
+            "acme rm",
+            "An error occurred (NoSuchBucket) when calling the GetPolicy operation",
+        ),
+        ("state", "docker rm db", "Error response from daemon: container is paused"),
+        ("config", "acme ship", "ERR_ACME_NOT_AUTHENTICATED"),
+        ("config", "acme ship", "Error: failed to download plugin: please sign in"),
+        ("transient", "acme ship", "Error: it broke\nPlease check your internet connection."),
+        ("dependency", "acme ship", "acme: couldn't find any of the plugins 'a', 'b'"),
+        ("usage", "acme purge", "error: that is risky\nhint: pass --force to go on"),
+        ("code", "npx eslint .", "Something is amiss"),
+        ("unknown", "npx acme .", "Something is amiss"),
         ("unknown", "./check.sh", "extra.js should not exist after a rewind"),
     ],
 )
@@ -101,6 +119,17 @@ def test_a_tool_that_no_entry_knows_is_read_by_its_grammar(family, command, outp
         ("code", f"{TRACEBACK}    raise PermissionError()\nshop.Refused: no"),
         ("config", f"{TRACEBACK}  File \"<frozen os>\", line 679, in __getitem__\nKeyError: 'A'"),
         ("dependency", RED.format("ModuleNotFoundError: No module named 'numpy'")),
+        ("config", "Unable to connect to the server: it asked for credentials (Unauthorized)"),
+        ("config", "TypeError: fetch failed\n  [cause]: Error: self-signed certificate"),
+        ("transient", "could not connect to server: No such file or directory"),
+        ("transient", "ssh: timed out\nPlease make sure you have the correct access rights"),
+        ("config", f"{TRACEBACK}acme.errors.ClientError: no access token was given"),
+        ("code", f"{TRACEBACK}RuntimeError: Settings already configured."),
+        ("code", f"{TRACEBACK}TypeError: login() takes no access token"),
+        ("config", "* What went wrong:\nA problem occurred.\n> SDK location not found.\n* Try:"),
+        ("code", "C:\\src\\A.cs(3,9): error CS0103: The name 'lock' does not exist"),
+        ("dependency", "/sdk/Sdk.targets(5,5): error NETSDK1073: 'A' was not recognized"),
+        ("code", "PHP Fatal error:  Cannot modify readonly property in /a.php on line 3"),
         ("path", "stat /a/cart: directory not found\nFAIL\t./cart [setup failed]\nFAIL\n"),
     ],
 )
@@ -150,6 +179,31 @@ def test_the_key_line_is_found_anywhere_in_a_long_output(place):
         (False, "a.ts(1,7): error TS2322: Bad type.", "a.ts(1,7): error TS2345: Bad type."),
         (True, "zsh: no matches found: a/[id].ts", "zsh: no matches found: b/[slug].ts"),
         (False, "zsh: no matches found: a/[id].ts", "zsh: no matches found: --include=*.ts"),
+        (True, "docker: Cannot connect to the daemon", "Cannot connect to the daemon"),
+        (True, 'pods "web-7d9f8b6c5-x2k4p" not found', 'pods "web-55fcbd9f4d-qzwrt" not found'),
+        (False, 'pods "web-7d9f8b6c5-x2k4p" not found', 'pods "api-7d9f8b6c5-x2k4p" not found'),
+        (True, "rate limit (req_011CTxa9Lm2Qz8Yp)", "rate limit (req_011CUb7RkW3nVd5H)"),
+        (True, "HTTP 502, id 1741:4C3C:19A0E:64BABFF9", "HTTP 502, id E569:59E9:2911772:60FD6CB3"),
+        (True, "HTTP 502, request id: Zk3hPq0aLx9=", "HTTP 502, request id: mTTwqBvnKoo="),
+        (True, "error: timed out after 1m30s", "error: timed out after 450ms"),
+        (True, "Mon Dec 28 10:01:02 disk full", "Fri Jan  1 09:00:00 disk full"),
+        (True, "2026-01-02T10:01:02.1Z disk full", "2027-03-04T01:00:59+01:00 disk full"),
+        (True, "dial [::1]:80: connection refused", "dial 127.0.0.1:80: connection refused"),
+        (True, "write a: only 1.5 GB, disk full", "write a: only 300MB, disk full"),
+        (
+            True,
+            "rm: /tmp/build-Xk3fQa: Permission denied",
+            "rm: /tmp/build-p0ZZtr: Permission denied",
+        ),
+        (False, "rm: /tmp/cache: Permission denied", "rm: /tmp/build: Permission denied"),
+        (True, "GET https://a.io/x?sig=k3j: HTTP 403", "GET https://a.io/x?sig=zzq&t=b: HTTP 403"),
+        (False, "GET https://a.io/x: HTTP 403", "GET https://b.io/x: HTTP 403"),
+        (True, "C:\\A B\\x\\a.txt: Access is denied", "D:\\w\\a.txt: Access is denied"),
+        (False, "error: no such table: users_v2", "error: no such table: users_v3"),
+        (False, "error: unknown option --sha256sum", "error: unknown option --sha512sum"),
+        (False, TERRAFORM.format("ami"), TERRAFORM.format("zone")),
+        (False, "Error: it failed:\n  the left widget", "Error: it failed:\n  a gadget"),
+        (True, "./a.go:2:5: undefined: b", "vet: ./a.go:7:1: undefined: b"),
         (True, RED.format("assert 1 == 2"), RED.format("assert 3 == 2")),
         (False, RED.format("assert 0"), RED.format("assert 0").replace("::test_a", "::test_b")),
     ],

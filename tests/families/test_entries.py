@@ -7,16 +7,29 @@ from re import _parser as parser
 
 import pytest
 
-from failmem_plugins.families import grammar
+from failmem_plugins.families import vocabulary
 from failmem_plugins.families.meanings import sign_in
 from failmem_plugins.families.phrases import Phrases
 from failmem_plugins.families.shapes import SHAPES
-from failmem_plugins.families.signs import HINTS
 from failmem_plugins.families.table import FAMILIES, entries
+from failmem_plugins.families.wording import clauses_of
 
 TABLES = {family.name: family.patterns for family in FAMILIES if family.patterns}
-for title, table in {"shape": SHAPES, "hint": HINTS, "complaint": grammar.COMPLAINTS}.items():
-    TABLES |= {f"{title} {name}": entries(text) for name, text in table.items()}
+TABLES |= {f"shape {name}": entries(text) for name, text in SHAPES.items()}
+CUES = [cue for texts in vocabulary.CUES.values() for text in texts for cue in entries(text)]
+COMPLAINTS = [phrase for text in vocabulary.COMPLAINTS.values() for phrase in entries(text)]
+NOUNS = [noun for text in vocabulary.NOUNS.values() for noun in text.split()]
+KINDS = {
+    "FLAG": "--a",
+    "VARIABLE": "A_B",
+    "URL": "http://a",
+    "VERSION": "1.2",
+    "NUMBER": "7",
+    "SETTINGS": "a.toml",
+    "FILE": "/a/b",
+    "TYPED": "'typed'",
+    "NAME": "'a'",
+}
 
 CATEGORIES = {op.CATEGORY_DIGIT: "7", op.CATEGORY_SPACE: " ", op.CATEGORY_NOT_WORD: ":"}
 
@@ -70,6 +83,16 @@ def test_no_entry_is_overshadowed_by_another_family(family):
         return any(sign_in(line).label == family.name for line in examples(pattern))
 
     assert [pattern for pattern in family.patterns if not wins(pattern)] == []
+
+
+@pytest.mark.parametrize("phrases", [CUES, COMPLAINTS, NOUNS], ids=["cues", "complaints", "nouns"])
+def test_each_phrase_of_the_vocabulary_can_occur_and_has_one_meaning(phrases):
+    def reduced(phrase):
+        text = " ".join(KINDS.get(word, word) for word in phrase.replace(" CODE", "1234").split())
+        return clauses_of(text, {"typed"})
+
+    assert [phrase for phrase in phrases if reduced(phrase) != [phrase.split()]] == []
+    assert sorted({phrase for phrase in phrases if phrases.count(phrase) > 1}) == []
 
 
 def test_an_entry_matches_whole_words_only():

@@ -6,14 +6,17 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from failmem.shell import Command
-from failmem_plugins.families import programs
-from failmem_plugins.families.meanings import ORDER, is_settings, sign_in
-from failmem_plugins.families.reading import Line, is_placed, narrowed
+from failmem_plugins.families.meanings import ORDER, is_settings, is_vague, sign_in
+from failmem_plugins.families.reading import Line, narrowed
 
 # What a test may run into through no fault of the code under test.
 _OUTSIDE_TESTS = ("dependency", "config", "transient", "resource", "fatal", "lock", "ratelimit")
 # The message of one of these quotes the program's own text or data.
 _MISTAKES = ("syntaxerror", "nameerror", "valueerror", "attributeerror", "keyerror", "typeerror")
+_SLIPS = (
+    *("indexerror", "referenceerror", "rangeerror", "zerodivisionerror", "indentationerror"),
+    *("unboundlocalerror", "notimplementederror", "nullpointerexception", "doesnotexist"),
+)
 _RAISED = ("error: ", "Error: ", "E ", "Cannot find ")
 _SCRIPTS = (".sh", ".zsh", ".bash")
 # How far a reading is believed: a sign in an error, a fault in code, a sign in any line or an echo.
@@ -25,6 +28,8 @@ class Cause(NamedTuple):
     line: Line | None = None
     #: What tells this failure from others of its family, where its line tells too much or little.
     subject: str = ""
+    #: The vague sign or the exception's name that it rests on, which other words may overturn.
+    vague: str = ""
 
 
 def find_cause(lines: Sequence[Line], output: str, commands: Sequence[Command]) -> Cause:
@@ -37,10 +42,19 @@ def find_cause(lines: Sequence[Line], output: str, commands: Sequence[Command]) 
             standing, cause = reading
             # Of exceptions the last is the one that ended the program, and of errors the first.
             turn = place if line.kind == "exception" else -place
-            ranked.append(((standing, -ORDER[cause.family], bool(cause.subject), turn), cause))
+            # A missing file is often a symptom too: of a program, or of a server's socket.
+            is_firm = cause.family != "path" and not (cause.vague and standing != _WORK)
+            rank = standing, is_firm, -ORDER[cause.family], bool(cause.subject), turn
+            ranked.append((rank, cause))
     if not ranked:
-        return _guessed(lines, commands)
+        from failmem_plugins.families.guessing import guessed
+
+        return guessed(lines, output, commands)
     causes = [cause for _, cause in sorted(ranked, key=lambda one: one[0], reverse=True)]
+    if causes[0].vague:
+        from failmem_plugins.families.guessing import reconsidered
+
+        causes[0] = reconsidered(causes[0], lines, commands)
     subjects = (cause.subject for cause in causes if cause.family == causes[0].family)
     return causes[0]._replace(subject=next(filter(None, subjects), ""))
 
@@ -55,18 +69,26 @@ def _reading(line: Line, output: str) -> tuple[int, Cause] | None:
     if not (sign := sign_in(line.lower, _possible(line))):
         if line.kind not in ("exception", "diagnostic"):
             return None
-        return _WORK, Cause("config" if is_settings(line.subject) else "code", line)
+        family = "config" if is_settings(line.subject) else "code"
+        return _WORK, Cause(family, line, vague=_foreign_name(line))
     standing = {"plain": _MENTIONED, "echo": _ECHOED}.get(line.kind, _STATED)
     if "retrying" in line.lower:  # what a tool gave up on explains the error that it ends with
         standing = _STATED
-    cause = Cause(sign.label, narrowed(line, sign.text), sign.subject)
+    cause = Cause(sign.label, narrowed(line, sign.text), sign.subject, sign.text * is_vague(sign))
     return _WORK if sign.label == "code" else standing, cause
+
+
+def _foreign_name(line: Line) -> str:
+    """The name of an exception, unless it is one that only mistakes in code raise."""
+    name = line.lower.removeprefix("e ").lstrip().partition(": ")[0]
+    return name if line.kind == "exception" and not name.endswith(_SLIPS + _MISTAKES) else ""
 
 
 def _possible(line: Line) -> Container[str]:
     """The families that a line can speak of. A compiler's words are mostly about the code."""
     if line.kind == "diagnostic" and not line.subject.endswith(_SCRIPTS):
-        return ("dependency", "config") if line.subject.endswith(".tf") else ("dependency",)
+        # Terraform points at a resource for what its provider ran into, too.
+        return ORDER.keys() - {"usage"} if line.subject.endswith(".tf") else ("dependency",)
     if line.kind == "exception" and line.lower.removeprefix("e").lstrip().startswith(_MISTAKES):
         return ORDER.keys() - {"usage", "state"}
     return ORDER
@@ -106,29 +128,3 @@ def _of_tests(lines: Sequence[Line], output: str) -> Cause:
     key = min((line for line in lines if line.kind in kinds), key=lambda one: kinds.index(one.kind))
     names = (one.subject for one in lines if one.kind == "test" and one.subject.startswith("test"))
     return Cause("code", key, min(names, default=""))
-
-
-def _guessed(lines: Sequence[Line], commands: Sequence[Command]) -> Cause:
-    """No line holds a sign, so go by the errors' grammar, and by whether help is offered."""
-    from failmem_plugins.families import grammar
-
-    spoken = [line for line in lines if line.kind in ("error", "plain")]
-    errors = [line for line in spoken if line.kind == "error"]
-    stated = [line for line in errors if line.lower.lstrip("[").startswith(("err", "fatal"))]
-    helps = [place for place, line in enumerate(lines) if line.kind == "help"]
-    if helps and helps[0] <= 3:
-        return Cause("usage", (stated or [lines[0]])[0])
-    # A program's last errors are its verdict, and a short output is all verdict.
-    likely = stated[:5] or errors[-3:][::-1] or (spoken if len(spoken) <= 4 else [])
-    # What a project's own script says in passing is not the wording of a tool.
-    is_own = any(programs.is_script(command) for command in commands)
-    for line in stated[:5] if is_own or any(one.kind == "echo" for one in lines) else likely:
-        if family := grammar.guess(line, commands):
-            return Cause(family, line)
-    if helps and stated:
-        return Cause("usage", stated[0])
-    # A linter that has only warnings to show fails on them.
-    if not errors and (warning := next(filter(is_placed, lines), None)):
-        return Cause("code", warning)
-    last = spoken[-1:] or [line for line in lines if line.kind == "echo"][:1]
-    return Cause("unknown", next(iter(stated or errors[-1:] or last), None))

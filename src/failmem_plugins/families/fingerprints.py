@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from failmem.records import digest
 from failmem_plugins.families.causes import Cause
@@ -12,15 +14,27 @@ from failmem_plugins.families.reading import message
 # What differs between repeats, in the order in which it is taken out, each after a text that
 # every match holds.
 _INCIDENTAL = (
-    (": ", r"^(?:e +|\S*sh: (?:line )?(?:\d+: )?|(?:zsh|\(eval\)):(?:\w+:)?\d+: )", ""),
+    (": ", r"^(?:e +|\S*sh: (?:line )?(?:\d+: )?|(?:zsh|\(eval\)):(?:\w+:)?\d+: |docker: )", ""),
     (": ", r"^(?:\S+ ){0,3}?(?:error|fatal|caused by|cause): +", ""),
     ("[redacted:", r"\[redacted:[^]]*\]", "0"),
+    ("id", r"\b((?:request|trace|correlation|session|host)[ _-]?id\W{1,4})[\w+/=:-]+", r"\1"),
+    ("://", r"(://[^\s?]+)\?[^\s'\"]*[^\s'\":]", r"\1"),
+    ("::1", r"\[?::1\]?", "0"),
+    ("/tmp/", r"(/tmp/[\w.]+[-.])[a-z\d]{6,10}(?![\w./-])", r"\1"),
     ("/", r"(?<![\w.:/-])(?:~|\.)?/(?:[^\s/'\"`:]+/)+(?=[\w.])|(?<![\w.])\./", ""),
-    (":\\", r"\b[a-z]:\\(?:[^\s\\'\"`:]+\\)+", ""),
-    ("", r"\b(?:tmp[\w.]{6,}|0x[0-9a-f]+|(?:[0-9a-f]{2}/)?(?=[a-f-]*\d)[0-9a-f-]{7,})\b", "0"),
-    ("", r"(?<![a-z\d_])\d+(?:[.:,t-]\d+)*", "0"),
-    ("", r"[^\w*?=-]+", " "),
+    (":\\", r"\b[a-z]:\\(?:[^\\'\"`:]+\\)+", ""),
+    # Kubernetes ends a pod's name with letters that are never vowels.
+    ("pod", r"(?:-[b-df-hj-np-tv-z2-9]{8,10})?-[b-df-hj-np-tv-z2-9]{5}\b", ""),
 )
+# The same for a line with digits: times, hashes and ids, then numbers with their units.
+_NUMBERED = (
+    (":", r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?[a-z]{3} +\d\d? (?=\d\d:\d\d:)", ""),
+    (":", r"\b(?:[0-9a-f]{4,}:){2,}[0-9a-f]+\b", "0"),
+    ("", r"\b(?:tmp[\w.]{6,}|0x[0-9a-f]+|(?:[0-9a-f]{2}/)?(?=[a-f-]*\d)[0-9a-f-]{7,})\b", "0"),
+    ("", r"(?<![a-z\d_])\d+(?:[.:,t+hm-]\d+)*(?:z\b| ?(?:[mnµ]?s|[mh]|[kmgt]i?b)\b)?", "0"),
+)
+#: A word so long that turns from letters to digits so often is an id.
+_ID_LENGTH, _ID_TURNS = 12, 3
 
 
 def fingerprint(cause: Cause, command: str) -> str:
@@ -31,6 +45,8 @@ def fingerprint(cause: Cause, command: str) -> str:
     elif line and not (cause.family == "unknown" and line.kind in ("plain", "echo")):
         status = http_status(line.lower) or ""
         parts = [line.subject.rpartition("/")[2], _essence(message(line)), status]
+        if line.detail:
+            parts.append(_essence(line.detail))
         if status and "://" in command and "://" not in line.lower:
             parts.append(_host(command))
     else:
@@ -39,10 +55,23 @@ def fingerprint(cause: Cause, command: str) -> str:
 
 
 def _essence(line: str) -> str:
-    for needed, pattern, replacement in _INCIDENTAL:
+    line = _without(_INCIDENTAL, line)
+    if "tmp" in line or any(digit in line for digit in "0123456789"):
+        line = _without(_NUMBERED, line)
+    words = "".join(letter if letter.isalnum() or letter in "_*?=-" else " " for letter in line)
+    return " ".join("0" if _is_id(word) else word for word in words.split())
+
+
+def _without(rules: Sequence[tuple[str, str, str]], line: str) -> str:
+    for needed, pattern, replacement in rules:
         if needed in line:
             line = re.sub(pattern, replacement, line)
-    return line.strip()
+    return line
+
+
+def _is_id(word: str) -> bool:
+    turns = sum(one.isalpha() and other.isdigit() for one, other in pairwise(word))
+    return len(word) >= _ID_LENGTH and turns >= _ID_TURNS
 
 
 def _host(command: str) -> str:

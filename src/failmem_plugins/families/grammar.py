@@ -1,107 +1,188 @@
-"""Reading an error that no sign knows, by what it complains of and what it says is wrong.
+"""Reading an error that no sign knows, by weighing what its words point to.
 
 `Extra 'dev' is not defined` and `context was not found` have the same build: a noun and a
-complaint. The noun decides the family, and a word of the command line is a noun too.
+complaint, and the noun decides the family. Telling words, the remedy that is offered and the kind
+of tool add their weight. A family needs enough of it, and more than any other.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import takewhile
+from typing import NamedTuple, TypeVar
 
 from failmem.shell import Command
-from failmem_plugins.families.meanings import is_settings
-from failmem_plugins.families.phrases import Phrases
-from failmem_plugins.families.programs import installs
+from failmem_plugins.families import programs
 from failmem_plugins.families.reading import Line
-from failmem_plugins.families.signs import HINTS
 from failmem_plugins.families.table import entries
+from failmem_plugins.families.vocabulary import COMPLAINTS, CUES, NOUNS, TRADES
+from failmem_plugins.families.wording import clauses_of
 
-COMPLAINTS = {
-    "absent": r"""
-not found | not be found | not exist | doesn't exist | no such | not find | not locate | missing
-unable to (find|locate|open|read|access) | failed to (find|locate|open|read) | not open | not read
-not defined | not match any | not contain | has no | ^(\w+\s){0,2}no\s | not available | undefined
-can't (find|locate|open|read) | cannot (find|locate|open|read) | couldn't (find|locate|open|read)
-""",
-    "wrong": r"""
-invalid | unknown | unrecognized | unrecognised | illegal | unsupported | not supported | malformed
-not a valid | not valid | bad | must | requires | required | cannot use | can't use | expected
-unexpected | not allowed | incompatible | cannot be | failed to parse | parse error | syntax error
-not recognized | unable to parse | could not parse | can only | wrong | incorrect | ambiguous
-""",
-}
-# The families of a noun: when the thing is absent, and when it is wrong.
-_NOUNS = {
-    ("usage", "usage"): """flag flags option options argument arguments arg args parameter
-        parameters subcommand command target task goal script recipe operand switch
-        expression function
-        pattern regex selector feature extra group specifier revision ref syntax""",
-    ("config", "config"): """config configuration setting settings credential credentials
-        password context region identity account environment env repo repository""",
-    ("dependency", "dependency"): """package packages module modules dependency dependencies plugin
-        crate gem provider toolchain interpreter compiler executable binary sdk runtime
-        extension driver version formula image chart""",
-    ("state", "state"): """branch workspace table database migration commit stash tag
-        lockfile snapshot container volume release index checksum""",
-    ("path", "state"): "file files directory folder dir path archive",
-}
-#: How many words may lie between a complaint and its noun.
-_REACH = 3
-_VARIABLE = r"\b[A-Z][A-Z\d_]{2,}['\"`]? (?:is required|is missing|must be|is not defined)"
+Meaning = TypeVar("Meaning")
+
+#: The weight of a phrase that decides alone, of one that needs a second, and of one that leans.
+DECISIVE, TELLING, LEANING = 6, 2, 0.5
+#: The least weight that names a family, and the least lead over the next.
+ENOUGH, _LEAD = 3, 1.5
+#: The weight of the noun that a complaint is about, and how many words may lie between the two.
+_SUBJECT, _REACH = 5, 4
+#: What is left of the weight of a clause that only says what was being done, or of a later line.
+_ASIDE = 0.5
+_PHRASE = 1
+_TRADE = "the kind of tool"
+_LONGEST_PHRASE = 5
+# These complaints stand before their noun. The others may stand on either side.
+_LEADING = ("no", "cannot", "unknown", "invalid", "bad", "without", "require", "expected")
+# These are common in any sentence, so they count only right beside a noun.
+_FAINT = ("no", "without", "require", "required", "not in", "must", "should", "expected")
+_JOINTS = ("because", "but", "when", "in", "for", "on", "at", "from", "of", "with", "to", "by")
 
 
-def guess(line: Line, commands: Sequence[Command]) -> str | None:
-    """The family of an error line, or None if its words show none, or several."""
-    words = [word.strip(".,:;!()[]") for word in line.lower.split()]
-    plain = [word for word in words if word.replace("'", "", 1).replace("-", "").isalpha()]
-    if hint := _hints().first(" ".join(plain)):
-        return hint.label
-    if not (complaint := _complaints().first(" ".join(plain))):
+class Vote(NamedTuple):
+    family: str
+    weight: float
+    #: What was said. Saying it again adds nothing.
+    reason: str
+
+
+class Verdict(NamedTuple):
+    family: str
+    line: Line
+
+
+def weigh(
+    lines: Sequence[Line],
+    sequels: Sequence[Line],
+    commands: Sequence[Command],
+    presumed: Vote | None = None,
+) -> Verdict | None:
+    """The family that errors and the lines after them point to, and the line that does so most."""
+    typed = {word.lower() for one in commands for arg in one.argv[2:] for word in arg.split("=")}
+    trade = _trade(commands)
+    votes = {
+        line: list(_votes(clauses_of(line.text, typed), trade, 1 if line in lines else _ASIDE))
+        for line in (*lines, *sequels)
+    }
+    cast = [vote for some in votes.values() for vote in some]
+    cast += [presumed] if presumed else []
+    # The kind of tool speaks only where the words do not.
+    family = _winner(vote for vote in cast if not vote.reason.startswith(_TRADE))
+    if not family and trade[2] and (len(votes) <= 2 or any(one.kind == "error" for one in lines)):
+        cast.append(Vote(trade[2], ENOUGH if trade[2] == "code" else TELLING, _TRADE))
+    if not (family := family or _winner(cast)):
         return None
-    is_absent = complaint.label == "absent"
-    named = {word.strip("\"'`") for word in words} - {""}
-    typed = {word.lower().partition("=")[0] for one in commands for word in one.argv[1:]}
-    flags = {word for word in named if word[0] == "-" and word.strip("-")[:1].isalpha()}
-    if flags & typed or (flags and not is_absent):
-        return "usage"
-    if not is_absent and any(map(is_settings, named)):
-        return "config"
-    if re.search(_VARIABLE, line.text):
-        return "config"
-    near = _words_round(complaint.text, plain)
-    families = {_nouns()[word][not is_absent] for word in near if word in _nouns()}
-    # The first argument is most often a subcommand, which any message may name.
-    values = named & typed - {one.argv[1].lower() for one in commands if one.argv[1:]}
-    if is_absent and (families <= {"path"} or "path" in families) and any(map(_is_path, named)):
-        return "path"
-    if families == {"dependency"} and values and not any(map(installs, commands)):
-        return "usage"
-    if len(families) == 1:
-        return families.pop()
-    return "usage" if values and not (families or is_absent) else None
+
+    def support(line: Line) -> float:
+        return sum(vote.weight for vote in votes[line] if vote.family == family)
+
+    return Verdict(family, max(votes, key=lambda line: (support(line) > 0, line in lines)))
 
 
-def _words_round(complaint: str, plain: list[str]) -> list[str]:
-    before, _, after = f" {' '.join(plain)} ".partition(f" {complaint.strip()} ")
-    return before.split()[-_REACH:] + after.split()[:_REACH]
+def _winner(votes: Iterable[Vote]) -> str | None:
+    totals: dict[str, float] = defaultdict(float)
+    for (family, _), weight in {(v.family, v.reason): v.weight for v in sorted(votes)}.items():
+        totals[family] += weight
+    most, next_most, *_ = [*sorted(totals.values(), reverse=True), 0, 0]
+    is_clear = most >= ENOUGH and most - next_most >= _LEAD
+    return max(totals, key=totals.__getitem__) if is_clear else None
 
 
-def _is_path(word: str) -> bool:
-    return "://" not in word and bool(re.fullmatch(r"[\w.~/-]*(?:/[\w.-]+|\w\.[a-z]{1,6})", word))
+def _votes(clauses: list[list[str]], trade: tuple[str, str, str], share: float) -> Iterator[Vote]:
+    earlier: list[str] = []
+    for words in clauses:
+        is_wrapper = words is not clauses[-1] and (
+            words[0] in ("cannot", "error", "while") or words[-1] == "failed"
+        )
+        for vote in _clause_votes(words, earlier, trade):
+            yield vote._replace(weight=vote.weight * (_ASIDE if is_wrapper else share))
+        earlier = words
+
+
+def _clause_votes(
+    words: list[str], earlier: list[str], trade: tuple[str, str, str]
+) -> Iterator[Vote]:
+    explained: set[int] = set()
+    for start, end, (family, weight) in _phrases(words, _cues()):
+        # A phrase is less often an accident than a word is.
+        yield Vote(family, weight + _PHRASE * (end - start > 1), " ".join(words[start:end]))
+        explained.update(range(start, end) if weight == DECISIVE else ())
+    for start, end, complaint in _phrases(words, _complaints()):
+        if start in explained:
+            continue
+        if complaint == "refused":
+            # What cannot be done to a branch or a container is a matter of its present state.
+            if _nouns().get(_noun(words, start, end, _REACH) or "") == ("state", "state"):
+                yield Vote("state", TELLING, complaint)
+            continue
+        is_wrong = complaint == "wrong"
+        is_faint = " ".join(words[start:end]) in _FAINT
+        noun = _noun(words, start, end, 2 if is_faint else _REACH)
+        if not noun and end - start == len(words):  # as in `a.txt: not found`
+            noun = next((word for word in earlier[::-1] if word in _nouns()), None)
+        if noun and (family := _nouns()[noun][is_wrong]):
+            yield Vote(family, ENOUGH if is_faint else _SUBJECT, complaint)
+        elif is_wrong and "TYPED" in words:
+            yield Vote("usage", ENOUGH, complaint)
+        if trade[is_wrong] and not is_faint:
+            yield Vote(trade[is_wrong], LEANING if noun else ENOUGH, f"{_TRADE} {complaint}")
+
+
+def _phrases(words: list[str], known: Mapping[str, Meaning]) -> Iterator[tuple[int, int, Meaning]]:
+    """The known phrases and their places, less those that lie within a longer one."""
+    reached = 0
+    for start in range(len(words)):
+        for end in range(min(len(words), start + _LONGEST_PHRASE), max(start, reached), -1):
+            if (phrase := " ".join(words[start:end])) in known:
+                yield start, end, known[phrase]
+                reached = end
+                break
+
+
+def _noun(words: list[str], start: int, end: int, reach: int) -> str | None:
+    """The noun that a complaint is about. A word says more than the look of a name beside it."""
+    before, after = words[max(0, start - reach) : start], words[end : end + reach]
+    leads = words[start] in _LEADING and not words[end - 1].endswith(("found", "ed"))
+    # A reason is a clause of its own.
+    before = list(takewhile(lambda word: word not in _JOINTS[:3], before[::-1]))[::-1]
+    after = after[after[:1] == ["to"] :]
+    for side in (after, before[-2:]) if leads else (before, after):
+        # In `the role with name x`, what follows the joint only describes the noun.
+        head = list(takewhile(lambda word: word not in _JOINTS, side))
+        nouns = [word for word in head if word in _nouns()]
+        nouns = nouns or [word for word in side if word in _nouns()]
+        # Of `database driver` the last word tells the kind, but of `config file` the first.
+        telling = [word for word in nouns if word.islower() and word not in ("file", "key")]
+        if nouns:
+            return (telling or nouns)[-1]
+    return None
+
+
+def _trade(commands: Sequence[Command]) -> tuple[str, str, str]:
+    for command in reversed(commands):
+        for trade, names in TRADES.items():
+            if command.program in names.split() or programs.runs(command) in names.split():
+                return trade
+        if programs.installs(command):
+            return "dependency", "", "dependency"
+    return "", "", ""
 
 
 @cache
 def _nouns() -> dict[str, tuple[str, str]]:
-    return {noun: families for families, nouns in _NOUNS.items() for noun in nouns.split()}
+    return {noun: families for families, nouns in NOUNS.items() for noun in nouns.split()}
 
 
 @cache
-def _complaints() -> Phrases:
-    return Phrases((kind, one) for kind, text in COMPLAINTS.items() for one in entries(text))
+def _complaints() -> dict[str, str]:
+    return {phrase: kind for kind, text in COMPLAINTS.items() for phrase in entries(text)}
 
 
 @cache
-def _hints() -> Phrases:
-    return Phrases((name, pattern) for name, text in HINTS.items() for pattern in entries(text))
+def _cues() -> dict[str, tuple[str, float]]:
+    cues: dict[str, tuple[str, float]] = {}
+    for family, texts in CUES.items():
+        for weight, text in zip((DECISIVE, TELLING, LEANING), texts, strict=True):
+            cues |= dict.fromkeys(entries(text), (family, weight))
+    return cues

@@ -7,28 +7,41 @@ from collections.abc import Container
 from functools import cache
 
 from failmem_plugins.families.phrases import Found, Phrases
-from failmem_plugins.families.signs import STATUSES
+from failmem_plugins.families.signs import STATUSES, VAGUE
 from failmem_plugins.families.table import FAMILIES
 
 ORDER = {family.name: place for place, family in enumerate(FAMILIES)}
 
-_SETTINGS = ".toml .yaml .yml package.json config.json .ini .cfg .mod rc pom.xml"
+_SETTINGS = (
+    *(".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".properties", ".env", ".mod", "rc"),
+    *("package.json", "composer.json", "config.json", "pom.xml"),
+)
 _STATUS = (
     r"(?:\bhttp(?:/[\d.]+| error| status| response)?|\bstatus(?:[ _]?code)?|\berror(?: code)?"
-    r"|\bcode|\breturned|\bresponded with|\bresponse|httperror|\breceived)"
+    r"|\bcode|\breturned|\bresponded with|\bresponse|httperror|\boccurred|\bfailed|\breceived)"
     r"[\"']?[:= ]+[\"'(]?e?([45]\d\d)\b"
-    r"|(?:\b(?=\d+:? [bcfns])| - (?=\d+$))([45]\d\d)"
+    r"|(?:\b(?=\d+:? [bcfns])|(?: -|:) (?=\d+$))([45]\d\d)"
     r"(?:$|:? (?:client error|server error|not found|forbidden|bad request|conflict))"
 )
 
 
 def sign_in(lower: str, among: Container[str] = ORDER) -> Found | None:
-    """The first built-in sign in a line that is of one of these families."""
-    found = next((sign for sign in _signs().search(lower) if sign.label in among), None)
+    """The first built-in sign in a line that is of one of these families. Vague ones come last."""
+    found = None
+    for sign in _signs().search(lower):
+        if sign.label in among and not (found and (is_vague(sign) or sign.label == "path")):
+            found = sign
+            if not is_vague(sign):
+                break
     status = http_status(lower)
     if not status or (family := STATUSES[status]) not in among:
         return found
-    return found if found and ORDER[found.label] <= ORDER[family] else Found(family, status)
+    signs = filter(None, (found, Found(family, status)))
+    return min(signs, key=lambda sign: (is_vague(sign) or sign.label == "path", ORDER[sign.label]))
+
+
+def is_vague(sign: Found) -> bool:
+    return sign.text.endswith(VAGUE)
 
 
 def http_status(lower: str) -> str | None:
@@ -39,7 +52,7 @@ def http_status(lower: str) -> str | None:
 
 
 def is_settings(file: str) -> bool:
-    return "." in file and file.endswith(tuple(_SETTINGS.split()))
+    return "." in file and file.endswith(_SETTINGS)
 
 
 @cache

@@ -8,7 +8,7 @@ from itertools import pairwise
 from failmem.shell import Command, parse
 
 
-def _names(text: str) -> frozenset[str]:
+def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -35,7 +35,7 @@ _ANSWERS = {
     "xargs rg": (1, 123),
 }
 # These pass on text that something else wrote, so an error in it is not theirs.
-_FILTERS = _names(
+_FILTERS = names(
     "cat head tail less more bat nl tac sed awk gawk cut sort uniq tr column jq yq strings xxd"
     " grep egrep fgrep zgrep rg ag ack ugrep zcat diff cmp comm tee wc xargs od fold paste"
 )
@@ -47,7 +47,7 @@ _VIEWERS = (
     *("find -exec", "go doc", "tmux capture-pane", "ps", "env", "printenv"),
 )
 # These print nothing that could be taken for another program's error.
-_QUIET = _names(
+_QUIET = names(
     "cd pushd popd echo printf true : false sleep export set unset pwd ls find which type test [ [["
     " mkdir touch date exit read basename dirname command stat du df file tree wait local"
 )
@@ -81,6 +81,14 @@ def does_work(command: Command) -> bool:
 
 def installs(command: Command) -> bool:
     return command.program != "git" and any(word in _INSTALLS for word in command.argv[1:3])
+
+
+def runs(command: Command) -> str:
+    """The tool that a launcher such as `npx` or `uv run` starts."""
+    words = [word for word in command.argv if not word.startswith("-")]
+    if command.program in ("npx", "bunx", "uvx") or "-m" in command.argv[1:2]:
+        return "".join(words[1:2])
+    return "".join(words[2:3]) if "".join(words[1:2]) in ("run", "exec", "dlx") else ""
 
 
 def is_script(command: Command) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from failmem.text import QUOTE_LIMIT, printable
@@ -20,16 +21,22 @@ _FRAMES = "│╷╵×╰─▶├━✖✘❌ \t"
 _RULES = ("---", "===", "___")
 _QUOTED_SOURCE = ("|", "$ ", "+ ", "++", "✓", "✔", "√", "//", "^", "@@ ", "at async ", ">")
 _PLACE = (
-    r"(?:\[error\] |e: |vet: |error: |cmake error at )?([^\s:]+?\.[a-z]\w*|makefile)"
-    r"(?::\[?\d+(?:[:,]\d+\]?)?|\(\d+,\d+\))(?:: | - |(?<=\]) | (?=lint/|\()|$)"
+    r"(?:\[error\] |e: |vet: |error: |cmake error at )?(?:file://|[a-z]:)?([^\s:]+?\.[a-z]\w*|makefile)"
+    r"(?::\[?\d+(?:[:,]\d+\]?)?|\(\d+,\d+\))(?:: | - |(?<=\]) | (?=lint/|\()|$"
+    r"|(?<=\d) (?=error|fatal|[a-z]+\d+/))"
 )
 _POINTER = r"(?:--> |╭─\[|,-\[)([^\s:]+):\d|on (\S+) line \d+(?:, in |:$)"
 _EXCEPTION = (
     r"(?:E +|Caused by: |Uncaught |Exception in thread \S+ |\[cause\]: |\[error\] \S+: )?"
-    r"(?:[\w$]+\.)*(?:[A-Z]\w*(?:Error|Exception|Exist)|Exception)(?: \[\w+\])?(?::|$)"
+    r"(?:[\w$]+(?:\.|::))*(?:[A-Z]\w*(?:Error|Exception|Exist)|Exception)(?: \[\w+\])?(?::|$)"
 )
 # Ruby and Perl say in the message where it was raised.
 _RAISED_AT = r"\S+\.rb:\d+:in .* \([\w:]+\)$|.* at \S+\.p[lm] line \d+\.$"
+# Named like exceptions, but they are how a tool states any error.
+_REPORTS = ("CommandError: ", "CondaError: ", "GraphQL: ")
+_PHP = ("php fatal error: ", "php parse error: ", "fatal error: uncaught ")
+# A build system reports its own troubles at a line of these.
+_BUILD_FILES = (".targets", ".props", "proj")
 _HEADINGS = ("error", "caused by", "went wrong")
 _MARKS = ("error", "fatal", "err!", "err_", "failed", "conflict (", "caused by")
 
@@ -42,6 +49,8 @@ class Line(NamedTuple):
     kind: str
     #: The name of a `test`, or the file of a `diagnostic`.
     subject: str = ""
+    #: The next line in lower case, if this one only announces an error.
+    detail: str = ""
 
 
 class _Said(NamedTuple):
@@ -66,7 +75,8 @@ def read(output: str) -> list[Line]:
         half = LINES_LIMIT // 2
         middle = _most_alarming(said[half:-half])
         said = said[:half] + middle[:half] + middle[half:][-half:] + said[-half:]
-    return [_line(one) for one in said]
+    found = [_line(one) for one in said]
+    return [*(_detailed(line, after) for line, after in pairwise(found)), *found[-1:]]
 
 
 def message(line: Line) -> str:
@@ -90,15 +100,26 @@ def is_placed(line: Line) -> bool:
     return bool(re.match(_PLACE, line.lower))
 
 
+def _detailed(line: Line, after: Line) -> Line:
+    is_title = line.subject.endswith(".tf") or (line.kind == "error" and line.text[-1] == ":")
+    # A list of files, such as those that block a merge, differs each time and the lesson does not.
+    return line._replace(detail=after.lower) if is_title and " " in after.text else line
+
+
 def _spoken(lines: list[str]) -> list[_Said]:
     """The lines that programs say for themselves."""
     said: list[_Said] = []
-    raising = in_traceback = in_capture = False
+    raising = in_traceback = in_capture = in_reasons = False
     for raw in lines:
         text = raw.lstrip(_FRAMES).strip()
         if len(text) > LINE_LIMIT:
             text = f"{text[: LINE_LIMIT * 2 // 3]} … {text[-LINE_LIMIT // 3 + 3 :]}"
         if not text or text in ("[...]", "[ERROR]", "npm error"):
+            continue
+        if text.startswith("* "):
+            in_reasons = text == "* What went wrong:"
+        elif in_reasons and text.startswith("> "):  # Gradle's chain of causes, and no quotation
+            said.append(_Said(text[2:], headed=True))
             continue
         if text.startswith(_RULES) and text.endswith(_RULES):
             in_capture = " Captured " in text or "warnings summary" in text
@@ -107,6 +128,8 @@ def _spoken(lines: list[str]) -> list[_Said]:
         if text.startswith(("-->", "╭─", ",-", "on ")) and (place := re.match(_POINTER, text)):
             if said:
                 said[-1] = said[-1]._replace(file=place[1] or place[2])
+        elif said and said[-1].file and text.partition(": ")[0].isdigit():
+            continue  # the line that is pointed to
         elif text.endswith("(most recent call last):") or text.startswith('File "'):
             raising = in_traceback = True
         elif text.startswith("thread '") and " panicked at " in text and text[-1] == ":":
@@ -146,8 +169,14 @@ def _line(said: _Said) -> Line:
         return Line(text, lower, shape.label, shape.subject)
     if "warning: " in lower and not lower.startswith(("warning: retrying", "e ", "error")):
         return Line(text, lower, "aside")
+    if text.startswith(_REPORTS):
+        return Line(text, lower, "error")
     named = "Error" in text or "Exception" in text or "Exist" in text
-    if said.raised or text.startswith("panic: ") or (named and re.match(_EXCEPTION, text)):
+    if (
+        said.raised
+        or lower.startswith(("panic: ", *_PHP))
+        or (named and re.match(_EXCEPTION, text))
+    ):
         return Line(text, lower, "exception")
     if (
         (".rb:" in text or ".p" in text)
@@ -157,8 +186,10 @@ def _line(said: _Said) -> Line:
         return Line(text, lower, "exception")
     may_be_placed = ":" in lower and ("." in lower or "makefile" in lower)
     if place := re.match(_PLACE, lower) if may_be_placed else None:
+        if place[1].endswith(_BUILD_FILES):
+            return Line(text, lower, "error")
         return Line(text, lower, "diagnostic", place[1])
-    if said.file or lower.startswith("error[") or _is_lint(text):
+    if said.file or lower.startswith(("error[", "e: file:")) or _is_lint(text):
         return Line(text, lower, "diagnostic", said.file.lower())
     speaker, colon, _ = text.partition(": ")
     speaks = bool(colon) and " " not in speaker and (speaker.islower() or speaker == "E")

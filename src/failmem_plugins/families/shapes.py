@@ -13,6 +13,9 @@ SHAPES = {
 ^test result: failed | ^fail\s+\S+\s+[\d.]+\w$ | tests run: \d+, failures: (0,\serrors:\s)?[1-9]
 \d examples, [1-9]\d* (failures?) | tests completed, \d+ failed | ^failed! +- failed: +[1-9]
 ^done \d+ tests.* [1-9]\d* (failures?) | ^result: fail$ | tests failed out of \d
+^tests: \d+, assertions: \d+, (errors|failures):
+\d assertions, (0\sfailures,\s)?[1-9]\d* (failures|errors)
+\d tests, (with\s)?[1-9]\d* (failures?) | ^there were failing tests | there are test failures
 \d passed\b.*\s[1-9]\d* failed\b | \b[1-9]\d* failed\b.*\d passed\b
 """,
     "green": r"""
@@ -62,7 +65,10 @@ a complete log of this run | ^error: failed to push some refs | error task faile
 ^fail\s+\S+ \[(build|setup)\sfailed | ^traceback \(most recent | ^error collecting | ^begin failed
 ^-- configuring incomplete | ^rake aborted | ^\(see  | ^(tar|xargs): exiting with
 ^husky - .* failed | err_pnpm_recursive_run_first_fail | ^failed: +\S+#\S+$
-exited with code [1-9]\d*$
+exited with code [1-9]\d*$ | ^build failed in \d | ^execution failed for task \S+$
+^\* what went wrong
+^please make sure you have the correct access | ^and the repository exists
+rails aborted | ^error: recipe \S+ failed | did not complete successfully | ^\* try:$
 """,
     # It points to the tool's help, as tools do after a wrong command line.
     "help": r"""

@@ -26,7 +26,7 @@ another (process|instance) .* (lock|using|running) | lock file .* exists | lockf
 parallel golangci-lint is running | deadlock found | already locked | could not get lock
 timeout waiting to lock | is in use by another | another operation .* in progress
 has already locked | is currently locked | lock not available | failed to lock | unable to lock
-lock_not_available
+lock_not_available | to acquire (\w+\s){0,3}lock(?![\w.-])
 """,
     "ratelimit": r"""
 rate limit | rate limits | rate limited | rate-limit | rate-limited | ratelimit | ratelimiterror
@@ -38,7 +38,8 @@ throttlingexception | rate exceeded | resource_exhausted
 err_pnpm_fetch_429 | requestlimitexceeded | abuse detection | request was throttled | quotaexceeded
 """,
     "resource": r"""
-no space left | enospc | disk quota exceeded | disk full | disk is full | too many open files
+no space left | ports are not available | enospc | disk quota exceeded | disk full | disk is full
+too many open files
 emfile | address already in use | eaddrinuse | port is already allocated | port .* in use
 file too large | file size limit exceeded | cpu time limit exceeded
 fork: (retry:\s)?resource temporarily | can't start new thread
@@ -74,7 +75,7 @@ empty reply from server | connection (closed|aborted|lost|broken) | remote end (
 server closed the connection | max retries exceeded | fetch failed | connectexception | connecterror
 apiconnectionerror | temporarily unavailable(?<!resource\stemporarily\sunavailable)
 error connecting to | database system is (starting|shutting) | server has gone away
-transfer closed with | conexao recusada | temporary failure resolving
+transfer closed with | conexao recusada | error during connect | temporary failure resolving
 could not translate host name | early eof | currently unable to handle the request
 err_connection_refused | statement timeout | stream error: stream
 failed to establish a new connection | communications link failure | cluster unreachable
@@ -131,7 +132,8 @@ configuration resulted in errors | couldn't find an eslint | found in configurat
 command not found | not recognized as | executable file not found | executable .* not found
 command ["'`]\S+ not found | env: .* no such file | bad interpreter
 ^make(\[\d+\])?: (?!\*)(?P<program>[\w.-]+): no such file | spawn \S+ enoent
-required file not found | failed to spawn | could not determine executable | cannot run program
+required file not found | failed to spawn | cannot spawn | could not determine executable
+cannot run program
 no module named '?(?P<module>[\w.]+) | modulenotfounderror | module not found(?!.*\s('\.|"file:))
 cannot find (module|package) ["'`](?P<module>(?![./]|\w:\\)[^"'`\s]+|\S*node_modules/[^"'`\s]+)
 cannot find module(?!\s["'`]([./]|\w:\\)) | cannot find package | failed to resolve import "(?!\.)
@@ -271,7 +273,7 @@ does not contain a gradle build | could not locate gemfile | does not appear to 
 no justfile found | no rakefile found | no taskfile found | bad source, source=
 module not found "file: | cannot find the (project|solution) | couldn't find a package\.json
 could not find a pyproject\.toml | specify a project or solution | child module .* does not exist
-unable to open database file
+unable to open database file | "/\S*": not found
 """,
     "code": r"""
 undefined reference to | undefined symbols for | multiple definition of | import cycle not allowed
@@ -281,21 +283,15 @@ would reformat
 """,
 }
 
-# These count only in an error that holds no sign, and not in its quotes, paths or flags.
-HINTS = {
-    "lock": "locked | resource temporarily unavailable | lock .* (exists|busy)",
-    "ratelimit": "overloaded | quota | throttled | retry-after",
-    "fatal": "oom | unrecoverable | killed",
-    "transient": "timeout | unreachable | network error | try again later | resolve failed",
-    "config": r"""
-forbidden | credentials | not set | no such key | key not found | config missing | tty | login
-log in
-""",
-    "dependency": "import error | missing dependency | missing dependencies",
-    "state": r"""
-corrupt | corrupted | inconsistent | out-of-sync | invalid state | stale | conflict | already
-""",
-}
+# A sign that ends so names a symptom that has many causes, so any other word on the cause beats it.
+VAGUE = (
+    *("connect to", "error connecting to", "cluster unreachable", "timed out", "fetch failed"),
+    *("max retries exceeded", "connection error", "connecterror", "connection closed", "500"),
+    *("internal server error", "remote end hung", "does not exist", "file not found", "400"),
+    *("[remote rejected]", "must specify", "must provide", "please install", "failed to lock"),
+    *("is not running", "tls connect error", "422"),
+    *("failed to query available provider", "could not resolve all", "unable to find image"),
+)
 
 # The status of an HTTP answer, where a line shows that the number is one.
 STATUSES = {
