@@ -73,13 +73,13 @@ _KEY_KINDS = (
     " subscription service session deploy shared"
 )
 # What programs and people write where a value could stand.
-_NO_VALUE = (
-    "true false none null nil undefined empty unset missing required optional invalid incorrect"
+_NO_VALUE = frozenset(
+    "true false none null nil undefined empty unset missing"  # noqa: SIM905
+    " required optional invalid incorrect"
     " expired revoked denied failed error unknown string bytes boolean number hidden redacted"
     " masked filtered sensitive include omit same-origin inherit write read bearer basic prompt"
-    " requires needs"
+    " requires needs".split()
 )
-_NO_VALUES = frozenset(_NO_VALUE.split())
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 # `re.compile` has a cache too, but a slow one for text that is all secrets.
 _compiled = lru_cache(maxsize=None)(re.compile)
@@ -287,7 +287,7 @@ def _is_secret(name: str, strength: int, link: str, value: str, quoted: bool, la
     if len(value) < 4 or "\0" in value or _is_reference(value):
         return False
     word = value.lower().strip(".:)")
-    if (f" {word} " in f" {_NO_VALUE} " and " " not in word) or word == name.lower().lstrip("-"):
+    if word in _NO_VALUE or word == name.lower().lstrip("-"):
         return False
     if strength == 1:
         return _is_random(value)

@@ -37,6 +37,7 @@ _LONGEST_PHRASE = 5
 _LEADING = ("no", "cannot", "unknown", "invalid", "bad", "without", "require", "expected")
 # These are common in any sentence, so they count only right beside a noun.
 _FAINT = ("no", "without", "require", "required", "not in", "must", "should", "expected")
+_OWN = ("package", "dependency", "module")
 _JOINTS = ("because", "but", "when", "in", "for", "on", "at", "from", "of", "with", "to", "by")
 
 
@@ -113,7 +114,7 @@ def _clause_votes(
             continue
         if complaint == "refused":
             # What cannot be done to a branch or a container is a matter of its present state.
-            if _nouns().get(_noun(words, start, end, _REACH) or "") == ("state", "state"):
+            if (noun := _noun(words, start, end, _REACH)) and _nouns()[noun][0] == "state":
                 yield Vote("state", TELLING, complaint)
             continue
         is_wrong = complaint == "wrong"
@@ -122,6 +123,12 @@ def _clause_votes(
         if not noun and end - start == len(words):  # as in `a.txt: not found`
             noun = next((word for word in earlier[::-1] if word in _nouns()), None)
         if noun and (family := _nouns()[noun][is_wrong]):
+            # To a database or a cloud, a function is one more thing that it keeps.
+            if family == "code" and trade[0] == "state":
+                family = trade[is_wrong]
+            # A package that the command names, and not to install it, is one of the project's own.
+            elif family == "dependency" != trade[0] and "TYPED" in words and noun in _OWN:
+                family = "usage"
             yield Vote(family, ENOUGH if is_faint else _SUBJECT, complaint)
         elif is_wrong and "TYPED" in words:
             yield Vote("usage", ENOUGH, complaint)
@@ -144,6 +151,7 @@ def _noun(words: list[str], start: int, end: int, reach: int) -> str | None:
     """The noun that a complaint is about. A word says more than the look of a name beside it."""
     before, after = words[max(0, start - reach) : start], words[end : end + reach]
     leads = words[start] in _LEADING and not words[end - 1].endswith(("found", "ed"))
+    leads = leads or words[end - 1] in ("contain", "provide", "include")
     # A reason is a clause of its own.
     before = list(takewhile(lambda word: word not in _JOINTS[:3], before[::-1]))[::-1]
     after = after[after[:1] == ["to"] :]

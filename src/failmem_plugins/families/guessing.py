@@ -48,10 +48,12 @@ def reconsidered(cause: Cause, lines: Sequence[Line], commands: Sequence[Command
     assert cause.line
     line, sequels = cause.line, _sequels([cause.line], lines)
     if cause.family == "code":
-        # A library's exception is more often about the world outside than the project's own is.
-        # And what code passes to a library is not the command line.
-        is_own = "." not in cause.vague and "::" not in cause.vague
-        weight, unlikely = ENOUGH + is_own, ["usage", "state"] if is_own else ["usage"]
+        # The language's own exceptions speak of the program's objects, and no exception speaks of
+        # the command line.
+        name = cause.vague.rpartition(" ")[2]
+        is_library = ("." in name or "::" in name) and not name.startswith("java.")
+        weight = ENOUGH if is_library else ENOUGH + 1
+        unlikely = ["usage"] if is_library else ["usage", "state", "path", "lock"]
     else:
         # Messages go from the symptom to its cause.
         after = line.lower.find(cause.vague) + len(cause.vague)

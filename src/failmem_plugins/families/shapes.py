@@ -35,7 +35,8 @@ build successful | ^pass$ | ^ok\s+\S+\s+([\d.]+s|\(cached\))
     "tally": r"""
 ^found [1-9]\d* (errors?)\b(?!.*\s0\sremaining) | ^[1-9]\d* error(\sgenerated\.)?$
 ^[1-9]\d* errors(\sgenerated\.)?$ | ^[1-9]\d* issues:$ | \d problems \([1-9] | 1 problem \(1 error
-were emitted while | would be reformatted | code style issues found | \.\.\.failed$
+were emitted while | ^found [1-9]\d* problems | would be reformatted | code style issues found
+\.\.\.failed$
 """,
     # Words in these do not count.
     "aside": r"""

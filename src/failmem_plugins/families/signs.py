@@ -161,7 +161,8 @@ is not in (this|the\snpm) registry | pkg-config search path | could not find a p
 could not find \S+ \(missing | linker \S+ not found | failed to query available provider
 required plugins are not installed | missing required provider | module not installed
 unsupported terraform core version | pull access denied | manifest unknown | exec format error
-bad cpu type | nao encontrado | executable doesn't exist | node_modules missing | missing packages
+bad cpu type | nao encontrado | executable doesn't exist | node_modules missing
+node_modules state file | missing packages
 please install
 unrecognized arguments: (.*\s)?(--cov|-n\b|--timeout|--asyncio|--benchmark|--reruns|--html|--dist)
 this is not the tsc command | invalid active developer path | incompatible architecture
@@ -268,7 +269,7 @@ no configuration files? (provided|found)?$ | no configuration file provided | no
 is outside repository | neither 'setup\.py' nor | does not appear to be a python project
 no files matching | no inputs were found | can't open file | can't read file
 can't find file to patch | cannot stat | unknown revision or path | ^error: not found:
-exists on disk, but not in | does not exist in ' | repository .* not found | repository not found
+exists on disk, but not in | does not exist in ' | repository \S+ not found | repository not found
 does not contain a gradle build | could not locate gemfile | does not appear to contain cmakelists
 no justfile found | no rakefile found | no taskfile found | bad source, source=
 module not found "file: | cannot find the (project|solution) | couldn't find a package\.json

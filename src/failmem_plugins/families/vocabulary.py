@@ -10,10 +10,10 @@ CUES = {
         """
 advisory lock | acquire lock | obtain lock | lock held | hold lock | holding lock | locked by
 stale lock | file locked | state lock | lock contention | deadlock | another process
-already running | another instance | other process | concurrent update | concurrent modification
-sharing violation | already in progress | pid file | lease held | lock wait | used by another
-in use by process | held by | someone else | lock acquisition | database busy | device busy
-cannot acquire | operation in progress | accessed by other
+already running | another instance | other process | concurrent update | sharing violation
+already in progress | pid file | lease held | lock wait | used by another | in use by process
+held by | someone else | lock acquisition | database busy | device busy | cannot acquire
+operation in progress | accessed by other
 """,
         """
 locked | busy | mutex | unlock | in progress | resource temporarily unavailable | cannot lock
@@ -84,7 +84,8 @@ no leader | link down | cannot fetch URL | cannot download URL | cannot access U
 failed downloading | ssl error syscall | connection attempt | wait and retry | wait and try again
 server down | service down | backend error | internal failure | cannot send request | unexpected eof
 not respond | refused connection | check connection | check network | name lookup
-no address associated | kex
+no address associated | kex | no endpoint available | no broker | no node available | no reachable
+calling webhook
 """,
         """
 cannot download | cannot fetch | download failed | try again | retrying | connecting | dns | eof
@@ -124,16 +125,18 @@ apparmor | sandboxed | rbac | iam | assume role | service account | security tok
 tenant | quarantine | notarized | gatekeeper | not verified | cannot verify | verification failed
 unknown authority | signing | clock skew | connection string | database url | dsn
 no project selected | no project id | project not set | stdin not | raw mode | non interactive
-conda init | shell not | secure file priv | keystore | jks | accessdenied | interaction required
-VARIABLE point | VARIABLE evaluate | VARIABLE set | egl | cannot read key | authentication failure
+conda init | shell not | keystore | jks | accessdenied | interaction required | VARIABLE point
+VARIABLE evaluate | VARIABLE set | egl | cannot read key | authentication failure
 authentication agent | one time password | mount denied | push protection | branch protection
-scope required
+scope required | gated | active project | project ref | no active | unknown directive
+illegal byte sequence | invalid locale | load key | configuration option | config option
+wrong version number | redirect followed | too many redirect | pom
 """,
         """
 disabled | configure | configured | configuration | config | SETTINGS | policy | expired | register
 not allowed | blocked | restricted | enable | ssl | tls | VARIABLE | dockerfile | yaml | toml
-locale | identity | signature | protected | forbidden | approve | license | password | certificate
-auth
+locale | identity | signature | protected | forbidden | approve | license | password | auth
+certificate
 """,
         """
 account | profile | region | access | token | role | owner | user | scope | secret | set
@@ -164,20 +167,23 @@ compiler version | api version | engine version | require java | require xcode |
 require python | require php | built against | built with | compiled against | compiled by
 compiled for | rebuild | recompile | dependency conflict | version conflict | conflicting version
 conflicting peer | missing dependency | dependency build | gemfile require | resolve source metadata
-cannot pull | image pull | no matching tag | digital envelope | unsupported protocol
-unsupported url type | too outdated | too new | or greater | not on classpath | classpath
-development header | dev package | header file | node gyp | gyp | prebuilt | ensurepip | cuda
-device driver | virtualenv | virtual environment | venv | site package | no longer available
-no longer exist | discontinued | obsolete | not published | no release file | not in npm
-not in repository | not on path | crd | custom resource definition | not bundled | feature unstable
-unstable feature | nightly | edition NUMBER | not in pypi | compatible version
+cannot pull | image pull | no matching tag | unsupported protocol | unsupported url type
+too outdated | too new | or greater | not on classpath | classpath | development header
+dev package | header file | node gyp | gyp | prebuilt | ensurepip | cuda | device driver
+no longer available | no longer exist | discontinued | obsolete | not published | no release file
+not in npm | not in repository | not on path | crd | custom resource definition | not bundled
+feature unstable | unstable feature | nightly | edition NUMBER | not in pypi | compatible version
 not supported in api | version not supported | not supported in version | not supported by version
-binary incompatibility
+binary incompatibility | another platform | different platform | binding file | only support
+maximum version | lockfile version | lock file version | while installing | error installing
+not maintained | node module | running install | nvidia | cgo | require NAME installed
+require TYPED installed | microsoft store | found on path | found in path | no compiler
 """,
         """
-install | installed | dependency | sdk | toolchain | upgrade | incompatible | compatible | jdk
-runtime | deprecated | no longer | downgrade | not support | renamed | removed in | cannot load
-to install | nu CODE | installation | moved | update
+install | dependency | sdk | toolchain | upgrade | incompatible | compatible | jdk | runtime
+deprecated | no longer | downgrade | not support | renamed | removed in | cannot load | to install
+nu CODE | installation | moved | update | virtualenv | virtual environment | site package | venv
+installing | installed | binding
 """,
         """
 version | VERSION | package | plugin | library | gem | registry | wheel | platform | module
@@ -190,41 +196,45 @@ stale | not empty | outdated | out of date | not up to date | dirty | diverged |
 still referenced | still in use | still running | not attached | not initialised
 uninitialized database | during merge | during rebase | middle of | detached head | current branch
 local change | unmerged | uncommitted | unstaged | shallow | immutable | precondition
-conditional check | hash mismatch | broken lockfile | lockfile | lock file | modified since
-changed since | object modified | name taken | cannot reuse | re use name | cannot overwrite
-would overwrite | terminating | no deployed release | rollback | truncated | damaged | not ancestor
-no merge base | no commit | nothing to | not clean | cannot apply | not apply | archived | drift
-current state | not in state | clobber | previously published | data loss | contain null
-dependent object | destination exist | no change | not tracked | not merged | container running
-draft | interrupted | multiple head | leaf node | configuration changed | cannot destroyed
-cannot deleted | cannot removed | cannot updated | cannot modified | cannot changed
-prevent destroy | completed pod | current phase | current status | not started | not deployed
-not created | not provisioned | no longer valid | not under version control | not working tree
-cannot lock ref | lockfile would | frozen lockfile | existing SETTINGS | package lock
-created by different | different than | previous run | previous build | left over | leftover
+conditional check | hash mismatch | modified since | changed since | object modified | name taken
+cannot reuse | re use name | cannot overwrite | would overwrite | terminating | no deployed release
+rollback | truncated | damaged | not ancestor | no merge base | no commit | nothing to | not clean
+cannot apply | not apply | archived | drift | current state | not in state | clobber
+previously published | data loss | contain null | dependent object | destination exist | no change
+not tracked | not merged | container running | draft | interrupted | multiple head | leaf node
+configuration changed | cannot destroyed | cannot deleted | cannot removed | cannot updated
+cannot modified | cannot changed | prevent destroy | completed pod | current phase | current status
+not started | not deployed | not provisioned | no longer valid | not under version control
+not working tree | cannot lock ref | lockfile would | frozen lockfile | existing SETTINGS
+package lock | created by different | previous run | previous build | left over | leftover
 ahead of | fast forward | not mergeable | required status check | not rebased | rebase in progress
 merge in progress | unresolved conflict | unpushed | not pushed | push first | commit first
 commit or stash | stash them | pull first | fetch first | init first | not migrated | run migration
 schema change | violate | referenced by | referenced from | marked for deletion
-scheduled for deletion | finalizer | not bound | owned by | managed by | ownership
-invalid ownership | exist already | not unique | must unique | must empty | bad magic
-invalid magic | invalid header | unexpected end of file | no longer in | not initialized
-reinitialize | not part of swarm | swarm | no such process | nothing staged | already used
+scheduled for deletion | finalizer | ownership | invalid ownership | exist already | not unique
+must unique | must empty | bad magic | invalid magic | invalid header | unexpected end of file
+no longer in | not initialized | reinitialize | no such process | nothing staged | already used
 already created | already applied | already managed | already initialized | already registered
 already associated | already attached | already merged | already closed | already committed
 already tracked | already published | already present | already added | already installed
-already in use | already owned | already defined in state | already in state | conflict with
-conflict occurred | conflict found | conflicting migration | conflicting change | conflicting file
-still in progress | in NAME state | object depend | container stopped | instance stopped
-checksum failed | checksum error | bad checksum | wrong checksum | invalid checksum
-integrity check | integrity error | constraint failed | constraint violation | duplicate name
-duplicate record | duplicate resource
+already in use | already owned | already defined in state | already in state | conflict occurred
+conflict found | conflicting migration | conflicting change | conflicting file | still in progress
+in NAME state | object depend | container stopped | instance stopped | checksum failed
+checksum error | bad checksum | wrong checksum | invalid checksum | integrity check
+integrity error | constraint failed | constraint violation | duplicate name | duplicate record
+duplicate resource | conflict with NAME | not committed | while merging | while rebasing
+transaction aborted | update in progress | resource conflict | pending migration | migration pending
+failed migration | required by TYPED | refusing to uninstall | refusing to delete
+refusing to remove | refusing to overwrite | refusing to merge | not exist locally | no device
+swarm manager | managed by terraform | broken lockfile | lockfile out | lockfile need | lockfile not
+outdated lockfile | restarting
 """,
         """
 migration | overwrite | not running | not active | mismatch | in state | head | rebase | merge
 worktree | submodule | stash | cannot delete | cannot remove | cannot drop | closed | still
-refusing to | cannot update | changed | already | pending | behind | conflict | existing | stopped
-checksum | integrity | constraint | duplicate | untracked
+cannot update | changed | already | pending | behind | conflict | existing | stopped | checksum
+integrity | constraint | duplicate | untracked | lockfile | lock file | managed by | owned by
+merging
 """,
         """
 state | branch | commit | cache | first | force | empty | exist | deleted
@@ -239,57 +249,62 @@ not implemented | command not support | available command | valid option | valid
 valid choice | possible value | allowed value | available script | available task | choose from
 must pass | invalid syntax for | invalid input syntax | invalid format | parameter binding
 parameter validation | unterminated | unbalanced | more than one | invalid argument | bad argument
-invalid parameter | FLAG option | FLAG flag | FLAG argument | option FLAG | flag FLAG | use FLAG
-add FLAG | pass FLAG | passing FLAG | without FLAG | FLAG or FLAG | nor FLAG | parsing FLAG
-perhap meant | maybe meant | most similar | similar command | must one of | choose one of
-expected one of | should one of | not one of | statement separator | group by clause
-aggregate function | operator not exist | no database selected | into itself | empty commit message
-must between | must positive | must integer | must number | not number | not integer
-invalid integer | invalid duration | not main package | all argument | no argument | extra argument
-require version when | command line | cmdlet | not valid for | not applicable | near NAME
-at or near | unclosed | unmatched | cannot combine | conflicting option | incompatible option
+invalid parameter | FLAG option | FLAG flag | FLAG argument | option FLAG | flag FLAG | add FLAG
+pass FLAG | passing FLAG | without FLAG | FLAG or FLAG | nor FLAG | parsing FLAG | perhap meant
+maybe meant | most similar | similar command | must one of | choose one of | expected one of
+should one of | not one of | statement separator | group by clause | aggregate function
+operator not exist | no database selected | into itself | empty commit message | must between
+must positive | must integer | must number | not number | not integer | invalid integer
+invalid duration | not main package | no argument | extra argument | require version when
+command line | cmdlet | not valid for | not applicable | near NAME | at or near | unclosed
+unmatched | cannot combine | conflicting option | incompatible option | nothing specified
 """,
         """
 FLAG | argument | subcommand | flag | syntax | bad request | instead | method invocation | with FLAG
-one of | at least one | usage | range of | specify | mean | meant
+one of | at least one | usage | range of | specify | mean | meant | use FLAG | same as
+wanted to say
 """,
         "option | parameter | command | value | format | help | TYPED",
     ),
     "path": (
         """
-working directory | parent directory | project root | not in project | not inside | outside of
-not workspace | work tree | wrong directory | no source file | no input file | not regular file
-not file | symbolic link | root of | project directory | cannot chdir | cannot change directory
-cannot change to | must run from | must run in | no project | no file | not directory
+project root | not in project | not workspace | work tree | wrong directory | no source file
+no input file | not regular file | not file | symbolic link | project directory | cannot chdir
+cannot change directory | cannot change to | must run from | must run in | no file | not directory
 level of symbolic | must run inside | inside project | not in module | from root | source path
-not in workspace | no workspace root | not project
+not in workspace | no workspace root | not project | no project found
 """,
-        "current directory | in directory",
+        """
+current directory | in directory | working directory | outside of | not inside | root of
+parent directory
+""",
         "directory | folder | path",
     ),
     "code": (
         """
 compilation | compile error | cannot compile | failing test | test failed | test failure
 failed test | lint | linting | violation | checkstyle | type mismatch | type error | not assignable
-undeclared | undefined method | undefined function | undefined variable | unresolved reference
-not function | not callable | null pointer | nil pointer | of undefined | of null | uncaught
-unhandled | assertion | but found | unexpected token | syntax error | parsing error
-unused variable | unused import | cannot redeclare | redeclared | duplicate class | duplicate symbol
-not exported | no exported | no matching export | formatting | not formatted | coverage
-snapshot failed | analysis failed | issue found | problem found | offense | error reported
-vulnerability | circular dependency | cycle | division by zero | out of range | out of bound
-prerendering | transform failed | cs CODE | ts CODE | lnk CODE | resolve import | too many warning
-error found | error generated | lint error | typecheck | type check | not defined at
-mismatched type | incompatible type | cannot assign | cannot infer | cannot convert type
-missing return | missing semicolon | unreachable code | no overload | no attribute | no method
-no property | no member | not iterable | not subscriptable | nonetype | nil class | require esm
-es module | use import statement | reverse match | hydration | failed check | mismatched | reformat
-unformatted | trailing whitespace | line too long | scan error | render error | template error
-invalid hook | invariant | test suite failed | spec failed | keyword argument
-not declared in scope | infinite recursion | not implement
+undeclared | undefined method | undefined variable | unresolved reference | not function
+not callable | null pointer | nil pointer | of undefined | of null | uncaught | unhandled
+assertion | but found | unexpected token | syntax error | parsing error | unused variable
+unused import | cannot redeclare | redeclared | duplicate class | duplicate symbol | not exported
+no exported | no matching export | formatting | not formatted | coverage | snapshot failed
+analysis failed | issue found | problem found | offense | error reported | vulnerability
+circular dependency | division by zero | out of range | out of bound | transform failed | cs CODE
+ts CODE | lnk CODE | resolve import | too many warning | error found | error generated | lint error
+typecheck | type check | not defined at | mismatched type | incompatible type | cannot assign
+cannot infer | cannot convert type | missing return | missing semicolon | unreachable code
+no overload | no attribute | no method | no property | no member | not iterable | not subscriptable
+nonetype | nil class | require esm | es module | use import statement | reverse match | hydration
+failed check | mismatched | reformat | unformatted | trailing whitespace | line too long
+scan error | render error | template error | invalid hook | invariant | test suite failed
+spec failed | keyword argument | not declared in scope | infinite recursion | not implement
+data race | dependency cycle | import cycle | cycle detected | found NUMBER problem | NUMBER problem
+NUMBER issue | diff in | build command failed | prerender error | prerendering page
+call to undefined
 """,
         """
-compile | compiling | template | render | linker | test | at line | on line
+compile | compiling | render | linker | test | at line | on line | cycle | undefined function
 """,
         """
 line | expected | type | function | class | method | check | column
@@ -330,32 +345,35 @@ scheme FLAG operator workflow field group separator clause keyword choice mode p
 """,
     ("config", "config"): """
 config configuration setting credential password context region identity account environment env
-profile backend certificate role remote origin dockerfile manifest yaml toml rule url uri endpoint
-VARIABLE subscription preset editor display key token zone organization org team
+backend role remote origin dockerfile manifest yaml toml rule url uri VARIABLE subscription preset
+editor display key token zone organization org team repo
 """,
     ("dependency", "dependency"): """
 package module dependency plugin crate gem provider toolchain interpreter compiler executable binary
 sdk runtime extension version formula cask image chart library lib header artifact framework
 component workload tool program browser distribution wheel jdk java python ruby xcode simulator
 device platform kind tap loader parser adapter engine assembly linker architecture channel
-requirement installation model driver utility cli generator mojo jar gemspec bundle codec font
+requirement installation model driver utility cli generator mojo jar gemspec bundle codec font keg
+dll
 """,
     ("state", "state"): """
-branch workspace table database commit stash tag lockfile container volume release index checksum
-pod namespace deployment service secret resource stack bucket instance cluster object record row
-column relation collection topic queue job run issue ticket label network unit entity process
-session state history ingress configmap disk revision pull pr submodule worktree sequence constraint
-replica subnet vpc snapshot entry document migration app item
+database lockfile index checksum object state history snapshot migration transaction
 """,
     ("path", ""): "file directory folder dir path project solution FILE",
-    ("path", "state"): "archive repository repo",
+    ("path", "state"): "archive repository",
     ("path", "config"): "SETTINGS",
     ("code", "code"): """
 function method property attribute variable class type symbol identifier member constant export
 import declaration statement reference template
 """,
     ("transient", ""): "server host daemon connection response",
-    ("state", "config"): "user",
+    ("state", "config"): "",
+    ("state", ""): """
+branch workspace table commit stash tag container volume release pod namespace deployment service
+secret resource stack bucket instance cluster record row column relation collection topic queue job
+run issue ticket label network unit entity process session ingress configmap disk revision pull pr
+submodule worktree sequence constraint replica subnet vpc entry document app item emulator user
+""",
 }
 
 #: What a kind of tool most often means: by an absent thing, by a wrong one, and by any other error.

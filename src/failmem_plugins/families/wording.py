@@ -83,7 +83,7 @@ def _spelled(token: str, typed: Container[str]) -> str:
             return "VARIABLE"
     if not is_quoted:
         name = bare.replace("::", ".").rpartition(".")[2]
-        if bare.isalpha() or (name[:1].isupper() and name.endswith(("Error", "Exception"))):
+        if bare.isalpha() or (name.isalpha() and name[0].isupper() and not name[1:].islower()):
             return _unjoined(name)
         if lower.replace("'", "").replace("-", "").isalpha() and lower not in typed:
             return lower.replace("-", " ")
@@ -106,6 +106,8 @@ def _kind(name: str, typed: Container[str], is_quoted: bool) -> str:
         return "VERSION" if "." in name else "NUMBER" if not is_quoted else "NAME"
     if name.endswith((".lock", "-lock.json", "-lock.yaml", "go.sum")):
         return "lockfile"
+    if name.endswith((".dll", ".so", ".dylib")) or ".so." in name:
+        return "library"
     if is_settings(name):
         return "SETTINGS"
     is_rooted = name.startswith(("/", "./", "../", "~/")) or name[1:3] == ":\\"
