@@ -37,6 +37,7 @@ _LONGEST_PHRASE = 5
 _LEADING = ("no", "cannot", "unknown", "invalid", "bad", "without", "require", "expected")
 # These are common in any sentence, so they count only right beside a noun.
 _FAINT = ("no", "without", "require", "required", "not in", "must", "should", "expected")
+_HOLDERS = ("file", "directory", "key", "entry", "field")
 _OWN = ("package", "dependency", "module")
 _JOINTS = ("because", "but", "when", "in", "for", "on", "at", "from", "of", "with", "to", "by")
 
@@ -161,7 +162,7 @@ def _noun(words: list[str], start: int, end: int, reach: int) -> str | None:
         nouns = [word for word in head if word in _nouns()]
         nouns = nouns or [word for word in side if word in _nouns()]
         # Of `database driver` the last word tells the kind, but of `config file` the first.
-        telling = [word for word in nouns if word.islower() and word not in ("file", "key")]
+        telling = [word for word in nouns if word.islower() and word not in _HOLDERS]
         if nouns:
             return (telling or nouns)[-1]
     return None

@@ -54,6 +54,8 @@ def reconsidered(cause: Cause, lines: Sequence[Line], commands: Sequence[Command
         is_library = ("." in name or "::" in name) and not name.startswith("java.")
         weight = ENOUGH if is_library else ENOUGH + 1
         unlikely = ["usage"] if is_library else ["usage", "state", "path", "lock"]
+        if name in ("oserror", "ioerror"):
+            weight, unlikely = ENOUGH, ["usage"]
     else:
         # Messages go from the symptom to its cause.
         after = line.lower.find(cause.vague) + len(cause.vague)

@@ -117,7 +117,7 @@ def _spoken(lines: list[str]) -> list[_Said]:
         if not text or text in ("[...]", "[ERROR]", "npm error"):
             continue
         if text.startswith("* "):
-            in_reasons = text == "* What went wrong:"
+            in_reasons = text.startswith("* What went wrong:")
         elif in_reasons and text.startswith("> "):  # Gradle's chain of causes, and no quotation
             said.append(_Said(text[2:], headed=True))
             continue

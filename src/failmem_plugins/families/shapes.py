@@ -67,7 +67,7 @@ a complete log of this run | ^error: failed to push some refs | error task faile
 ^-- configuring incomplete | ^rake aborted | ^\(see  | ^(tar|xargs): exiting with
 ^husky - .* failed | err_pnpm_recursive_run_first_fail | ^failed: +\S+#\S+$
 exited with code [1-9]\d*$ | ^build failed in \d | ^execution failed for task \S+$
-^\* what went wrong
+^\* what went wrong:$
 ^please make sure you have the correct access | ^and the repository exists
 rails aborted | ^error: recipe \S+ failed | did not complete successfully | ^\* try:$
 """,

@@ -32,7 +32,7 @@ lock_not_available | to acquire (\w+\s){0,3}lock(?![\w.-])
 rate limit | rate limits | rate limited | rate-limit | rate-limited | ratelimit | ratelimiterror
 rate_limit_error | rate_limit_exceeded | ratelimitexceeded | too many requests | toomanyrequests
 overloaded_error | (is|are|currently|server|api) overloaded | insufficient_quota | e429
-exceeded .* quota | (?<!disk\s)\bquota (has\sbeen\s)?(exceeded|exhausted|reached)
+exceeded .* quota | exceeded quota | (?<!disk\s)\bquota (has\sbeen\s)?(exceeded|exhausted|reached)
 throttlingexception | rate exceeded | resource_exhausted
 (usage|weekly|daily|monthly|request) limit (reached|exceeded) | slowdown | limite (semanal|diario)
 err_pnpm_fetch_429 | requestlimitexceeded | abuse detection | request was throttled | quotaexceeded
@@ -165,7 +165,7 @@ bad cpu type | nao encontrado | executable doesn't exist | node_modules missing
 node_modules state file | missing packages
 please install
 unrecognized arguments: (.*\s)?(--cov|-n\b|--timeout|--asyncio|--benchmark|--reruns|--html|--dist)
-this is not the tsc command | invalid active developer path | incompatible architecture
+this is not the tsc command | active developer path | incompatible architecture
 missing dependency | unresolved import `(?!crate|super|self)\w+` | unable to locate a java runtime
 compiled against a different node | can't locate (?P<module>\S+) in @inc
 cmake [\d.]+ or higher is required | could not resolve all | unsupported class file major version
@@ -290,7 +290,7 @@ VAGUE = (
     *("max retries exceeded", "connection error", "connecterror", "connection closed", "500"),
     *("internal server error", "remote end hung", "does not exist", "file not found", "400"),
     *("[remote rejected]", "must specify", "must provide", "please install", "failed to lock"),
-    *("is not running", "tls connect error", "422"),
+    *("is not running", "tls connect error", "422", "is forbidden", "(forbidden)"),
     *("failed to query available provider", "could not resolve all", "unable to find image"),
 )
 

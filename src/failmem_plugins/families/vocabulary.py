@@ -99,44 +99,44 @@ connection | network | retry | socket | proxy | unavailable | URL | transport
         """
 credential | not set | no such key | key not found | tty | login | log in | logged in | sign in
 signed in | logged out | denied | authenticate | authentication | reauthentication | authorization
-authorized | unauthorised | permission | privilege | not permitted | access key | api key
-access token | auth token | refresh token | secret key | ssh key | public key | publickey
-private key | host key | signing key | gpg | pubkey | passphrase | otp | two factor | mfa | sso
-oauth | invalid grant | keychain | provisioning profile | entitlement | code signing
-development team | untrusted | not trusted | not signed | administrator | as root | sudo | elevated
-billing | subscription | active account | not enabled | not configured | misconfigured
-environment variable | env var | set VARIABLE | VARIABLE not | VARIABLE must | VARIABLE required
-interactive | interactivity | interactively | cannot prompt | prompt disabled | kubeconfig
-not allowed to | no access | write access | read access | readonly | execution policy
-security policy | by policy | not approved | accept term | opt in | filename too long
-safe directory | no authority | host identification | known host | token expired | session expired
-expired token | insufficient scope | access right | allowlist | whitelist | unset | editor
-not writable | not writeable | not readable | not executable | read only | elevation | x server
-no display | open display | systemd | encryption key | app key | pg hba | not registered to
-no default | default not | git remote | marked as private | api not enabled | api not used
-not allowed on | not allowed for | not allowed in | not allowed by | disallowed | prohibited
-not granted | no right | not collaborator | not member of | not owner | payment | upgrade plan
-not linked | not authenticated | not activated | not sourced | in SETTINGS | parsing SETTINGS
-parse SETTINGS | reading SETTINGS | loading SETTINGS | validating SETTINGS | creating SETTINGS
-to SETTINGS | json parse | config file | configuration file | check configuration | check config
-export VARIABLE | setting VARIABLE | define VARIABLE | VARIABLE missing | VARIABLE environment
-VARIABLE variable | no VARIABLE | missing VARIABLE | cipher | key exchange | seccomp | selinux
-apparmor | sandboxed | rbac | iam | assume role | service account | security token | bearer | jwt
-tenant | quarantine | notarized | gatekeeper | not verified | cannot verify | verification failed
-unknown authority | signing | clock skew | connection string | database url | dsn
-no project selected | no project id | project not set | stdin not | raw mode | non interactive
-conda init | shell not | keystore | jks | accessdenied | interaction required | VARIABLE point
-VARIABLE evaluate | VARIABLE set | egl | cannot read key | authentication failure
-authentication agent | one time password | mount denied | push protection | branch protection
-scope required | gated | active project | project ref | no active | unknown directive
-illegal byte sequence | invalid locale | load key | configuration option | config option
-wrong version number | redirect followed | too many redirect | pom
+authorized | unauthorised | permission | privilege | access key | api key | access token
+auth token | refresh token | secret key | ssh key | public key | publickey | private key | host key
+signing key | gpg | pubkey | passphrase | otp | two factor | mfa | sso | oauth | invalid grant
+keychain | provisioning profile | entitlement | code signing | development team | untrusted
+not trusted | not signed | administrator | as root | sudo | elevated | billing | subscription
+active account | not enabled | not configured | misconfigured | environment variable | env var
+set VARIABLE | VARIABLE not | VARIABLE must | VARIABLE required | interactive | interactivity
+interactively | cannot prompt | prompt disabled | kubeconfig | not allowed to | no access
+write access | read access | readonly | execution policy | security policy | by policy
+not approved | accept term | opt in | filename too long | safe directory | no authority
+host identification | known host | token expired | session expired | expired token
+insufficient scope | access right | allowlist | whitelist | unset | editor | not writable
+not writeable | not readable | not executable | read only | elevation | x server | no display
+open display | systemd | encryption key | app key | pg hba | not registered to | no default
+default not | git remote | marked as private | api not enabled | api not used | not allowed on
+not allowed for | not allowed in | not allowed by | disallowed | prohibited | not granted | no right
+not collaborator | not member of | not owner | payment | upgrade plan | not linked
+not authenticated | not activated | not sourced | in SETTINGS | parsing SETTINGS | parse SETTINGS
+reading SETTINGS | loading SETTINGS | validating SETTINGS | creating SETTINGS | to SETTINGS
+json parse | config file | configuration file | check configuration | check config | export VARIABLE
+setting VARIABLE | define VARIABLE | VARIABLE missing | VARIABLE environment | VARIABLE variable
+no VARIABLE | missing VARIABLE | cipher | key exchange | seccomp | selinux | apparmor | sandboxed
+rbac | iam | assume role | service account | security token | bearer | jwt | tenant | quarantine
+notarized | gatekeeper | not verified | cannot verify | verification failed | unknown authority
+signing | clock skew | connection string | database url | dsn | no project selected | no project id
+project not set | stdin not | raw mode | non interactive | conda init | shell not | keystore | jks
+accessdenied | interaction required | VARIABLE point | VARIABLE evaluate | VARIABLE set | egl
+cannot read key | authentication failure | authentication agent | one time password | mount denied
+push protection | branch protection | scope required | gated | active project | project ref
+no active | unknown directive | illegal byte sequence | invalid locale | load key
+configuration option | config option | wrong version number | redirect followed | too many redirect
+pom | missing field | support ssl | ssl required | credential entry
 """,
         """
 disabled | configure | configured | configuration | config | SETTINGS | policy | expired | register
 not allowed | blocked | restricted | enable | ssl | tls | VARIABLE | dockerfile | yaml | toml
 locale | identity | signature | protected | forbidden | approve | license | password | auth
-certificate
+certificate | not permitted
 """,
         """
 account | profile | region | access | token | role | owner | user | scope | secret | set
@@ -178,12 +178,13 @@ binary incompatibility | another platform | different platform | binding file | 
 maximum version | lockfile version | lock file version | while installing | error installing
 not maintained | node module | running install | nvidia | cgo | require NAME installed
 require TYPED installed | microsoft store | found on path | found in path | no compiler
+starting process | developer path | custom build command
 """,
         """
 install | dependency | sdk | toolchain | upgrade | incompatible | compatible | jdk | runtime
 deprecated | no longer | downgrade | not support | renamed | removed in | cannot load | to install
 nu CODE | installation | moved | update | virtualenv | virtual environment | site package | venv
-installing | installed | binding
+installing | installed | binding | requirement
 """,
         """
 version | VERSION | package | plugin | library | gem | registry | wheel | platform | module
@@ -227,7 +228,7 @@ transaction aborted | update in progress | resource conflict | pending migration
 failed migration | required by TYPED | refusing to uninstall | refusing to delete
 refusing to remove | refusing to overwrite | refusing to merge | not exist locally | no device
 swarm manager | managed by terraform | broken lockfile | lockfile out | lockfile need | lockfile not
-outdated lockfile | restarting
+outdated lockfile | restarting | because terminated
 """,
         """
 migration | overwrite | not running | not active | mismatch | in state | head | rebase | merge
@@ -258,6 +259,7 @@ must positive | must integer | must number | not number | not integer | invalid 
 invalid duration | not main package | no argument | extra argument | require version when
 command line | cmdlet | not valid for | not applicable | near NAME | at or near | unclosed
 unmatched | cannot combine | conflicting option | incompatible option | nothing specified
+extra input
 """,
         """
 FLAG | argument | subcommand | flag | syntax | bad request | instead | method invocation | with FLAG
@@ -272,7 +274,8 @@ project root | not in project | not workspace | work tree | wrong directory | no
 no input file | not regular file | not file | symbolic link | project directory | cannot chdir
 cannot change directory | cannot change to | must run from | must run in | no file | not directory
 level of symbolic | must run inside | inside project | not in module | from root | source path
-not in workspace | no workspace root | not project | no project found
+not in workspace | no workspace root | not project | no project found | cannot open file
+cannot read file | cannot find file
 """,
         """
 current directory | in directory | working directory | outside of | not inside | root of
@@ -353,8 +356,7 @@ package module dependency plugin crate gem provider toolchain interpreter compil
 sdk runtime extension version formula cask image chart library lib header artifact framework
 component workload tool program browser distribution wheel jdk java python ruby xcode simulator
 device platform kind tap loader parser adapter engine assembly linker architecture channel
-requirement installation model driver utility cli generator mojo jar gemspec bundle codec font keg
-dll
+installation model driver utility cli generator mojo jar gemspec bundle codec font keg dll
 """,
     ("state", "state"): """
 database lockfile index checksum object state history snapshot migration transaction
