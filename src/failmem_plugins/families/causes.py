@@ -51,12 +51,20 @@ def find_cause(lines: Sequence[Line], output: str, commands: Sequence[Command]) 
 
         return guessed(lines, output, commands)
     causes = [cause for _, cause in sorted(ranked, key=lambda one: one[0], reverse=True)]
-    if causes[0].vague:
+    if _may_be_overturned(causes[0], lines):
         from failmem_plugins.families.guessing import reconsidered
 
         causes[0] = reconsidered(causes[0], lines, commands)
     subjects = (cause.subject for cause in causes if cause.family == causes[0].family)
     return causes[0]._replace(subject=next(filter(None, subjects), ""))
+
+
+def _may_be_overturned(cause: Cause, lines: Sequence[Line]) -> bool:
+    """Whether anything follows the vague words that it rests on."""
+    if not (cause.vague and cause.line):
+        return False
+    is_last = cause.line == next((one for one in lines[::-1] if one.kind != "echo"), None)
+    return cause.family == "code" or not (is_last and cause.line.lower.endswith(cause.vague))
 
 
 def _reading(line: Line, output: str) -> tuple[int, Cause] | None:

@@ -11,14 +11,16 @@ from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.meanings import http_status
 from failmem_plugins.families.reading import message
 
-# What differs between repeats, in the order in which it is taken out, each after a text that
-# every match holds.
+_SHELL = r"\S*sh: (?:line )?(?:\d+: )?|(?:zsh|\(eval\)):(?:\w+:)?\d+: "
+_MONTHS = "jan |feb |mar |apr |may |jun |jul |aug |sep |oct |nov |dec "
+# What differs between repeats, in the order in which it is taken out. A pattern is compiled only
+# for a line that holds one of the texts before it.
 _INCIDENTAL = (
-    (": ", r"^(?:e +|\S*sh: (?:line )?(?:\d+: )?|(?:zsh|\(eval\)):(?:\w+:)?\d+: |docker: )", ""),
-    (": ", r"^(?:\S+ ){0,3}?(?:error|fatal|caused by|cause): +", ""),
+    ("sh:|(eval)|docker: ", rf"^(?:{_SHELL}|docker: )", ""),
+    ("error:|fatal:|caused by:|cause:", r"^(?:\S+ ){0,3}?(?:error|fatal|caused by|cause): +", ""),
     ("[redacted:", r"\[redacted:[^]]*\]", "0"),
-    ("id", r"\b((?:request|trace|correlation|session|host)[ _-]?id\W{1,4})[\w+/=:-]+", r"\1"),
-    ("://", r"(://[^\s?]+)\?[^\s'\"]*[^\s'\":]", r"\1"),
+    ("request|trace", r"\b((?:request|trace)[ _-]?id\W{1,4})[\w+/=:-]+", r"\1"),
+    ("?", r"(://[^\s?]+)\?[^\s'\"]*[^\s'\":]", r"\1"),
     ("::1", r"\[?::1\]?", "0"),
     ("/tmp/", r"(/tmp/[\w.]+[-.])[a-z\d]{6,10}(?![\w./-])", r"\1"),
     ("/", r"(?<![\w.:/-])(?:~|\.)?/(?:[^\s/'\"`:]+/)+(?=[\w.])|(?<![\w.])\./", ""),
@@ -26,11 +28,15 @@ _INCIDENTAL = (
     # Kubernetes ends a pod's name with letters that are never vowels.
     ("pod", r"(?:-[b-df-hj-np-tv-z2-9]{8,10})?-[b-df-hj-np-tv-z2-9]{5}\b", ""),
 )
-# The same for a line with digits: times, hashes and ids, then numbers with their units.
+# The same for a line with digits: dates, hashes and ids, then numbers with their units.
 _NUMBERED = (
-    (":", r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?[a-z]{3} +\d\d? (?=\d\d:\d\d:)", ""),
-    (":", r"\b(?:[0-9a-f]{4,}:){2,}[0-9a-f]+\b", "0"),
-    ("", r"\b(?:tmp[\w.]{6,}|0x[0-9a-f]+|(?:[0-9a-f]{2}/)?(?=[a-f-]*\d)[0-9a-f-]{7,})\b", "0"),
+    (_MONTHS, r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun),? )?[a-z]{3} +\d\d? (?=\d\d:\d\d:)", ""),
+    (
+        "",
+        r"\b(?:tmp[\w.]{6,}|0x[0-9a-f]+|(?:[0-9a-f]{4,}:){2,}[0-9a-f]+"
+        r"|(?:[0-9a-f]{2}/)?(?=[a-f-]*\d)[0-9a-f-]{7,})\b",
+        "0",
+    ),
     ("", r"(?<![a-z\d_])\d+(?:[.:,t+hm-]\d+)*(?:z\b| ?(?:[mnµ]?s|[mh]|[kmgt]i?b)\b)?", "0"),
 )
 #: A word so long that turns from letters to digits so often is an id.
@@ -55,7 +61,7 @@ def fingerprint(cause: Cause, command: str) -> str:
 
 
 def _essence(line: str) -> str:
-    line = _without(_INCIDENTAL, line)
+    line = _without(_INCIDENTAL, line.removeprefix("e ").lstrip())
     if "tmp" in line or any(digit in line for digit in "0123456789"):
         line = _without(_NUMBERED, line)
     words = "".join(letter if letter.isalnum() or letter in "_*?=-" else " " for letter in line)
@@ -64,7 +70,7 @@ def _essence(line: str) -> str:
 
 def _without(rules: Sequence[tuple[str, str, str]], line: str) -> str:
     for needed, pattern, replacement in rules:
-        if needed in line:
+        if any(text in line for text in needed.split("|")):
             line = re.sub(pattern, replacement, line)
     return line
 

@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from failmem.shell import Command
 from failmem_plugins.families import programs
+from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.reading import Line
 from failmem_plugins.families.table import entries
 from failmem_plugins.families.vocabulary import COMPLAINTS, CUES, NOUNS, TRADES
@@ -49,17 +50,12 @@ class Vote(NamedTuple):
     reason: str
 
 
-class Verdict(NamedTuple):
-    family: str
-    line: Line
-
-
 def weigh(
     lines: Sequence[Line],
     sequels: Sequence[Line],
     commands: Sequence[Command],
     presumed: Vote | None = None,
-) -> Verdict | None:
+) -> Cause | None:
     """The family that errors and the lines after them point to, and the line that does so most."""
     typed = {word.lower() for one in commands for arg in one.argv[2:] for word in arg.split("=")}
     trade = _trade(commands)
@@ -79,7 +75,7 @@ def weigh(
     def support(line: Line) -> float:
         return sum(vote.weight for vote in votes[line] if vote.family == family)
 
-    return Verdict(family, max(votes, key=lambda line: (support(line) > 0, line in lines)))
+    return Cause(family, max(votes, key=lambda line: (support(line) > 0, line in lines)))
 
 
 def _winner(votes: Iterable[Vote]) -> str | None:

@@ -35,7 +35,7 @@ def guessed(lines: Sequence[Line], output: str, commands: Sequence[Command]) -> 
     elif _is_thrown_by_project(output):
         presumed = Vote("code", DECISIVE, "stack")
     if likely and (verdict := weigh(likely, _sequels(likely, lines), commands, presumed)):
-        return Cause(verdict.family, verdict.line)
+        return verdict
     # A linter that has only warnings to show fails on them.
     if not errors and (warning := next(filter(is_placed, lines), None)):
         return Cause("code", warning)

@@ -258,8 +258,7 @@ operator not exist | no database selected | into itself | empty commit message |
 must positive | must integer | must number | not number | not integer | invalid integer
 invalid duration | not main package | no argument | extra argument | require version when
 command line | cmdlet | not valid for | not applicable | near NAME | at or near | unclosed
-unmatched | cannot combine | conflicting option | incompatible option | nothing specified
-extra input
+unmatched | cannot combine | conflicting option | incompatible option | extra input
 """,
         """
 FLAG | argument | subcommand | flag | syntax | bad request | instead | method invocation | with FLAG

@@ -96,7 +96,11 @@ def _unjoined(name: str) -> str:
     # Only a code says what is wrong. Any other such word is a name.
     if not any(word in name for word in _CODE_PARTS):
         return name.lower()
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower()
+    letters = zip(f" {name}", name, f"{name[1:]} ", strict=False)
+    return "".join(
+        " " * (letter.isupper() and (before.islower() or after.islower())) + letter.lower()
+        for before, letter, after in letters
+    ).lstrip()
 
 
 def _kind(name: str, typed: Container[str], is_quoted: bool) -> str:
