@@ -14,6 +14,8 @@ from failmem.home import Home
 from failmem.values import Value, frozen
 
 PROJECT_FILE = ".failmem.yaml"
+#: So that no number overflows in a query or a date.
+_LARGEST = 10**9
 _TRUTH = {"1": True, "true": True, "yes": True, "on": True}
 _TRUTH |= {"0": False, "false": False, "no": False, "off": False}
 
@@ -180,9 +182,9 @@ def _number(setting: Setting, text: str, *, whole: bool) -> float:
         number = float(text)
     except ValueError:
         number = math.nan
-    fits = math.isfinite(number) and setting.minimum <= number <= setting.maximum
-    if not fits or (whole and not number.is_integer()):
-        top = f"to {setting.maximum:g}" if math.isfinite(setting.maximum) else "up"
+    most = _LARGEST if math.isinf(setting.maximum) else setting.maximum
+    if not setting.minimum <= number <= most or (whole and not number.is_integer()):
+        top = f"to {most:.10g}" if most != _LARGEST or number > most else "up"
         kind = "a whole number" if whole else "a number"
         raise ValueError(f"expected {kind} from {setting.minimum:g} {top}, not {text!r}")
     return int(number) if whole else number

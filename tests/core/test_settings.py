@@ -51,6 +51,7 @@ def test_a_file_as_people_save_it(load, text):
     [
         ("guard: perhaps", "guard: expected true or false"),
         ("journal_days: 0", "journal_days: expected a whole number from 1 up"),
+        ("journal_days: 1e30", "journal_days: expected a whole number from 1 to 1000000000"),
         ("journal_days: .nan", "journal_days: expected a whole number"),
         ("guard: true\n\tcategory: x", "line 2"),
         ("tips:\n  most: 4\nguard: on\ntips:\n  dirs: [a]", "line 4: tips stands twice"),
