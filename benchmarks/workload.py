@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import json
+import math
 import random
 import re
 import statistics
@@ -40,26 +41,46 @@ def write_lessons(source, folder, count):
 
 
 def fill(runs, project, source, lessons, records):
-    """Learn the corpus's runs, round and round, as `failmem learn` would."""
+    """Learn the corpus's runs as `failmem learn` would, then repeat that history in the files."""
     import failmem
     from failmem.session import dispatch
 
     write_lessons(source, project / "lessons", int(lessons))
     subprocess.run(["git", "init", "-q", project], check=True)
     workspace, records = failmem.Memory(project)._workspace, int(records)
-    first, stream = time.time() - HISTORY_SECONDS - 60, itertools.cycle(runs)
-    for start in range(0, records, SESSION_RUNS):
+    runs, pace = runs[:records], HISTORY_SECONDS / records
+    first = time.time() - HISTORY_SECONDS - 60
+    for start in range(0, len(runs), SESSION_RUNS):
         with workspace.bulk():
-            for number, run in zip(range(start, start + SESSION_RUNS), stream, strict=False):
+            for number, run in enumerate(runs[start : start + SESSION_RUNS], start):
                 event = failmem.Event(
                     kind="after",
                     session=f"past{start}",
                     folder=str(project),
                     run=failmem.Run(run["command"], **result_of(run)),
                     call_id=str(number),
-                    time=first + HISTORY_SECONDS * number / records,
+                    time=first + pace * number,
                 )
                 dispatch(workspace, "claude-code", event, live=False)
+    home, id = workspace.home, workspace.project.id
+    log = home.log(id).read_text("utf-8").split("\n")[:-1]
+    journals = [path.read_text("utf-8").split("\n")[:-1] for path in home.journals(id).glob("*l")]
+    each = len(log) + sum(map(len, journals))
+    for copy in range(1, math.ceil(records / each)):
+        with home.log(id).open("a", encoding="utf-8") as file:
+            file.writelines(copied(log, copy, pace * len(runs)))
+        for journal in journals:
+            lines = list(copied(journal, copy, pace * len(runs)))
+            home.journal(id, json.loads(lines[0])["session"]).write_text("".join(lines), "utf-8")
+
+
+def copied(lines, copy, seconds):
+    """Stored lines under new ids, as if other sessions had done the same some time later."""
+    for line in lines:
+        record = json.loads(re.sub(r'(?<=")[0-9a-f]{3}(?=[0-9a-f]{17}")', f"{copy:03x}", line))
+        record["session"] = f"{record['session']}-{copy}"
+        record["time"] += seconds * copy
+        yield json.dumps(record) + "\n"
 
 
 def result_of(run):
@@ -73,6 +94,8 @@ def settle(runs, project):
     with failmem.Memory(project) as memory:
         memory._workspace.refresh()
         memory.recall("deploy the site")
+        (count,) = memory._workspace.db.execute("SELECT count(*) FROM records").fetchone()
+    print(f"{count:,} records are indexed")
 
 
 def time_library(runs, project):
