@@ -27,6 +27,7 @@ def failure(output, command="./run", exit_code=1):
         ("usage", "(eval):1: no matches found: --include=*.ts"),
         ("usage", 'sed: 1: "notes.txt": extra characters at the end of n command'),
         ("usage", "date: illegal option -- d"),
+        ("fatal", "Unhandled exception: access violation reading location 0x00000000"),
         ("usage", "stat: illegal option -- c"),
         ("usage", "head: illegal line count -- -1"),
         ("usage", "bash: line 1: declare: -A: invalid option"),
@@ -251,3 +252,8 @@ def test_a_plain_success_compiles_no_pattern_and_parses_no_command():
         print(len(re._cache), "failmem.shell" in sys.modules)
     """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0 False\n"
+
+
+def test_an_sql_error_is_no_crash():
+    line = "PDOException: SQLSTATE[42000]: Syntax error or access violation: 1064"
+    assert failure(line).family != "fatal"

@@ -59,7 +59,7 @@ goroutine stack exceeds | illegal instruction | abort trap | floating point exce
 exit (code|status):? 13[4789]\b | exited with (code\s|status\s)?13[4789]\b | memory exhausted
 fatal python error | addresssanitizer: | terminate called | \d aborted\s\s | unable to allocate
 all goroutines are asleep | allowed memory size | corrupted (top|size|double) | trace/bpt trap
-outofmemoryexception | gc overhead limit | access violation | exc_bad_access | sigill
+outofmemoryexception | gc overhead limit | (?<!or\s)access violation | exc_bad_access | sigill
 """,
     "transient": r"""
 connection refused | econnrefused | connectionrefusederror | connection reset | econnreset
