@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 RELEVANT = 1.0
 MAX_QUERY = 4000
 MAX_FIELD = 20_000
+#: A character of Chinese or Japanese, which put no spaces between words.
+UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
 
 _K1, _B = 1.2, 0.75
 _LONG_QUERY = 16  # terms; past this, the evidence needed grows in step with the query
@@ -50,6 +52,13 @@ small someth src start still stop string sure take tell test thing think three t
 updat use user valu want way well work write wrong yes yet
 js json md py sh tmp ts txt
 arg argument assert bool class const def dict elif els fals int len nil none null rais self str true
+""".split())  # noqa: SIM905  # fmt: skip
+# Stems of the trade. They can name a subject, but it takes many documents to show that they do.
+_SHOP_TALK = frozenset("""
+agent api app bash branch bug build comment commit configur context debug diff document edit execut
+featur git github grep import instal issu load local log ls main master merg modifi modul npm option
+origin packag pr project pull push python remot repositori review script search server session shell
+sourc task termin tool url version workflow
 """.split())  # noqa: SIM905  # fmt: skip
 #: What programmers write in more than one way.
 _TWO_WORDS = {"pull request": "pr", "timed out": "timeout", "times out": "timeout"}
@@ -106,6 +115,10 @@ class Bar(NamedTuple):
     #: What is asked on top in a small collection, where every word looks rare and no better
     #: document shows a match to be weak.
     doubt: float = 0.0
+    #: The share of a small collection's imagined documents that have the words of the trade.
+    familiar: float = 0.0
+    #: What two words in a row add to what they tell apart.
+    phrase: float = 1.0
 
 
 def terms(text: str) -> list[str]:
@@ -113,7 +126,7 @@ def terms(text: str) -> list[str]:
     from Stemmer import Stemmer
 
     if not text.isascii():
-        text = re.sub("[\u3040-\u30ff\u3400-\u9fff]+", _character_pairs, text)
+        text = re.sub(UNSPACED + "+", _character_pairs, text)
     text = text.casefold()
     for phrase, word in _TWO_WORDS.items():
         text = text.replace(phrase, word)
@@ -123,7 +136,12 @@ def terms(text: str) -> list[str]:
 
 
 def is_everyday(word: str) -> bool:
-    return _EVERYDAY.issuperset(terms(word))
+    """Whether any talk about software is full of it."""
+    return all(map(_is_familiar, terms(word)))
+
+
+def _is_familiar(stem: str) -> bool:
+    return stem in _EVERYDAY or stem in _SHOP_TALK
 
 
 def _character_pairs(run: re.Match[str]) -> str:
@@ -149,16 +167,25 @@ def _impacts(fields: Iterable[Field]) -> dict[str, int]:
     return {term: round(1000 * count / (count + _K1)) for term, count in counts.items()}
 
 
-def _worths(stems: list[str], counts: Mapping[str, int], size: int) -> dict[str, float]:
+def _worths(stems: list[str], counts: Mapping[str, int], size: int, bar: Bar) -> dict[str, float]:
     """How much it tells, from 0 to 1, to share each word, and each pair of words in a row."""
-    scale = size + _UNSEEN
-    rarity = {word: math.sqrt(math.log(scale / count, scale)) for word, count in counts.items()}
+    scale, imagined = size + _UNSEEN, _UNSEEN * bar.familiar * _smallness(size)
+    rarity = {
+        word: math.sqrt(math.log(scale / (count + imagined * _is_familiar(word)), scale))
+        for word, count in counts.items()
+    }
     worths = {word: rarity[word] * _interest(word) for word in sorted(rarity)}
     for first, second in pairwise(stems):
         if first in rarity and second in rarity:
             pair = (1 + max(rarity[first], rarity[second])) / 4  # its words have counted already
-            worths[f"{first} {second}"] = pair * max(_interest(first), _interest(second))
+            worths[f"{first} {second}"] = (
+                bar.phrase * pair * max(_interest(first), _interest(second))
+            )
     return {term: worth for term, worth in worths.items() if worth}
+
+
+def _smallness(size: int) -> float:
+    return max(0, 1 - size / _ENOUGH)
 
 
 def _interest(word: str) -> float:
@@ -252,19 +279,19 @@ def search(
     for found_in_scope in known.values():
         counts.update(found_in_scope)
     size = counts.pop("", 0)
-    worths = _worths(stems, counts, size)
+    worths = _worths(stems, counts, size, bar)
     found = [
         _match(scope, key, Collection(db, name, scope)._listed(key) or "", worths)
         for scope, key in _candidates(db, name, known, worths, limit)
     ]
     found.sort(key=lambda match: (-match.score, match.key))
     runner_up = found[_RUNNER_UP - 1].score if len(found) >= _RUNNER_UP else 0
-    chance = max(runner_up, _LEAST_CHANCE) * bar.chance + bar.doubt * max(0, 1 - size / _ENOUGH)
     words = [stem for stem in stems if not _is_debris(stem)]
     length = max(len(set(words)), len(words) / 2)  # code and logs say few words many times
-    needed = bar.evidence * math.cbrt(1 + (length / _LONG_QUERY) ** 3)
+    stretch = math.cbrt(1 + (length / _LONG_QUERY) ** 3)
+    chance = max(runner_up, _LEAST_CHANCE) * bar.chance + bar.doubt * _smallness(size) * stretch
     return [
-        match._replace(score=(match.score - chance) / needed)
+        match._replace(score=(match.score - chance) / (bar.evidence * stretch))
         for match in found[:limit]
         if match.score > chance
     ]

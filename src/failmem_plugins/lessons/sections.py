@@ -9,6 +9,7 @@ from failmem.ranking import Field
 
 MAX_RULE = 600
 
+_CODE = -1
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r"(#{1,6})[ \t]+\S")
 _WHEN = re.compile(r"rule|context|detect|when|symptom|trigger|problem|signal|purpose", re.I)
@@ -16,13 +17,15 @@ _ASIDE = re.compile(r"related|origin|reference|see also|source|changelog|history
 
 
 def _lines(body: str) -> Iterator[tuple[str, int]]:
-    """Each line, with its level if it is a heading. A comment in fenced code is none."""
+    """Each line, with its level: a heading's, `_CODE` between fences, or else 0."""
     fence = ""
     for line in body.split("\n"):
         level = 0
         if mark := _FENCE.match(line):
             fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
-        elif not fence and (heading := _HEADING.match(line)):
+        elif fence:
+            level = _CODE
+        elif heading := _HEADING.match(line):
             level = len(heading[1])
         yield line, level
 
@@ -58,14 +61,15 @@ def rule(body: str, summary: str) -> str:
 
 
 def topic(title: str, summary: str, names: str, body: str) -> list[Field]:
-    """What says when it applies counts most. Examples and the rest count little."""
+    """What says when it applies counts most. Examples weigh 1, so that their phrases count."""
     parts = [part for part in _sections(body) if not _ASIDE.match(part[0])]
     when = "\n".join(text for heading, text in parts if _WHEN.match(heading))
-    rest = "\n".join(text for heading, text in parts if not _WHEN.match(heading))
+    rest = list(_lines("\n".join(text for heading, text in parts if not _WHEN.match(heading))))
     return [
         Field(title, 4),
         Field(summary, 3, 20),
-        Field(names, 1.5, 20),
+        Field(names, 3, 20),
         Field(when, 4, 60),
-        Field(rest, 0.5, 200),
+        Field("\n".join(line for line, level in rest if level == _CODE), 1, 100),
+        Field("\n".join(line for line, level in rest if level != _CODE), 0.9, 100),
     ]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from failmem import Situation
 
 #: A lesson is a page, so it shares more words with any text than a short document does.
-_BAR = ranking.Bar(evidence=1.07, chance=0.8, doubt=0.5)
+_BAR = ranking.Bar(evidence=1.02, chance=0.8, doubt=0.5, familiar=0.5, phrase=0.9)
 _LIMIT = 6
 
 
