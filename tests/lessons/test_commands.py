@@ -21,6 +21,7 @@ from tests.support import cli, stored
         ("match:\n  keywords:\n  - error: no space", 3, "quote text that holds `: `"),
         ("match:\n  keywords: ['*']", 3, "it would match any text"),
         ("globs: [*.ts, *.tsx", 2, "a bracket is not closed"),
+        ("match:\n  patterns: [*.orig]", 3, "must be in quotes"),
         ("match: rebase", 2, "`match` must hold lists"),
         ("just words", 2, "must be lines of `name: value`"),
         ("match:\n  session_categoreis: [code]", 3, "did you mean `session_categories`?"),
@@ -70,6 +71,7 @@ def test_doctor_only_notes_someone_elses_broken_skill(user, run):
         ("match: {tools: [shell]}", "nearly every session"),
         ("match: {keyword: [rebase]}", "did you mean `keywords`?"),
         ("status: draft\nname: x", "the status 'draft'"),
+        ("match:\n  keywords: rebase, merge conflict", "one keyword, commas and all"),
         ("author: me", "never fires"),
     ],
 )
@@ -96,6 +98,11 @@ def test_lint_finds_what_fires_too_often_in_this_project(project, memory, run):
 
 def test_lint_refuses_a_path_that_is_not_there(run):
     assert run("lessons", "lint", "nope") == (1, "failmem: nope: no such file or folder\n")
+
+
+def test_lint_says_that_a_file_of_another_suffix_is_not_read(project, run):
+    write(project / "lessons/a.markdown", "name: a")
+    assert "a.markdown:1: warning: never fires" in run("lessons", "lint", "lessons/a.markdown")[1]
 
 
 def test_list(project, run):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import failmem
@@ -30,6 +32,12 @@ Activate the virtual environment before installing packages.
         ("fatal:", "fatal:bad", True),
         ("c++", "in C++17", True),
         ("--no-verify", "x --no-verify", True),
+        ("push --force", "git push --force-with-lease", False),
+        ("* --force", "git push --force-with-lease", False),
+        ("--force", "git push --force=yes", True),
+        ("-f", "rm --f", False),
+        ("-rf", "see self-rf", False),
+        ("force", "a force-push", True),
         ("token", "NOTION_TOKEN", False),
         ("Straße", "STRASSE", True),
         ("caf\u00e9", "cafe\u0301", True),
@@ -42,6 +50,29 @@ def test_keywords(project, memory, keyword, text, fires):
     lesson(project, "a", keyword)
     matched = [label for hint in memory.recall(text).hints for label in hint.matched_by]
     assert (f"keyword:{keyword}" in matched) == fires
+
+
+@pytest.mark.parametrize(
+    ("typed", "keywords"),
+    [
+        ("[*error, rebas*]", ["*error", "rebas*"]),
+        ("[a,\n    @bot review, 'b, *c']", ["a", "@bot review", "b, *c"]),
+        ("*error", ["*error"]),
+        ("\n  - @bot\n  - `make`\n  - !important", ["@bot", "`make`", "!important"]),
+        ("[“merge conflict”, ‘rebase’]", ["merge conflict", "rebase"]),
+    ],
+)
+def test_keywords_as_people_type_them(project, memory, run, typed, keywords):
+    write(project / "lessons/a.md", f"match:\n  keywords: {typed}\n  session_categories: [code]")
+    (listed,) = json.loads(run("lessons", "list", "--json")[1])
+    assert [trigger["value"] for trigger in listed["triggers"]] == keywords
+    assert listed["session_categories"] == ["code"]
+
+
+def test_an_unquoted_exclusion_in_a_list_of_globs_holds(project, memory):
+    write(project / ".cursor/go.mdc", "globs:\n  - '*.go'\n  - !vendor/**")
+    assert memory.session().read(["cmd/a.go"])
+    assert not memory.session().read(["vendor/x/a.go"])
 
 
 def test_prompts_commands_and_failures_are_matched_but_not_what_a_success_prints(project, memory):
@@ -246,3 +277,16 @@ def test_among_a_few_lessons_two_stray_words_are_not_a_topic(project, memory):
     lesson(project, "a", "pep 668", title="Shared branches need protection")
     assert not memory.recall("protection money is shared out")
     assert memory.recall("which protection do shared branches have")
+
+
+def test_among_a_few_lessons_the_words_of_the_trade_are_not_a_topic(project, memory):
+    body = "## Context\nWhen you push a branch to GitHub and open a PR from a fork, for review."
+    lesson(project, "a", "pep 668", title="A fork's PR gets no secrets", body=body)
+    assert not memory.recall("review the GitHub PR before you push")
+    assert memory.recall("why are the secrets empty in the PR from my fork")
+
+
+def test_a_command_is_found_by_a_lessons_example(project, memory):
+    body = "## Pattern\n```sh\nterraform state rm aws_instance.web\nterraform state pull\n```"
+    lesson(project, "a", "pep 668", title="Back up first", body=body)
+    assert memory.recall(command="terraform state rm module")

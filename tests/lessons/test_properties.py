@@ -147,8 +147,9 @@ def test_a_keyword_matches_as_its_regular_expression_would(keyword, text):
     if not keyword.replace("*", "").strip():
         return
     word, plain = triggers.folded(keyword), triggers.folded(text)
-    start = "" if word[0] == "-" else r"(?<!\w)"
-    end = "" if word[-1] == "-" and word[-2:-1] != " " else r"(?!\w)"
+    start = r"(?<![\w-])" if word[0] == "-" else r"(?<!\w)"
+    whole = r"(?![\w-])" if word.split()[-1][0] == "-" else r"(?!\w)"
+    end = "" if word[-1] == "-" and word[-2:-1] != " " else whole
     expected = bool(re.search(start + word.replace("*", r"\w*") + end, plain))
     assert triggers.has_keyword(keyword, plain, patterns.Searcher()) == expected
     ((_, anchor, literal),) = triggers.filed(Trigger("keyword", keyword))

@@ -12,9 +12,9 @@ from failmem.presenting import Check
 from failmem.runtime import Runtime
 from failmem_plugins.lessons import linting
 from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
-from failmem_plugins.lessons.folders import folder_problems, folders_of
 from failmem_plugins.lessons.hints import state_of
 from failmem_plugins.lessons.shelf import Shelf
+from failmem_plugins.lessons.withholding import HOLDOUT
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -28,7 +28,7 @@ def _check(message: str, status: Literal["ok", "note", "fault"] = "ok", remedy: 
 
 
 def checks(workspace: Workspace) -> Iterator[Check]:
-    shelf = Shelf(workspace, folders_of(workspace))
+    shelf = Shelf(workspace)
     entries = entries_on(shelf)
     states = Counter(state_of(workspace, entry) for entry in entries)
     active = [entry for entry in entries if state_of(workspace, entry) == "active"]
@@ -37,11 +37,11 @@ def checks(workspace: Workspace) -> Iterator[Check]:
         yield _check(f"{len(active):,} active, from {', '.join(holding)}")
     else:
         yield _check("none active; `failmem lessons new NAME` writes one")
-    for problem in (*folder_problems(workspace), *search_problems(shelf)):
+    for problem in search_problems(shelf):
         yield _check(problem, "note", "until that is mended, lessons there do not fire")
     yield from _unable(entries)
     yield from _restricted(workspace, active)
-    if states["holdout"]:
+    if states[HOLDOUT]:
         message = f"{plural(states['holdout'], 'lesson')} on the holdout list, so never shown"
         yield _check(message, "note", "see HOLDOUT_LESSONS and the setting lessons.holdout")
     if chance := workspace.settings["lessons.withhold"]:

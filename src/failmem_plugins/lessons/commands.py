@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,10 +15,8 @@ from failmem.errors import FailmemError
 from failmem.inspecting import safe
 from failmem.presenting import Command
 from failmem_plugins.lessons import linting
-from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
-from failmem_plugins.lessons.folders import folder_problems, folders_of
+from failmem_plugins.lessons.entries import entries_on
 from failmem_plugins.lessons.hints import hint_of, state_of
-from failmem_plugins.lessons.linting import Finding
 from failmem_plugins.lessons.shelf import Shelf
 
 if TYPE_CHECKING:
@@ -67,7 +64,7 @@ def _list(arguments: Namespace, workspace: Workspace) -> int:
             "runtimes": entry.lesson.runtimes,
             "triggers": [{"kind": t.kind, "value": t.value} for t in entry.lesson.triggers],
         }
-        for entry in entries_on(Shelf(workspace, folders_of(workspace)))
+        for entry in entries_on(Shelf(workspace))
         if (state := state_of(workspace, entry)) != "inert" or not linting.is_companion(entry)
         if not category or category in (entry.lesson.categories or [category])
     ]
@@ -75,7 +72,7 @@ def _list(arguments: Namespace, workspace: Workspace) -> int:
     if arguments.json:
         print_json(listed)
     elif listed:
-        width = min(40, max(len(row["id"]) for row in listed))
+        width = min(60, max(len(row["id"]) for row in listed))
         for row in listed:
             only = ", ".join([*row["session_categories"], *row["runtimes"]])
             say(
@@ -91,37 +88,8 @@ def _list(arguments: Namespace, workspace: Workspace) -> int:
     return 0
 
 
-def _entries_at(paths: Sequence[str], found: list[Finding]) -> Iterator[Entry]:
-    from failmem_plugins.lessons import reading, walking
-    from failmem_plugins.lessons.lesson import id_of
-
-    for given in paths:
-        path = os.path.abspath(given)
-        if os.path.isfile(path):
-            root, name = os.path.split(path)
-            names, supplied = [name] if walking.is_read(name) else [], {}
-        elif os.path.isdir(path):
-            listing = walking.walk(root := os.path.realpath(path))
-            names, supplied = sorted(listing.lessons), walking.manifest(root, listing)
-            found += [Finding(root, None, "warning", problem) for problem in listing.problems]
-        else:
-            raise FailmemError(f"{given}: no such file or folder")
-        for name in names:
-            lesson, _ = reading.read(root, name, supplied.get(name))
-            yield Entry(id_of(name), os.path.join(root, name), lesson, None)
-
-
 def _lint(arguments: Namespace, workspace: Workspace) -> int:
-    found: list[Finding] = []
-    if arguments.paths:
-        entries = list(_entries_at(arguments.paths, found))
-    else:
-        entries = entries_on(shelf := Shelf(workspace, folders_of(workspace)))
-        problems = [*folder_problems(workspace), *search_problems(shelf)]
-        found += [Finding("", None, "warning", problem) for problem in problems]
-    traffic = linting.Traffic(workspace)
-    for entry in entries:
-        found += linting.findings(entry, [*linting.faults(entry), *traffic.noise(entry)])
+    files, found = linting.lint(workspace, arguments.paths)
     errors = sum(finding.level == "error" for finding in found)
     if arguments.json:
         print_json([finding._asdict() for finding in found])
@@ -131,7 +99,7 @@ def _lint(arguments: Namespace, workspace: Workspace) -> int:
         place = f"{path.removeprefix(here)}:{line}: " if line else ""
         say(place, (level, "red" if level == "error" else "yellow"), f": {cause}")
     counts = f"{plural(errors, 'error')}, {plural(len(found) - errors, 'warning')}"
-    say(f"{plural(len(entries), 'file')}: {counts if found else 'no problems'}.")
+    say(f"{plural(files, 'file')}: {counts if found else 'no problems'}.")
     return int(bool(errors))
 
 

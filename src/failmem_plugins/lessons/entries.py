@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from failmem_plugins.lessons.folders import folder_problems
 from failmem_plugins.lessons.lesson import Lesson, id_of
 from failmem_plugins.lessons.shelf import Key, Shelf
 
@@ -36,7 +37,8 @@ def entries_on(shelf: Shelf) -> list[Entry]:
 
 
 def search_problems(shelf: Shelf) -> Iterator[str]:
-    """What kept files from being found."""
+    """What kept folders and files from being found."""
+    yield from folder_problems(shelf.workspace)
     query = "SELECT problems FROM lesson_folders WHERE id = ?"
     for folder in shelf.folders:
         for (listed,) in shelf.workspace.db.execute(query, (folder,)).fetchall():

@@ -19,7 +19,10 @@ _FREE_TEXT = re.compile(
     r"^((?:globs|description|when_to_use|title|name|argument-hint):[ \t]+)([^\s\"'|>].*)",
     re.MULTILINE | re.IGNORECASE,
 )
-_STARRED_ITEM = re.compile(r"^([ \t]*-[ \t]+)(\*.*)", re.MULTILINE)
+# YAML lets no plain text start with these, but wildcards, mentions and code do.
+_BARE_ITEM = re.compile(r"^([ \t]*(?:-|keywords:)[ \t]+)([*@`%].*)", re.MULTILINE | re.IGNORECASE)
+_KEYWORDS_IN_BRACKETS = re.compile(r"(?<=keywords:)[ \t]+\[[^\]]*\]", re.IGNORECASE)
+_BARE_IN_BRACKETS = re.compile(r"""("[^"]*"|'[^']*')|(?<=[\[,])(\s*)([*@`%][^,\]\n]*)""")
 
 
 class Unreadable(ValueError):
@@ -75,7 +78,8 @@ def _compose(source: str, first: int) -> yaml.Node | None:
     try:
         node = yaml.compose(source, _LOADER)
     except yaml.YAMLError:
-        mended = _STARRED_ITEM.sub(_quoted, _FREE_TEXT.sub(_quoted, source))
+        mended = _BARE_ITEM.sub(_quoted, _FREE_TEXT.sub(_quoted, source))
+        mended = _KEYWORDS_IN_BRACKETS.sub(_quoted_in_brackets, mended)
         try:
             node = yaml.compose(mended, _LOADER)
         except yaml.YAMLError as error:
@@ -85,6 +89,12 @@ def _compose(source: str, first: int) -> yaml.Node | None:
 
 def _quoted(line: re.Match[str]) -> str:
     return line[1] + json.dumps(line[2].strip(), ensure_ascii=False)
+
+
+def _quoted_in_brackets(listed: re.Match[str]) -> str:
+    return _BARE_IN_BRACKETS.sub(
+        lambda item: item[1] or item[2] + json.dumps(item[3], ensure_ascii=False), listed[0]
+    )
 
 
 def _explained(error: yaml.YAMLError, source: str, first: int) -> Unreadable:
@@ -100,6 +110,8 @@ def _explained(error: yaml.YAMLError, source: str, first: int) -> Unreadable:
         cause = "a tab in the indentation; use spaces"
     elif "escape" in cause:
         cause = "a backslash in double quotes; put patterns in single quotes"
+    elif "alias" in f"{error.context} {cause}" or "cannot start any token" in cause:
+        cause = "text that starts with a sign, such as `*`, must be in quotes"
     return Unreadable(first + at, f"not valid YAML: {cause}")
 
 
@@ -120,5 +132,14 @@ def _flatten(
                     if name.count(".") >= 20:
                         raise Unreadable(into.lines[name], "the front matter is nested too deep")
                     _flatten(item, name + ".", first, into, seen)
-            elif item.value.strip() and not item.tag.endswith(":null"):
-                values.append(Value(item.value.strip(), first + item.start_mark.line, item is node))
+            elif text := _text_of(item):
+                values.append(Value(text, first + item.start_mark.line, item is node))
+
+
+def _text_of(node: yaml.ScalarNode) -> str:
+    text: str = node.value.strip()
+    if node.tag.startswith("!"):  # to YAML, `!vendor/**` is a tag
+        return f"{node.tag} {text}".strip()
+    if not node.style and text[:1] + text[-1:] in ("“”", "‘’"):  # as an editor curls them
+        return text[1:-1].strip()
+    return "" if node.tag.endswith(":null") else text

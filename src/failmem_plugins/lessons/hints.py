@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from failmem.model import Budget, Hint
 from failmem_plugins.lessons.entries import Entry, entries_on
-from failmem_plugins.lessons.folders import folders_of, runtime_loads
+from failmem_plugins.lessons.folders import runtime_loads
 from failmem_plugins.lessons.shelf import Shelf
+from failmem_plugins.lessons.withholding import HOLDOUT
 
 if TYPE_CHECKING:
     from failmem import Item, Situation, Workspace
     from failmem_plugins.lessons.matching import Signal
-
-KIND = "lesson"
 
 
 def hint_of(workspace: Workspace, entry: Entry, **match: Any) -> Hint:
@@ -23,7 +22,7 @@ def hint_of(workspace: Workspace, entry: Entry, **match: Any) -> Hint:
     brief = f"{lesson.rule}\n\nRead the whole lesson in {entry.source}".strip()
     return Hint(
         id=entry.id,
-        kind=KIND,
+        kind="lesson",
         title=lesson.title,
         text=lesson.body or brief,
         brief=brief,
@@ -51,7 +50,7 @@ def matched_hint(
     if firm and runtime_loads(workspace, situation.runtime, entry.source):
         held = f"native: {situation.runtime} loads this skill itself"
     elif firm and is_held_out(workspace, entry):
-        held = "holdout"
+        held = HOLDOUT
     matched_by = tuple(f"{s.kind}:{s.value}" if s.value else s.kind for s in firm or signals)
     written = any(signal.kind in ("keyword", "pattern") for signal in firm)
     return hint_of(
@@ -82,14 +81,14 @@ def state_of(workspace: Workspace, entry: Entry) -> str:
     if entry.hidden_by:
         return "hidden"
     if entry.lesson.state == "active" and is_held_out(workspace, entry):
-        return "holdout"
+        return HOLDOUT
     return entry.lesson.state
 
 
 def items(workspace: Workspace) -> Iterator[Item]:
     from failmem.presenting import Item
 
-    for entry in entries_on(Shelf(workspace, folders_of(workspace))):
+    for entry in entries_on(Shelf(workspace)):
         if not entry.hidden_by and entry.lesson.state != "inert":
             details: dict[str, list[str]] = {}
             for kind, value, _ in entry.lesson.triggers:

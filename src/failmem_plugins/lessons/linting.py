@@ -9,24 +9,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from failmem import patterns, ranking
+from failmem.errors import FailmemError
 from failmem.records import Record
 from failmem.redaction import redact
 from failmem.runs import run_of
 from failmem.text import one_line
 from failmem_plugins.lessons import triggers
-from failmem_plugins.lessons.entries import Entry
-from failmem_plugins.lessons.lesson import Problem, Trigger
+from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
+from failmem_plugins.lessons.lesson import Problem, Trigger, id_of
+from failmem_plugins.lessons.shelf import Shelf
 
 if TYPE_CHECKING:
     from failmem import Workspace
 
 _RUNS, _LEAST_RUNS, _SHARE_OF_RUNS = 1000, 40, 0.05
 _DECISIONS, _LEAST_SESSIONS, _SHARE_OF_SESSIONS = 5000, 10, 0.5
-_CONSTANT = frozenset("""
-agent api app bash branch bug build class commit config debug diff edit execute git grep import
-issue log ls main modify npm pr project pull push python repo script search shell task terminal tool
-url
-""".split())  # noqa: SIM905  # fmt: skip
 
 
 class Finding(NamedTuple):
@@ -34,6 +31,41 @@ class Finding(NamedTuple):
     line: int | None
     level: str
     cause: str
+
+
+def lint(workspace: Workspace, paths: Sequence[str]) -> tuple[int, list[Finding]]:
+    """How many files there are at the paths, or else in all folders, and what is wrong in them."""
+    found: list[Finding] = []
+    if paths:
+        entries = list(_entries_at(paths, found))
+    else:
+        entries = entries_on(shelf := Shelf(workspace))
+        found += [Finding("", None, "warning", problem) for problem in search_problems(shelf)]
+    traffic = _Traffic(workspace)
+    for entry in entries:
+        found += findings(entry, [*faults(entry), *traffic.noise(entry)])
+    return len(entries), found
+
+
+def _entries_at(paths: Sequence[str], found: list[Finding]) -> Iterator[Entry]:
+    from failmem_plugins.lessons import reading, walking
+
+    for given in paths:
+        path = os.path.abspath(given)
+        if os.path.isfile(path):
+            root, name = os.path.split(path)
+            names, supplied = [name] if walking.is_read(name) else [], {}
+            if not name.lower().endswith(walking.SUFFIXES):
+                found.append(Finding(path, 1, "warning", "never fires: name it `.md` or `.mdc`"))
+        elif os.path.isdir(path):
+            listing = walking.walk(root := os.path.realpath(path))
+            names, supplied = sorted(listing.lessons), walking.manifest(root, listing)
+            found += [Finding(root, None, "warning", problem) for problem in listing.problems]
+        else:
+            raise FailmemError(f"{given}: no such file or folder")
+        for name in names:
+            lesson, _ = reading.read(root, name, supplied.get(name))
+            yield Entry(id_of(name), os.path.join(root, name), lesson, None)
 
 
 def findings(entry: Entry, problems: Iterable[Problem]) -> list[Finding]:
@@ -84,7 +116,7 @@ def _is_slow(pattern: str) -> bool:
     return False
 
 
-class Traffic:
+class _Traffic:
     """What this project's recent sessions ran, and what lessons were matched by in them."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -128,7 +160,7 @@ class Traffic:
         word = triggers.folded(value).strip("*")
         if "*" in value and len(word) < 3:
             return "its wildcard matches too many words"
-        everyday = word in _CONSTANT or (word.isalpha() and ranking.is_everyday(word))
+        everyday = word.isalpha() and ranking.is_everyday(word)
         return "it is an everyday word; use a phrase" if everyday else None
 
     def _hits(self, trigger: Trigger) -> int:

@@ -96,12 +96,12 @@ def _list(document: Document, name: str) -> Iterator[Value]:
     """A list, which may be one text with commas. Under `match`, a phrase keeps its commas."""
     for value in document.values.get(name, ()):
         if value.alone and name not in ("match.keywords", "match.patterns"):
-            yield from (Value(part, value.line) for part in split_at_commas(value.text))
+            yield from (Value(part, value.line) for part in _split_at_commas(value.text))
         else:
             yield value
 
 
-def split_at_commas(text: str) -> list[str]:
+def _split_at_commas(text: str) -> list[str]:
     """Not at those in brackets, as in `*.{ts,tsx}` and `\\d{1,3}`."""
     parts, depth = [""], 0
     for piece in re.findall(r"\\.|.", text, re.DOTALL):
@@ -120,7 +120,7 @@ def _limit(document: Document, key: str) -> list[str]:
         if re.fullmatch(key, name.rpartition(".")[2]):
             if name in document.nested:
                 raise Unreadable(document.lines[name], f"`{name}` must be a list of names")
-            names += [part.lower() for value in values for part in split_at_commas(value.text)]
+            names += [part.lower() for value in values for part in _split_at_commas(value.text)]
     return list(dict.fromkeys(names))
 
 
@@ -143,7 +143,7 @@ def _triggers(document: Document) -> Iterator[Trigger]:
         for name in (f"match.{key}", key) if kind != "tool" else (f"match.{key}",):
             for text, line, _ in _list(document, name):
                 if kind == "glob" and re.fullmatch(r"\[.*[,*].*\]", text):  # no valid YAML list
-                    yield from (Trigger(kind, glob, line) for glob in split_at_commas(text[1:-1]))
+                    yield from (Trigger(kind, glob, line) for glob in _split_at_commas(text[1:-1]))
                 else:
                     yield Trigger(kind, text, line)
     manual = _is_true(document, "disable_model_invocation")
@@ -189,6 +189,10 @@ def _slips(document: Document, text: str) -> Iterator[Problem]:
         yield Problem(line, "a byte that is not UTF-8; save the file as UTF-8", "warning")
     if document.values.get("match"):
         yield Problem(document.lines["match"], "`match` must hold lists, such as `keywords`")
+    for value in document.values.get("match.keywords", ()):
+        if value.alone and "," in value.text:
+            cause = "this is one keyword, commas and all; for several, write `[one, other]`"
+            yield Problem(value.line, cause, "warning")
     for name, line in document.lines.items():
         section, _, key = name.rpartition(".")
         if section in ("", "match") and key in _LISTS and name in document.nested:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from failmem.index import is_busy
 from failmem_plugins.lessons.changes import Watch
+from failmem_plugins.lessons.folders import folders_of
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -23,13 +24,13 @@ _kept = WeakKeyDictionary()
 
 
 class Shelf:
-    def __init__(self, workspace: Workspace, roots: Sequence[str]) -> None:
+    def __init__(self, workspace: Workspace, roots: Sequence[str] | None = None) -> None:
         self.workspace = workspace
         #: Paths by number, the winning ones first.
         self.folders: dict[int, str] = {}
         self._signatures: list[int | None] = []
         watches, self._answers = _kept.setdefault(workspace, ({}, {}))
-        for root in roots:
+        for root in folders_of(workspace) if roots is None else roots:
             if root not in watches:
                 watches[root] = Watch(root)
             if (folder := self._refreshed(root, watches[root])) is not None:

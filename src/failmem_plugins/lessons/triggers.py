@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from failmem import patterns
+from failmem.ranking import UNSPACED
 
 if TYPE_CHECKING:
     from failmem_plugins.lessons.lesson import Trigger
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 _ANCHOR = 4
 #: By how rare it is in commands and prose. Any other character is rarer still.
 _RARITY = {letter: rank - 24 for rank, letter in enumerate(" etaoinsrlcdpmu/.-hgfb_")}
-_UNSPACED = "([\u3040-\u30ff\u3400-\u9fff])"
 _TOOLS = {
     **dict.fromkeys(["bash", "run_shell_command", "exec_command"], "shell"),
     **dict.fromkeys(["write", "multiedit", "patch", "save", "append", "morph"], "edit"),
@@ -32,7 +32,7 @@ def folded(text: str) -> str:
     if not text.isascii():
         from unicodedata import normalize
 
-        text = re.sub(_UNSPACED, r" \1 ", normalize("NFC", text).replace("’", "'"))
+        text = re.sub(UNSPACED, r" \g<0> ", normalize("NFC", text).replace("’", "'"))
     return " ".join(text.casefold().split())
 
 
@@ -83,26 +83,31 @@ def has_keyword(keyword: str, text: str, searcher: patterns.Searcher) -> bool:
     keyword = folded(keyword)
     # `error:` may run on into a word, but `git add .` is not `git add .gitignore`.
     closed = _is_word(keyword[-1]) or keyword[-2:-1] == " "
+    # An option's hyphens are part of it: `--force` is not `--force-with-lease`.
+    before = "-" if keyword[0] == "-" else ""
+    after = "-" if keyword.rpartition(" ")[2][0] == "-" else ""
+    opened = keyword[0] in "*-" or _is_word(keyword[0])
     if "*" in keyword:
         if not all(part in text for part in keyword.split("*")):
             return False
         inner = r"\w*".join(map(re.escape, re.split(r"\*+", keyword)))
-        start = r"(?<!\w)" if keyword[0] == "*" or _is_word(keyword[0]) else ""
-        pattern = start + inner + (r"(?!\w)" if closed else "")
+        start = rf"(?<![\w{before}])" if opened else ""
+        end = rf"(?![\w{after}])" if closed else ""
+        pattern = start + inner + end
         if keyword.count("*") == 1:  # too simple to be slow, so it can do without `regex`
             return re.search(pattern, text) is not None
         return searcher.search(pattern, text) is not None
     at = -1
     while (at := text.find(keyword, at + 1)) >= 0:
-        end = at + len(keyword)
-        joined = _is_word(keyword[0]) and _is_word(text[at - 1 : at] if at else "")
-        if not joined and not (closed and _is_word(text[end : end + 1])):
+        joined = opened and _is_word(text[at - 1 : at] if at else "", before)
+        past = at + len(keyword)
+        if not joined and not (closed and _is_word(text[past : past + 1], after)):
             return True
     return False
 
 
-def _is_word(character: str) -> bool:
-    return character.isalnum() or character == "_"
+def _is_word(character: str, also: str = "") -> bool:
+    return character.isalnum() or character in ("_", also or "_")
 
 
 def _choices(glob: str) -> list[str]:

@@ -14,6 +14,7 @@ from failmem_plugins.lessons.changes import stamp_of
 
 MAX_ENTRIES = 25_000
 MANIFEST = "index.json"
+SUFFIXES = (".md", ".mdc")
 
 _SKIPPED_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv", "worktree", "worktrees"}
 _SKIPPED_STEMS = {"readme", "todo", "template", "_template", "lesson-template", "skill-template"}
@@ -76,9 +77,9 @@ def is_read(path: str) -> bool:
 
 
 def _is_lesson(name: str) -> bool:
-    stem, _, suffix = name.lower().rpartition(".")
-    if suffix not in ("md", "mdc") or name.startswith("."):
+    if not name.lower().endswith(SUFFIXES) or name.startswith("."):
         return False
+    stem = name.lower().rpartition(".")[0]
     return stem not in _SKIPPED_STEMS and not stem.endswith(".template")
 
 
