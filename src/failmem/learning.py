@@ -28,7 +28,7 @@ _BATCH_EVENTS = 500
 _BATCH_CHARACTERS = 8 << 20
 #: A project's hooks wait for its index while a batch is stored.
 _BATCH_SECONDS = 0.3
-_OPEN_PROJECTS = 16
+_OPEN_PROJECTS = 8
 
 
 class Transcript(NamedTuple):
