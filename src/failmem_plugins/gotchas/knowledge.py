@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.causes import Cause
@@ -24,15 +25,27 @@ _HALF_LIFE_DAYS = 21
 #: So many of a gotcha's latest failures, and of its fixes, are weighed.
 _RECENT = 30
 
+Standing = list[tuple[str, float, str, Blame]]
+#: Most commands bring up the same few gotchas, so a process that lives on keeps their failures.
+_standings: WeakKeyDictionary[Workspace, dict[object, Standing]] = WeakKeyDictionary()
+_KEPT = 256
+
+
+@lru_cache(maxsize=2048)
+def _stored_fix(text: str) -> tuple[Edit | None, bool]:
+    data = json.loads(text)
+    return Edit.from_data(data["edit"]), data["sure"] is not False
+
 
 class Gotcha:
     def __init__(self, workspace: Workspace, id: str, now: float) -> None:
         self._workspace, self._db = workspace, workspace.db
         self.id, self.now = id, now
-        query = (
-            "SELECT count, sessions, first, last, record, cause, open, since, fixed FROM gotchas"
-        )
-        row = self._db.execute(f"{query} WHERE id = ?", (id,)).fetchone()
+        row = self._db.execute(
+            "SELECT count, sessions, first, last, record, cause, open, since, fixed"
+            " FROM gotchas WHERE id = ?",
+            (id,),
+        ).fetchone()
         self.count: int = row[0] if row else 0
         self.sessions: int = row[1] if row else 0
         self.first: float = row[2] if row else 0
@@ -67,16 +80,22 @@ class Gotcha:
         return Cause.loads(self._cause or "")
 
     @cached_property
-    def standing(self) -> list[tuple[str, float, str, Blame]]:
+    def standing(self) -> Standing:
         """The latest failures since it was last retired: id, time, session and blame."""
-        rows = self._db.execute(
-            "SELECT record, time, session, blame FROM gotcha_failures WHERE gotcha = ?"
-            " AND time > ? ORDER BY time DESC, record DESC LIMIT ?",
-            (self.id, self._since, _RECENT),
-        )
-        return [(id, time, session, Blame.loads(blame)) for id, time, session, blame in rows]
+        kept = _standings.setdefault(self._workspace, {})
+        version = self.id, self.count, self.first, self.record, self._since
+        if version not in kept:
+            if len(kept) >= _KEPT:
+                kept.clear()
+            rows = self._db.execute(
+                "SELECT record, time, session, blame FROM gotcha_failures WHERE gotcha = ?"
+                " AND time > ? ORDER BY time DESC, record DESC LIMIT ?",
+                (self.id, self._since, _RECENT),
+            )
+            kept[version] = [(id, at, session, Blame.loads(part)) for id, at, session, part in rows]
+        return kept[version]
 
-    @property
+    @cached_property
     def blames(self) -> list[Blame]:
         """The parts with which it has been hit. One error can come from several commands."""
         return list(dict.fromkeys([self.cause.blame, *(row[3] for row in self.standing)]))
@@ -131,8 +150,7 @@ class Gotcha:
             " ORDER BY time DESC, record DESC LIMIT ?",
             (self.id, type, self.cause.portable, limit),
         )
-        found = (json.loads(text) for (text,) in rows)
-        return [(Edit.from_data(data["edit"]), data["sure"] is not False) for data in found]
+        return [_stored_fix(text) for (text,) in rows]
 
     def _allows(self, edit: Edit) -> bool:
         from failmem_plugins.gotchas.trust import objection_to
@@ -170,7 +188,7 @@ class Gotcha:
             if self.fix and (self.sessions > 1 or cause.family != "path"):
                 return "active"
             return "expired" if self.count >= self._min_count else "unconfirmed"
-        if self.fix or cause.blame.kind in DEFINITE:
+        if cause.blame.kind in DEFINITE or self.fix:
             return "active"
         if not cause.named and self.sessions < 2:
             return "unconfirmed"

@@ -56,9 +56,10 @@ def _blame_hit(workspace: Workspace, gotcha: Gotcha, run: Run) -> Blame | None:
 
 def _wider(gotcha: Gotcha) -> list[Blame]:
     """What lets a test runner find a module is needed whichever file it is given."""
-    blame, edit = gotcha.cause.blame, gotcha.fix
-    launches = edit and edit.old == blame.head[:1] and gotcha.cause.missing
-    return [blame._replace(word=ANY)] if launches and blame.kind == "step" and blame.word else []
+    blame = gotcha.cause.blame
+    if not (blame.kind == "step" and blame.word and gotcha.cause.missing and gotcha.fix):
+        return []
+    return [blame._replace(word=ANY)] if gotcha.fix.old == blame.head[:1] else []
 
 
 def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Command) -> bool:

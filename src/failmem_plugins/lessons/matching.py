@@ -81,12 +81,12 @@ def _filed(
     listed = json.dumps(anchors)
     for folder in folders:
         rows = shelf.workspace.db.execute(
-            "SELECT literal, t.key, kind, t.value"
+            "SELECT t.key, kind, t.value"
             " FROM json_each(?) AS anchors CROSS JOIN lesson_triggers AS t"
-            " WHERE folder = ? AND sense = ? AND anchor = anchors.value",
-            (listed, folder, sense),
+            " WHERE folder = ? AND sense = ? AND anchor = anchors.value AND instr(?, literal)",
+            (listed, folder, sense, text),
         )
-        for key, kind, value in sorted({row[1:] for row in rows if row[0] in text}):
+        for key, kind, value in sorted(set(rows)):
             yield (folder, key), kind, value
 
 
