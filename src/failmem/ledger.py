@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, cast
@@ -156,6 +156,15 @@ class Ledger:
                     if not self._workspace.hurried and not is_busy(error):
                         raise
                     return
+
+    def catch_up_sources(self) -> None:
+        """The part that `catch_up` leaves out without `sources`."""
+        if self._held is None and not self.blocked:
+            with suppress(_Restart, sqlite3.Error):
+                for store in self.sources():
+                    self.current &= self._follow(store, journal=False)
+                return
+            self.catch_up()  # which knows how to start again
 
     def _follow_all(self, session: str | None, sweep: float, sources: bool) -> bool:
         journals = self.journal_paths(session) if session is not None else ()

@@ -239,7 +239,7 @@ class Session:
         if situation is None:
             return Advice()
         if ran:
-            workspace.ledger.catch_up()
+            workspace.ledger.catch_up_sources()
         if event not in ("before", "said"):
             workspace.plugins.notify("failmem_observe", workspace=workspace, situation=situation)
         answered = self._live and event != "end"
