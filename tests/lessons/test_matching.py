@@ -155,6 +155,14 @@ def test_the_cause_of_a_failure_is_found_in_a_long_output(project, memory):
     assert shown(memory.session().after("make", exit_code=2, output=output)) == ["a"]
 
 
+def test_source_code_in_an_output_is_not_taken_for_its_cause(project, memory):
+    body = "## Detection\n- the registry answers with a rate limit"
+    lesson(project, "a", "toomanyrequests", title="Registry rate limit", body=body)
+    code = [f"    layer{n} = part{n}(step{n})" for n in range(40)]
+    output = "\n".join([*code, "    log('error: 429 registry rate limit exceeded')"])
+    assert not memory.session().after("make", exit_code=2, output=output)
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -9,7 +9,8 @@ from failmem.ranking import Field
 
 MAX_RULE = 600
 
-_CODE = -1
+_SHELL, _SOURCE = -1, -2
+_AT_A_TERMINAL = {"", "bash", "console", "sh", "shell", "text", "txt", "zsh"}
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r"(#{1,6})[ \t]+\S")
 _WHEN = re.compile(r"rule|context|detect|when|symptom|trigger|problem|signal|purpose", re.I)
@@ -17,14 +18,16 @@ _ASIDE = re.compile(r"related|origin|reference|see also|source|changelog|history
 
 
 def _lines(body: str) -> Iterator[tuple[str, int]]:
-    """Each line, with its level: a heading's, `_CODE` between fences, or else 0."""
-    fence = ""
+    """Each line, with its level: a heading's, `_SHELL` or `_SOURCE` between fences, or else 0."""
+    fence, fenced = "", 0
     for line in body.split("\n"):
         level = 0
         if mark := _FENCE.match(line):
+            if not fence:
+                fenced = _SHELL if line[mark.end() :].strip().lower() in _AT_A_TERMINAL else _SOURCE
             fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
         elif fence:
-            level = _CODE
+            level = fenced
         elif heading := _HEADING.match(line):
             level = len(heading[1])
         yield line, level
@@ -61,7 +64,7 @@ def rule(body: str, summary: str) -> str:
 
 
 def topic(title: str, summary: str, names: str, body: str) -> list[Field]:
-    """What says when it applies counts most. Examples weigh 1, so that their phrases count."""
+    """What says when it applies counts most. Commands weigh 1, so that their phrases count."""
     parts = [part for part in _sections(body) if not _ASIDE.match(part[0])]
     when = "\n".join(text for heading, text in parts if _WHEN.match(heading))
     rest = list(_lines("\n".join(text for heading, text in parts if not _WHEN.match(heading))))
@@ -70,6 +73,7 @@ def topic(title: str, summary: str, names: str, body: str) -> list[Field]:
         Field(summary, 3, 20),
         Field(names, 3, 20),
         Field(when, 4, 60),
-        Field("\n".join(line for line, level in rest if level == _CODE), 1, 100),
-        Field("\n".join(line for line, level in rest if level != _CODE), 0.9, 100),
+        Field("\n".join(line for line, level in rest if level == _SHELL), 1, 100),
+        Field("\n".join(line for line, level in rest if level >= 0), 0.9, 100),
+        Field("\n".join(line for line, level in rest if level == _SOURCE), 0.25, 100),
     ]

@@ -40,6 +40,8 @@ def _queries(situation: Situation) -> Iterator[str]:
         doing.append(gist(run.command) if run.tool == "shell" else run.command.partition("(")[0])
     output = run.output if run else ""
     yield "\n".join([*doing, output]).strip()
-    # In a long output, the line that names the cause would drown.
-    if diagnosis and diagnosis.family not in ("unknown", "benign") and "\n" in output.strip():
+    if not diagnosis or diagnosis.family in ("unknown", "benign") or "\n" not in output.strip():
+        return
+    # In a long output, the line that names the cause would drown. Indented, it is quoted source.
+    if f"    {diagnosis.key_line[:40]}" not in output.expandtabs(4):
         yield "\n".join([*doing, diagnosis.key_line])
