@@ -153,6 +153,7 @@ def main():
                 score_replay(memory, arguments.replay)
         if (errors := Path(home, "errors.jsonl")).exists():
             raise SystemExit(errors.read_text(encoding="utf-8"))
+    del os.environ["FAILMEM_CATEGORY"]  # an event without a category must stay so
     for size in (3, 13):
         score_parts(arguments.lessons, arguments.queries, size)
 
