@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from failmem import files
 from failmem.caching import cached_parse, parse_yaml
 from failmem.errors import FailmemError
 from failmem.home import Home
@@ -86,6 +88,8 @@ class Settings:
         #: Names that no loaded plugin declares: a slip, or meant for another install.
         self.unknown: list[str] = []
         self._values: dict[str, Any] = {}
+        #: The file of each value that the cache may not hold. It is read when that is asked for.
+        self._uncached: dict[str, Path] = {}
         self._suggested: dict[str, Any] = {}
         self._read_file(home, home.config, None)
         if root:
@@ -96,6 +100,9 @@ class Settings:
                     self._set(setting, text, variable, Path(), None)
 
     def __getitem__(self, name: str) -> Any:
+        if path := self._uncached.get(name):
+            self._values[name] = str(_value_in(path, name) or "").strip()
+            self._uncached.pop(name, None)
         if name in self._values:
             return self._values[name]
         return self._suggested.get(name, self.declared[name].default)
@@ -107,18 +114,19 @@ class Settings:
 
     def _read_file(self, home: Home, path: Path, project: Path | None) -> None:
         try:
-            content = cached_parse(home, path, _parse)
-            if not isinstance(content, dict | None):
-                raise FailmemError(f"{path}: expected lines of `name: value`")
+            content = cached_parse(home, path, _without_secrets) or {}
         except FailmemError as error:
             self.problems.append(str(error))
             return
-        for name, value in flatten(content or {}):
+        for name, value in content.items():
             if (setting := self.declared.get(name)) is None:
                 self.unknown.append(f"{path}: no setting is called {name}")
             elif project and not setting.project:
                 self.unknown.append(f"{path}: {name} is ignored, as only you can set it")
+            elif value is None and isinstance(setting.default, str | None) and not setting.path:
+                self._uncached[name] = path
             else:
+                value = _value_in(path, name) if value is None else value
                 self._set(setting, value, f"{path}: {name}", path.parent, project)
 
     def _set(
@@ -131,11 +139,30 @@ class Settings:
             elif setting.path:
                 value = _locate(value, base, project)
             self._values[setting.name] = value
+            self._uncached.pop(setting.name, None)
         except ValueError as error:
             self.problems.append(f"{where}: {error}")
 
 
-def _parse(text: str) -> Any:
+def _without_secrets(text: str) -> dict[str, Any]:
+    """Each setting in a file, with None for a text that may hold a secret."""
+    from failmem.redaction import redact
+
+    def is_private(name: str, value: object) -> bool:
+        # A URL is never copied, as redaction can take a weak password for a placeholder.
+        line = f"{name}: {value}"
+        return isinstance(value, str) and ("url" in name or "://" in value or redact(line) != line)
+
+    return {name: None if is_private(name, v) else v for name, v in _parse(text).items()}
+
+
+def _value_in(path: Path, name: str) -> Any:
+    with suppress(OSError, ValueError):  # changed this moment; the next event reads it anew
+        return _parse(files.read_text(path)).get(name)
+    return None
+
+
+def _parse(text: str) -> dict[str, Any]:
     """YAML, where a name that stands twice is an error: the first block would be lost unseen."""
     import yaml
 
@@ -149,7 +176,9 @@ def _parse(text: str) -> Any:
                 raise ValueError(f"line {line}: {key.value} stands twice; make the two one")
             names.add(key.value)
             nodes.append(value)
-    return content
+    if not isinstance(content, dict | None):
+        raise ValueError("expected lines of `name: value`")
+    return dict(flatten(content or {}))
 
 
 def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

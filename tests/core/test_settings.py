@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from failmem import Setting
@@ -9,6 +11,8 @@ DECLARED = [
     *CORE_SETTINGS,
     Setting(name="tips.most", default=3, minimum=1, project=True, help=""),
     Setting(name="tips.dirs", default=(), path=True, project=True, help=""),
+    Setting(name="tips.url", default=None, help=""),
+    Setting(name="tips.token", default=None, help=""),
 ]
 
 
@@ -95,3 +99,27 @@ def test_a_long_lived_memory_notices_a_change(memory, workspace, load):
     load("disable: true")
     memory.session("s").after("two", exit_code=0)
     assert [record.data["command"] for record in workspace.records("success")] == ["one"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("tips.url", "postgresql://ada:changeme@db/memory"),
+        ("tips.url", "host=db password=changeme"),
+        ("tips.token", "k3Jd92mZq7Lw"),
+    ],
+)
+def test_a_secret_is_not_cached_and_costs_no_parsing_until_used(
+    load, home, project, monkeypatch, name, value
+):
+    assert load(f"tips.most: 4\n{name}: {value}\nunknown.{name}: {value}")[name] == value
+    kept = "".join(path.read_text() for path in (home / "cache").rglob("*.json"))
+    assert "tips.most" in kept
+    assert value[-8:] not in kept
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "yaml", None)
+        settings = Settings(DECLARED, Home(), project)
+        assert settings["tips.most"] == 4
+    assert settings[name] == value
+    monkeypatch.setenv(settings.declared[name].variables[0], "other")
+    assert Settings(DECLARED, Home(), project)[name] == "other"
