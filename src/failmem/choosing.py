@@ -98,8 +98,9 @@ def _fit(workspace: Workspace, chosen: Sequence[Hint], hint: Hint) -> Hint | str
     peers = [other for other in chosen if other.kind == hint.kind]
     if len(peers) >= budget.hints:
         return f"budget: {budget.hints} an event"
+    room = budget.characters - sum(len(peer.text) for peer in peers)
     for text in filter(None, (hint.text, hint.brief)):
-        if len(text) <= budget.characters:
+        if len(text) <= room:
             form = _redacted(hint, text)
             if len(_render(workspace, [*peers, form])) <= budget.characters and (
                 len(peers) == len(chosen) or len(_render(workspace, [*chosen, form])) <= TEXT_LIMIT

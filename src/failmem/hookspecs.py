@@ -58,6 +58,7 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
 
     Each record comes once, in any order, inside a transaction: do not commit or append. What is
     learned must depend on the records alone, since the index can be rebuilt at any time.
+    Journals are deleted in time: what must last of a success or an edit belongs in the log.
     """
 
 
@@ -68,14 +69,6 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     Events out of past transcripts come here too. A `recall`, a `said`, a `before` and a run that
     is already known do not. After older history has been learned, the runs and edits that follow it
     come again, with `live` false: so derive the ids of what you append.
-    """
-
-
-@hookspec
-def failmem_summarise(workspace: Workspace, records: Sequence[Record]) -> Iterable[Record]:
-    """Give records for the log that keep what was learned from a journal about to be deleted.
-
-    An index may fold both the journal and these records, and must end as one that saw only these.
     """
 
 

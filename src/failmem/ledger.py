@@ -65,8 +65,10 @@ class Ledger:
 
     def _journals(self) -> list[str]:
         folders = filter(os.path.isdir, map(self._home.journals, self._ids))
-        found = (f"{folder}{os.sep}{name}" for folder in folders for name in os.listdir(folder))
-        return sorted(path for path in found if path.endswith(".jsonl"))
+        found = []
+        for prefix in (os.path.join(folder, "") for folder in folders):
+            found += [prefix + name for name in os.listdir(prefix) if name.endswith(".jsonl")]
+        return sorted(found)
 
     def append(self, records: Sequence[Record], to: Place) -> list[Record]:
         """Store the records that are not known yet, index them, and give them back."""

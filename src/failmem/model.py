@@ -16,6 +16,10 @@ Nature = Literal["lasting", "passing", "work"]
 _TEXT = attrs.validators.instance_of(str)
 
 
+def _as_float(number: float) -> float:
+    return float(number)  # given `float` itself, attrs would spend 3 ms on reading its signature
+
+
 @frozen
 class Run(Value):
     """One call of a tool. Before it has run, `exit_code` is None and `output` is empty."""
@@ -82,7 +86,7 @@ class Hint(Value):
     source: str | None = None
     why: str = ""
     #: Orders the hints of one kind, highest first.
-    score: float = attrs.field(default=0.0, converter=float)
+    score: float = attrs.field(default=0.0, converter=_as_float)
     matched_by: tuple[str, ...] = ()
     #: Hints with one heading are rendered together. Empty gives the kind's name.
     heading: str = ""

@@ -43,8 +43,10 @@ class Failed(NamedTuple):
 class _Manager(pluggy.PluginManager):
     def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
         # pluggy would inspect every name in a module, which is slow enough to show in a hook.
-        if type(plugin) is ModuleType and not callable(getattr(plugin, name, None)):
-            return None
+        if type(plugin) is ModuleType:
+            value = getattr(plugin, name, None)
+            if not callable(value) or isinstance(value, (type, pluggy.HookimplMarker)):
+                return None
         return super().parse_hookimpl_opts(plugin, name)
 
 

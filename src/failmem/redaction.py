@@ -214,6 +214,8 @@ def _assignments(text: str, lower: str) -> Iterator[Span]:
     stems = "|".join(stem for stem in _NAME_STEMS if stem in lower)
     if not stems:
         return
+    if len(text) < 2000:  # one pattern for all short texts, as compiling it is their main cost
+        stems = "|".join(_NAME_STEMS)
     sign = r"""[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))|\r?\n *+value:|(?<=") value=|(?<=['"]),|>"""
     link = rf"""(\\?["']?\]?(?:{sign})[ \t]*+| )"""
     names, position = re.compile(rf"(?:{stems})[\w-]{{0,32}}+{link}(?![\"']?\0)"), 0

@@ -12,8 +12,7 @@ from failmem.files import locked
 from failmem.folding import fold
 from failmem.index import remove
 from failmem.ledger import cursor_key, read_all
-from failmem.plugins import Failed
-from failmem.records import Record, digest
+from failmem.records import digest
 
 if TYPE_CHECKING:
     from failmem.workspace import Workspace
@@ -57,11 +56,6 @@ def _close(workspace: Workspace, session: str, cutoff: float) -> None:
         records = [record for record in open_records(workspace, session) if record.time < cutoff]
         until = max([until, *(record.time for record in records)])
         kept = [summary] if (summary := summarise(workspace, records)) else []
-        arguments = {"workspace": workspace, "records": records}
-        for result in workspace.plugins.lists("failmem_summarise", Record, **arguments):
-            if isinstance(result, Failed):
-                return  # what that plugin learned from the journal would be lost
-            kept += result
         data = {"until": until, "local": True}
         closed = workspace.record("closed", data, id=digest("closed", session, until), time=until)
         workspace.append([*kept, attrs.evolve(closed, session=session)])

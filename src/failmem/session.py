@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 #: How many other sessions' journals a session's start looks at. Their own hooks index them as a
 #: rule; this finds what a killed hook or another install left.
-SWEEP_STEP = 64
+SWEEP_STEP = 8
 #: A last event further ahead than this had the wrong time, and is not followed.
 _SET_BACK_SECONDS = 86_400
 
