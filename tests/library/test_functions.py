@@ -1,6 +1,7 @@
 """`watch` and `ToolCall`, and one memory under many threads and tasks."""
 
 import asyncio
+import functools
 import inspect
 import logging
 import subprocess
@@ -193,3 +194,40 @@ def test_one_memory_serves_threads_and_tasks_at_once(home, capfd):
         assert len(stored(home, type)) == 48
     assert not (home / "errors.jsonl").exists()
     assert capfd.readouterr() == ("", "")
+
+
+def failures(home):
+    return [(each["data"]["command"], each["data"]["excerpt"]) for each in stored(home, "failure")]
+
+
+def test_a_plain_function_that_gives_a_coroutine_is_judged_once_awaited(memory, home):
+    tool = watch(memory.session(), name="find")(lambda query, limit: search_later(query, limit))
+    with pytest.raises(TypeError):
+        asyncio.run(tool("refunds", "five"))
+    assert len(failures(home)) == 1 and not stored(home, "success")
+    assert asyncio.run(tool("refunds", 1)) == ["refunds"]
+    assert len(stored(home, "success")) == 1
+
+
+@pytest.mark.parametrize(("args", "kwargs"), [(("refunds", "five"), {}), ((), {"limit": "five"})])
+def test_what_a_partial_has_bound_is_not_stored(memory, home, args, kwargs):
+    tool = watch(memory.session())(functools.partial(search, *args, **kwargs))
+    with pytest.raises(TypeError):
+        tool(*["refunds"][len(args) :])
+    assert failures(home) == [
+        ("search(limit: str, query: str)", "TypeError: limit must be an integer, not '<limit>'")
+    ]
+
+
+def test_static_methods_and_built_ins_can_be_watched(memory):
+    class Tools:
+        find = watch(memory.session())(staticmethod(search))
+
+    assert Tools().find("refunds", 1) == ["refunds"]
+    assert watch(memory.session())(int)("5") == 5
+
+
+def test_an_exception_group_teaches_its_causes(memory, home):
+    with pytest.raises(ExceptionGroup), ToolCall(memory.session(), "fetch", {}):
+        raise ExceptionGroup("in a TaskGroup", [ExceptionGroup("", [ValueError("no such table")])])
+    assert failures(home) == [("fetch()", "ValueError: no such table")]

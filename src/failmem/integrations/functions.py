@@ -6,7 +6,7 @@ import asyncio
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from failmem.integrations.recording import Outcome, Predicate, harmless, record
@@ -89,6 +89,25 @@ def _takes_nothing(function: Any) -> bool:
     return True
 
 
+def _name_of(function: object) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _positions(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # a built-in with no signature
+        return []
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+
+
+async def _awaited(call: ToolCall) -> Any:
+    pending, call.result = call.result, None
+    async with call:
+        call.result = await pending
+    return call.result
+
+
 def watch(
     session: Session | Callable[[], Session],
     *,
@@ -107,12 +126,16 @@ def watch(
         raise TypeError("watch() takes a session, as in watch(memory.session('run-1'))")
 
     def decorate(function: Function) -> Function:
-        tool = name or getattr(function, "__name__", type(function).__name__)
-        parameters = inspect.signature(function).parameters.values()
-        positions = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+        if isinstance(function, staticmethod | classmethod):
+            return type(function)(decorate(function.__func__))
+        # What a partial has bound is part of each call, and its values must stay out of errors too.
+        bound = function if isinstance(function, functools.partial) else functools.partial(function)
+        tool = name or getattr(function, "__name__", None) or _name_of(bound.func)
+        positions = _positions(bound.func)
 
         def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> ToolCall:
             # Not Signature.bind, which refuses just the wrong calls that are worth learning.
+            args, kwargs = (*bound.args, *args), bound.keywords | kwargs
             given = dict(zip(positions, args, strict=False))
             arguments = {key: given[key] for key in given if key not in ("self", "cls")} | kwargs
             if rest := args[len(positions) :]:
@@ -122,8 +145,13 @@ def watch(
             )
 
         def plain(*args: Any, **kwargs: Any) -> Any:
-            with call(args, kwargs) as watched:
+            watched = call(args, kwargs)
+            with ExitStack() as stack:
+                stack.enter_context(watched)
                 watched.result = function(*args, **kwargs)
+                if inspect.iscoroutine(watched.result):  # behind a plain decorator, or a lambda
+                    stack.pop_all()
+                    return _awaited(watched)
             return watched.result
 
         async def coroutine(*args: Any, **kwargs: Any) -> Any:

@@ -93,6 +93,8 @@ def _process_result(outcome: Outcome, error: BaseException | str | None) -> tupl
 def _describe(error: BaseException | str) -> str:
     if isinstance(error, str):
         return error
+    if isinstance(error, BaseExceptionGroup):  # its own text only counts what it holds
+        return "\n".join(map(_describe, error.exceptions))
     kind = type(error).__name__
     if type(error).__module__.startswith("pydantic") and hasattr(error, "errors"):
         # Its own text puts the argument and the fault on two lines, and a hint quotes one.
