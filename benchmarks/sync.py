@@ -11,7 +11,6 @@ import argparse
 import itertools
 import json
 import os
-import re
 import resource
 import statistics
 import subprocess
@@ -20,7 +19,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from workload import corpus_runs, result_of
+from workload import copied, corpus_runs, result_of
 
 import failmem
 
@@ -52,19 +51,9 @@ def learn_corpus(folder, runs):
 
 def repeat(log, count):
     """Grow a log to `count` records, as if other sessions had done the same an hour later."""
-
-    def copies():
-        lines = log.read_text("utf-8").splitlines()
-        for copy in itertools.count():
-            for line in lines:
-                record = json.loads(
-                    re.sub(r'(?<=")[0-9a-f]{3}(?=[0-9a-f]{17}")', f"{copy:03x}", line)
-                )
-                record["session"] = f"{record['session']}-{copy}"
-                record["time"] += 3600 * copy
-                yield json.dumps(record) + "\n"
-
-    log.write_text("".join(itertools.islice(copies(), count)), "utf-8")
+    lines = log.read_text("utf-8").split("\n")[:-1]
+    copies = (line for copy in itertools.count() for line in copied(lines, copy, 3600))
+    log.write_text("".join(itertools.islice(copies, count)), "utf-8")
 
 
 def copy_to_other_projects(sql, projects):
