@@ -47,6 +47,7 @@ class ErrorLog:
         #: The last error that the disk would not take.
         self.unwritten: str | None = None
         self._older = path.with_suffix(".old.jsonl")
+        self.files = (self._older, path)
         self._reported: dict[tuple[str, str], float] = {}
 
     def report(self, subject: str, error: BaseException | str) -> None:
@@ -74,7 +75,7 @@ class ErrorLog:
     def recent(self, seconds: float) -> list[LoggedError]:
         """The errors of the last `seconds`, oldest first."""
         found, since = [], time.time() - seconds
-        for path in filter(os.path.exists, (self._older, self.path)):
+        for path in filter(os.path.exists, self.files):
             for line in path.read_bytes().splitlines():
                 with suppress(ValueError, TypeError):
                     if (entry := LoggedError(**json.loads(line))).time >= since:
@@ -82,5 +83,5 @@ class ErrorLog:
         return found
 
     def clear(self) -> None:
-        for path in (self._older, self.path):
+        for path in self.files:
             path.unlink(missing_ok=True)

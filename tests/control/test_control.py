@@ -163,6 +163,22 @@ def test_forget_by_text_reaches_every_project(claude, failmem, home, other):
     assert "6 characters or more" in failmem("forget", "--text", "e", status=1)
 
 
+def test_forget_by_text_reaches_what_no_index_holds(failmem, memory, workspace, home):
+    play(memory, "one", SCRIPT, SCRIPT_FIXED)
+    (log,), (journal,) = home.glob("projects/*/log.jsonl"), home.glob("projects/*/journals/*l")
+    later = {"v": 2, "id": "later", "type": "note", "time": 1, "data": {"text": LEAK}}
+    log.write_text(f"{log.read_text()}{json.dumps(later)}\n")
+    torn = f'{{"v":1,"id":"torn","type":"success","data":{{"command":"login {LEAK}'
+    journal.write_text(journal.read_text() + torn)
+    workspace.report("plugin", f"cannot read {LEAK}")
+    (home / "config.yaml").write_text(f"category: {LEAK}")
+    assert "Would erase 2 records" in failmem("forget", "--text", LEAK, "--dry-run")
+    assert len(holders(home, LEAK)) == 5
+    assert f"still in {home / 'config.yaml'}" in failmem("forget", "--text", LEAK)
+    assert holders(home, LEAK) == [home / "config.yaml"]
+    assert "npm run test" in play(memory, "two").text
+
+
 def test_output_fits_80_columns_and_obeys_no_color(failmem, memory, listed):
     name = "[bold]tool" + "x" * 150
     failure = (f"{name} --all", 127, f"bash: {name}: \x1b[31mcommand not found\x1b]0;title\x07")

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import partial
 
+from failmem import traces
 from failmem.cli.listing import every_project
 from failmem.cli.naming import add_id, named_item
 from failmem.cli.terminal import paragraph, plural, say
 from failmem.errors import FailmemError
+from failmem.home import Home
 from failmem.inspecting import evidence, safe
 from failmem.mutes import set_muted
 from failmem.presenting import Command, Item
-from failmem.records import Record
 from failmem.text import one_line
 from failmem.workspace import Workspace
 
@@ -56,12 +56,17 @@ def forget(arguments: Namespace, here: Workspace) -> int:
             remedy = f"change it there, or run `failmem mute {hint.id}`"
             raise FailmemError(f"this {hint.kind} {place}, which failmem only reads: {remedy}")
         # Not its title, which may hold the secret.
-        _erase(workspace, _traces(workspace, item), f"of {hint.kind} {hint.id}", arguments.dry_run)
+        _erase(
+            workspace,
+            _with_successes(workspace, item),
+            f"of {hint.kind} {hint.id}",
+            arguments.dry_run,
+        )
     say(("To erase a secret from all other records too: `failmem forget --text -`", "dim"))
     return 0
 
 
-def _traces(workspace: Workspace, item: Item) -> set[str]:
+def _with_successes(workspace: Workspace, item: Item) -> set[str]:
     """Its records, and each success of one of their commands, which would hold the same secret."""
     records = evidence(workspace, item)
     commands = {str(record.data["command"]) for record in records if "command" in record.data}
@@ -80,28 +85,28 @@ def _forget_text(arguments: Namespace, here: Workspace) -> int:
         raise FailmemError("--text erases in every project; leave --project out")
     found = False
     for workspace in every_project(here):
-        if ids := set(_holding(workspace, text)):
+        ids = set(traces.records_holding(workspace, text))
+        for path, strays in traces.strays_holding(workspace, text).items():
+            ids |= strays
+            if not arguments.dry_run:
+                workspace.ledger.file(path).erase(strays)
+        if ids:
             _erase(workspace, ids, f"in {workspace.project.name}", arguments.dry_run)
             found = True
     if not found:
         say("No record holds that text.")
+    if not arguments.dry_run:
+        _clear_the_rest(here.home, text)
     return 0
 
 
-def _holding(workspace: Workspace, text: str) -> Iterator[str]:
-    workspace.refresh()
-    spelled = json.dumps(text, ensure_ascii=False)[1:-1]
-    query = "SELECT line FROM records WHERE instr(line, ?) AND type != 'tombstone'"
-    for (line,) in workspace.db.execute(query, (spelled,)).fetchall():
-        if _holds((record := Record.from_json(line)).data, text):
-            yield record.id
-
-
-def _holds(value: object, text: str) -> bool:
-    if isinstance(value, dict | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return any(_holds(part, text) for part in parts)
-    return isinstance(value, str) and text in value
+def _clear_the_rest(home: Home, text: str) -> None:
+    """Delete the disposable files that hold the text, and name the others."""
+    for path in traces.files_holding(home, text):
+        if path in home.errors.files or path.parent == home.cache / "values":
+            path.unlink(missing_ok=True)
+        else:
+            say(f"It is still in {path}, outside the records' data.")
 
 
 def _erase(workspace: Workspace, ids: Collection[str], which: str, dry_run: bool) -> None:
