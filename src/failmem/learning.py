@@ -93,7 +93,8 @@ class Learner:
             occurrence = 0 if event.call_id else self._occurrence(project, event, earlier)
             if last is None or last >= self._since:
                 self._add(project, _Pending(transcript.runtime.name, event, occurrence))
-        self.tally.transcripts[transcript.runtime.name] += 1
+        if last is not None or not problems:
+            self.tally.transcripts[transcript.runtime.name] += 1
         return problems
 
     def _occurrence(self, project: Project, event: Event, in_file: Counter[int]) -> int:

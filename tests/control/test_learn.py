@@ -174,6 +174,19 @@ def test_subagents_are_found(claude, failmem, home):
     assert [(r["session"], r["agent"]) for r in stored(home, "failure")] == [("one", "a1")]
 
 
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ('{"sessionId": "a", "projectHash": "0"}', ".project_root"),
+        ('{"role": "user", "content": "", "timestamp": ""}', "`workspace`"),
+    ],
+)
+def test_a_transcript_without_its_project_says_what_to_add(failmem, project, line, remedy):
+    (project / "copy.jsonl").write_text(f"{line}\n")
+    output = failmem("learn", "copy.jsonl")
+    assert remedy in output and "No transcript could be read" in output
+
+
 def test_denied_unfinished_and_unknown_records_are_skipped(transcript, failmem, home):
     log = transcript().refused("rm -rf build").write({"type": "novel", "payload": 7}, [], 3)
     log.run(*PYTHON_FIXED)

@@ -70,6 +70,9 @@ def learn(arguments: Namespace, here: Workspace) -> int:
         tally = _read(transcripts, Learner(workspace, since, _unbroken))
         for plugin, fault in here.plugins.faults.items():
             _warn(f"plugin {plugin}", f"{fault}; it may have learned less (see `failmem doctor`)")
+        if not tally.transcripts:
+            paragraph("No transcript could be read.")
+            return 0
         _print_tally(tally, arguments.dry_run)
         _print_gotchas(list(_gotchas(workspace, tally)), len(tally.projects) > 1)
     say()

@@ -38,7 +38,9 @@ def history(path: Path) -> Iterator[Event]:
     chats = next((folder for folder in path.parents if folder.name == "chats"), path.parent)
     marker = chats.parent / ".project_root"
     if not marker.is_file() or not (root := read_text(marker).strip()):
-        raise FailmemError(f"its project is unknown, since {marker} is missing or empty")
+        raise FailmemError(
+            f"not learned, as its project is unknown: write that folder's path in {marker}"
+        )
     header = _header(path)
     session, agent = optional(header, "sessionId") or path.stem, None
     if header.get("kind") == "subagent" and path.parent != chats:

@@ -60,7 +60,8 @@ def _workspace(logdir: Path) -> str:
     if (named := optional(table(settings, "chat"), "workspace")) and named != "@log":
         return os.path.expanduser(named)
     if not named and not os.path.lexists(link):
-        raise FailmemError(f"its project is unknown, since {config} names no workspace")
+        remedy = f"set `workspace` under `[chat]` in {config}"
+        raise FailmemError(f"not learned, as its project is unknown: {remedy}")
     return os.path.realpath(link)
 
 
