@@ -38,7 +38,10 @@ def machine() -> str:
 
 
 class Workspace:
-    """A project's records, index and settings. failmem makes it; plugins are handed it."""
+    """A project's records, index and settings. failmem makes it; plugins are handed it.
+
+    Only the members that docs/plugins/hooks.md lists are public.
+    """
 
     def __init__(
         self,
