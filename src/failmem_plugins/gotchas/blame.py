@@ -22,6 +22,7 @@ from failmem_plugins.gotchas.lines import (
     leading,
     main_steps,
     operands,
+    shape,
     word_set,
 )
 
@@ -51,6 +52,7 @@ _CONNECTING = word_set("push pull fetch clone install download publish curl wget
 _LONG_WITH_ONE_DASH = word_set("find go java javac terraform gcc clang openssl ffmpeg sqlite3")
 PASSED_ON = "-- "
 NO_MATCH = ("no matches found", "no matches for wildcard", "no match: ")
+NO_TERMINAL = "not a tty"
 #: As a step's `word`: whatever its operands.
 ANY = "<any>"
 _WORD_LIMIT = 200
@@ -138,6 +140,7 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
     steps = speaking or steps
     yield from _glob(steps, said)
     yield from _in_place_sed(steps, said)
+    yield from _terminal(steps, said)
     if diagnosis.nature != "passing" and says(said, _ABSENT):
         yield from _program(line, steps, said)
     steps = [step for step in steps if step.program not in SCAFFOLDING or step.program == "cd"]
@@ -166,6 +169,14 @@ def _in_place_sed(steps: list[Command], said: str) -> Iterator[Blame]:
                 yield Blame("flag", ("sed",), "-i")
             elif not suffix and said.startswith("sed: can't read "):
                 yield Blame("flag", ("sed",), "-i=")
+
+
+def _terminal(steps: list[Command], said: str) -> Iterator[Blame]:
+    """An agent's shell has no terminal to hand to a container."""
+    for step in steps if says(said, [NO_TERMINAL]) else ():
+        asked = any("-t" in (word, *letters(step, word)) for word in step.argv)
+        if asked and step.program in ("docker", "podman"):
+            yield Blame("flag", head(step), "-t")
 
 
 def _glob(steps: list[Command], said: str) -> Iterator[Blame]:
@@ -317,6 +328,10 @@ def _argument(steps: list[Command], said: str, output: str) -> Iterator[Blame]:
         for step in steps:
             if len(subject) > 1 and any(holds(text, subject) for text in operands(step)):
                 yield Blame("argument", head(step), subject)
+    for step in steps if says(said, ["requires"]) else ():  # the flag is known, and needs something
+        for flag in filter(is_flag, step.argv):
+            if f"{flag} requires" in said and not says(said, ["argument", "value"]):
+                yield Blame("argument", head(step), flag)
 
 
 def holds(operand: str, subject: str) -> bool:
@@ -355,4 +370,4 @@ def _whole_step(line: Line, step: Command, family: str, said: str) -> Blame:
         return Blame("step", head(step))
     inline = any(r.operator == "<<" for r in step.redirects) or "\n" in "".join(rest[:1])
     inline |= is_interpreter(step) and len(head(step)) == 1
-    return Blame("task") if inline else Blame("step", head(step), *rest[:1])
+    return Blame("task") if inline else Blame("step", head(step), shape("".join(rest[:1])))

@@ -13,6 +13,7 @@ from failmem_plugins.gotchas import lookup
 from failmem_plugins.gotchas.blame import (
     DEFINITE,
     NO_MATCH,
+    NO_TERMINAL,
     PASSED_ON,
     Blame,
     blame,
@@ -25,6 +26,7 @@ from failmem_plugins.gotchas.lines import (
     Line,
     head,
     line_of,
+    shape,
     word_set,
 )
 
@@ -185,6 +187,8 @@ def _nature(blamed: Blame, diagnosis: Diagnosis) -> str:
     state, said = diagnosis.family == "state", diagnosis.key_line
     if kind == "doubled" or (state and kind == "argument" and says(said, _STANDING)):
         return "lasting"
+    if kind == "flag" and says(said, [NO_TERMINAL]):
+        return "lasting"
     # Looking for what is not there is how agents find their way about.
     looks = bool(names) and names[0] in LOOKERS and kind in ("path", "step", "argument")
     probing = looks and diagnosis.family != "config"
@@ -199,8 +203,10 @@ def _part(blamed: Blame, line: Line) -> str:
         return " ".join(names)
     step = next((step for step in line.commands if head(step) == names), None)
     if step and kind == "step":
-        last = next((found for found in step.words[1:] if found.text == word), step.words[-1])
-        return line.text[step.words[0].start : last.end]
+        last = next((found for found in step.words[1:] if shape(found.text) == word), None)
+        if last and last.text != word:
+            return " ".join([*names, word])
+        return line.text[step.words[0].start : (last or step.words[-1]).end]
     if kind == "flag" and word.endswith("="):
         return " ".join([*names, word[:-1], "''"])
     following = "".join(step.argv[len(names) :][:1]) if step else word

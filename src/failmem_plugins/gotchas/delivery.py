@@ -13,10 +13,10 @@ import attrs
 from failmem_plugins.gotchas import lookup, wording
 from failmem_plugins.gotchas.blame import ANY, Blame
 from failmem_plugins.gotchas.causes import cause_of
-from failmem_plugins.gotchas.edits import apply, is_applied
+from failmem_plugins.gotchas.edits import Edit, apply, is_applied
 from failmem_plugins.gotchas.hitting import hit_steps
 from failmem_plugins.gotchas.knowledge import Gotcha
-from failmem_plugins.gotchas.lines import is_flag, line_of
+from failmem_plugins.gotchas.lines import is_flag, line_of, stored_run
 
 if TYPE_CHECKING:
     from failmem import Hint, Run, Situation, Workspace
@@ -63,6 +63,10 @@ def _briefing(workspace: Workspace, gotchas: list[Gotcha]) -> Iterator[Hint]:
 
 def _is_there_now(workspace: Workspace, blame: Blame) -> bool:
     root = workspace.project.root
+    if root and blame.kind == "subcommand" and blame.folder:
+        from failmem_plugins.gotchas.scripts import is_defined
+
+        return is_defined(blame.head[0], blame.word, os.path.join(root, blame.folder))
     if blame.kind not in ("path", "doubled") or root is None:
         return False
     return os.path.exists(os.path.join(root, blame.folder or "", os.path.expanduser(blame.word)))
@@ -125,4 +129,28 @@ def _fixed(workspace: Workspace, gotcha: Gotcha, blame: Blame, run: Run) -> str 
     flags = {word for step in steps for word in step.argv if is_flag(word)}
     if edit.only_with is not None and not flags <= set(edit.only_with):
         return None
+    # `./mvnw` is where it was seen, and not in every folder in which `mvn` is missing.
+    placed = blame.folder is None and _is_relative(edit)
+    if placed and not set(map(line.locate, steps)) <= _folders(workspace, gotcha):
+        return None
     return apply(edit, blame, line, steps)
+
+
+def _is_relative(edit: Edit) -> bool:
+    paths = (word.strip('"') for word in (*edit.added[:1], *edit.first.split()[1:]))
+    return any("/" in path and "=" not in path and path[0] not in "/~$-" for path in paths)
+
+
+def _folders(workspace: Workspace, gotcha: Gotcha) -> set[str | None]:
+    """Where the commands ran that were put right."""
+    rows = workspace.db.execute(
+        "SELECT failure FROM gotcha_outcomes WHERE gotcha = ? AND type IN ('fix', 'manual')"
+        " LIMIT 30",
+        (gotcha.id,),
+    )
+    found: set[str | None] = set()
+    for failure in filter(None, (workspace.get(id) for (id,) in rows.fetchall())):
+        if run := stored_run(failure):
+            line = line_of(run, failure.data.get("root"))
+            found.update(map(line.locate, hit_steps(gotcha.cause.blame, line)))
+    return found

@@ -13,10 +13,10 @@ from failmem_plugins.gotchas.blame import names
 from failmem_plugins.gotchas.edits import BACK, Edit, start_of
 from failmem_plugins.gotchas.hitting import has_part, hit_steps, surely_worked
 from failmem_plugins.gotchas.lines import (
+    PACKAGE,
     Line,
     essential,
     flag_name,
-    head,
     is_flag,
     word_set,
 )
@@ -109,7 +109,10 @@ def _other_surroundings(pair: Pair) -> Iterator[Found]:
     )
     folder = pair.line.locate(pair.new_step)
     if same and folder and folder != failed.line.locate(pair.old_step):
-        if failed.blame.kind != "program" or failed.blame.folder:
+        if PACKAGE in folder:  # which package is meant may differ from one time to the next
+            chosen = (old[program], "--filter", folder.partition(PACKAGE)[2])
+            yield Found(Edit(chosen[:1], chosen), sure=False)
+        elif failed.blame.kind != "program" or failed.blame.folder:
             yield Found(Edit(folder=folder), sure=not failed.doubtful)
     elif same and (first := _preparation(pair)):
         yield Found(Edit(first=first), sure=not failed.doubtful)
@@ -129,11 +132,7 @@ def _other_destination(pair: Pair) -> Iterator[Found]:
 def _preparation(pair: Pair) -> str:
     for step in reversed(pair.line.earlier(pair.new_step)):
         text = " ".join(map(pair.line.typed, step.words))
-        prepares = step.program in ("source", ".", "export", "unset") or head(step) in (
-            ("nvm", "use"),
-            ("conda", "activate"),
-        )
-        if prepares and text not in pair.failed.line.text:
+        if effects.prepares(step) and text not in pair.failed.line.text:
             return text
     return ""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from failmem_plugins.gotchas.blame import letters
 from failmem_plugins.gotchas.hitting import blamed_words
-from failmem_plugins.gotchas.lines import flag_name, is_flag
+from failmem_plugins.gotchas.lines import flag_name, is_flag, own_folder
 
 if TYPE_CHECKING:
     from failmem.shell import Command, Word
@@ -132,6 +133,8 @@ def _opening(edit: Edit, line: Line, step: Command) -> Splice | None:
 
     if not edit.folder:
         return 0, 0, f"{edit.first} && "
+    if own_folder(step):
+        return None
     moves = [command for command in line.commands if command.program in ("cd", "pushd")]
     if edit.folder.startswith(("/", "~")) or line.cwd.startswith("/"):
         inside = not edit.folder.startswith(("/", "~"))
@@ -157,7 +160,8 @@ def is_applied(edit: Edit, line: Line, step: Command) -> bool:
     """Whether a step that has the blamed part has this fix too."""
     present = {_stem(line.typed(word)) for word in (*step.prefix, *step.words)}
     present |= {_stem(line.typed(w)) for c in line.earlier(step) for w in (*c.prefix, *c.words)}
-    wanted = [*edit.added, *edit.first.split()[1:]]
+    values = {word for before, word in pairwise(edit.added) if before[:2] == "--"}
+    wanted = [*(w for w in edit.added if is_flag(w) or w not in values), *edit.first.split()[1:]]
     keeps = set(edit.old) <= set(edit.new)
     if edit.folder:
         return step.program != "cd" and line.locate(step) == edit.folder

@@ -37,6 +37,8 @@ _WAITING = frozenset(("sleep", "wait", "watch", "ping", "nc", "pg_isready", "pgr
 _PROGRESS = r"(?i)\b(?:status|checks|watch|wait|poll|health\w*|ready\w*|ping|rollout)\b"
 #: So many records between two runs are read. With more, something has surely changed.
 _BETWEEN = 60
+#: So many of a session's runs are searched for what set up its shell.
+_SESSION = 300
 
 
 def only_looks(command: Command) -> bool:
@@ -55,13 +57,34 @@ def only_looks(command: Command) -> bool:
 
 
 def asks_about_itself(command: Command) -> bool:
-    return not {"--help", "--version"}.isdisjoint(command.argv) or command.argv[1:] in (
-        ["-h"],
-        ["-V"],
-        ["-v"],
-        ["help"],
-        ["version"],
+    rest = command.argv[1:]
+    # After a pipe, as in `| cat -v` or `| sort -h`, a lone letter is an ordinary flag.
+    short = rest in (["-h"], ["-V"], ["-v"]) and command.before != "|"
+    named = rest == ["help"] or rest[:1] == ["version"]
+    return short or named or not {"--help", "--version"}.isdisjoint(rest)
+
+
+def prepares(command: Command) -> bool:
+    """Whether a step sets up the shell, in a way that the next session's shell will lack."""
+    return command.program in _SETTING or head(command) in (("nvm", "use"), ("conda", "activate"))
+
+
+def preparations(workspace: Workspace, session: str | None, start: float) -> list[str]:
+    """The steps with which a session has set up its shell since `start`, latest first."""
+    rows = workspace.db.execute(
+        "SELECT line FROM (SELECT line, json_extract(line, '$.data.command') AS command"
+        "  FROM records WHERE session = ? AND time > ? AND +type = 'success' ORDER BY time LIMIT ?)"
+        " WHERE command LIKE '%source %' OR command LIKE '%export %' OR command LIKE '%activate%'"
+        " OR command LIKE '%nvm use%' OR command LIKE '%unset %' OR command LIKE '. %'",
+        (session, start, _SESSION),
     )
+    runs = filter(None, (stored_run(Record.from_json(text)) for (text,) in rows))
+    return [
+        " ".join(map(line.typed, step.words))
+        for line in map(line_of, runs)
+        for step in line.commands
+        if prepares(step)
+    ][::-1]
 
 
 def installed(words: list[str]) -> list[str] | None:
@@ -90,9 +113,11 @@ def waits(line: Line) -> bool:
     return any(command.program in _WAITING for command in line.commands)
 
 
-def polls(line: Line) -> bool:
+def polls(line: Line, *, red: bool) -> bool:
     """Whether a line asks how something else is getting on, so that its answer may change."""
-    asked = (" ".join(command.argv[:4]) for command in line.commands if command.program != "git")
+    # What a red test or build is called says nothing: `go test ./health` asks for no status.
+    steps = (command for command in line.commands if command.program != "git")
+    asked = (" ".join(head(step) if red else step.argv[:4]) for step in steps)
     return waits(line) or any(re.search(_PROGRESS, words) for words in asked)
 
 
@@ -114,6 +139,17 @@ def changes(records: list[Record]) -> Iterator[Record]:
             yield record
     if len(records) >= _BETWEEN:
         yield records[-1]
+
+
+def rewrote(records: list[Record], name: str) -> bool:
+    """Whether one of `between`'s records wrote a file that has this name."""
+    for record in records:
+        files = record.data.get("files") if record.type == "edit" else None
+        if record.type != "edit" and (run := stored_run(record)) and name in run.command:
+            files = [file for step in line_of(run).commands for file in step.written]
+        if isinstance(files, list) and any(f"/{file}".endswith(f"/{name}") for file in files):
+            return True
+    return False
 
 
 def _may_change(run: Run, *, failed: bool) -> bool:

@@ -24,6 +24,7 @@ from failmem_plugins.gotchas.lines import (
     is_flag,
     leading,
     operands,
+    shape,
     starts_with,
 )
 
@@ -52,7 +53,7 @@ def has_part(blame: Blame, step: Command) -> bool:
         case "folder":
             return head(step) == blame.head
         case "step" if blame.word != ANY and (blame.word or len(blame.head) == 1):
-            return head(step) == blame.head and "".join(operands(step)[:1]) == blame.word
+            return head(step) == blame.head and shape("".join(operands(step)[:1])) == blame.word
         case "step":
             return True
     return bool(blamed_words(blame, step))

@@ -24,6 +24,9 @@ OBSTACLE_SESSIONS = 3
 _HALF_LIFE_DAYS = 21
 #: So many of a gotcha's latest failures, and of its fixes, are weighed.
 _RECENT = 30
+#: A passing cause that comes back within so many days, with no success between, has not passed.
+_RELAPSE_DAYS = 3
+_OPENING = "SELECT substr(json_extract(line, '$.data.key_line'), 1, 10) FROM records WHERE id ="
 
 Standing = list[tuple[str, float, str, Blame]]
 #: Most commands bring up the same few gotchas, so a process that lives on keeps their failures.
@@ -130,41 +133,44 @@ class Gotcha:
     @cached_property
     def fix(self) -> Edit | None:
         """The one fix to offer: the user's, else that which worked most, else the latest."""
-        for edit, _ in self._fixes("manual", 1):
+        for edit, _, _ in self._fixes("manual", 1):
             return edit if edit and self._allows(edit) else None
         votes: dict[Edit, float] = {}
-        for edit, sure in self._fixes("fix", _RECENT):
+        worked: dict[Edit, float] = {}
+        for edit, sure, time in self._fixes("fix", _RECENT):
             if edit:
+                worked.setdefault(edit, time)
                 votes[edit] = votes.get(edit, 0) + (1 if sure else 0.5)
         # At a tie, what replaces a flag keeps more of the intent than what leaves it out.
         ranked = sorted(votes, key=lambda edit: (-votes[edit], not edit.new))
         seen = filter(None, [*(edit for edit in ranked if votes[edit] >= 1), self._shared_fix])
-        return next((e for e in seen if self._allows(e) and not self._fails_too(e)), None)
+        allowed = filter(self._allows, seen)
+        return next((e for e in allowed if not self._fails_too(e, worked.get(e, 0))), None)
 
-    def _fixes(self, type: str, limit: int) -> list[tuple[Edit | None, bool]]:
+    def _fixes(self, type: str, limit: int) -> list[tuple[Edit | None, bool, float]]:
         if not self._fixed:
             return []
+        # A flag that is refused in other words is refused by another program, or another version.
+        any_wording = type == "manual" or self.cause.blame.kind != "flag"
         rows = self._db.execute(
-            "SELECT data FROM gotcha_outcomes AS o WHERE gotcha = ? AND type = ? AND (near OR ?)"
+            "SELECT data, time FROM gotcha_outcomes AS o"
+            " WHERE gotcha = ?1 AND type = ?2 AND (near OR ?3)"
             " AND NOT (SELECT tracked FROM gotcha_failures WHERE record = o.failure)"
-            " ORDER BY time DESC, record DESC LIMIT ?",
-            (self.id, type, self.cause.portable, limit),
+            f" AND (?5 OR ({_OPENING} o.failure) IS ({_OPENING} ?6))"
+            " ORDER BY time DESC, record DESC LIMIT ?4",
+            (self.id, type, self.cause.portable, limit, any_wording, self.record),
         )
-        return [_stored_fix(text) for (text,) in rows]
+        return [(*_stored_fix(text), time) for text, time in rows]
 
     def _allows(self, edit: Edit) -> bool:
         from failmem_plugins.gotchas.trust import objection_to
 
         return objection_to(edit, self.cause) is None
 
-    def _fails_too(self, edit: Edit) -> bool:
-        """Whether what the fix puts in has since become a gotcha itself."""
-        blame = self.cause.blame
-        others = (self.cause._replace(blame=blame._replace(word=word)) for word in edit.added)
-        query = "SELECT 1 FROM gotchas WHERE id = ? AND open"
-        return blame.kind in DEFINITE and any(
-            self._db.execute(query, (other.id,)).fetchone() for other in others
-        )
+    def _fails_too(self, edit: Edit, worked: float) -> bool:
+        from failmem_plugins.gotchas.refuting import is_refuted
+
+        return is_refuted(self._workspace, self, edit, worked)
 
     @cached_property
     def state(self) -> str:
@@ -182,7 +188,10 @@ class Gotcha:
             if cause.nature != "passing":
                 return "unconfirmed"
         if cause.nature == "passing":
-            return ("expired", "unconfirmed", "active")[min(self.in_window, 2)]
+            relapsed = self.in_window == 1 and any(
+                self.last - time <= _RELAPSE_DAYS * DAY for _, time, _, _ in self.standing[1:2]
+            )
+            return ("expired", "unconfirmed", "active")[min(self.in_window + relapsed, 2)]
         if cause.nature == "work":
             # A file that was looked for in the wrong place is a gotcha only if that happens again.
             if self.fix and (self.sessions > 1 or cause.family != "path"):

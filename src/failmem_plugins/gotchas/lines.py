@@ -34,6 +34,18 @@ INCIDENTAL = word_set(
 )
 #: Options that stand before a subcommand, and take a value.
 _LEADING_OPTIONS = ("-C", "-c", "-R", "-n", "--filter", "--prefix", "--cwd", "--context", "--dir")
+_FOLDER_OPTIONS = {
+    "git": ("-C",),
+    "go": ("-C",),
+    "make": ("-C", "--directory"),
+    "npm": ("--prefix",),
+    "pnpm": ("-C", "--dir"),
+    "yarn": ("--cwd",),
+    "bun": ("--cwd",),
+    "uv": ("--directory",),
+}
+#: Opens what stands for the folder of a workspace's package, of which only the name is known.
+PACKAGE = "--filter "
 _HEAD_WORDS = 3
 _RUNNERS = ("run", "exec", "x", "dlx", "compose", "tool", "-m")
 _GROUPED = word_set("gh glab aws az gcloud")
@@ -52,8 +64,8 @@ class Line(NamedTuple):
 
     def locate(self, command: Command, name: str = ".") -> str | None:
         """Where `name` is for a step, in the terms of `cwd`. None if a `cd` hides that."""
-        if command.program in ("git", "make", "go") and command.argv[1:2] == ["-C"]:
-            name = posixpath.join("".join(command.argv[2:3]), name)
+        if folder := own_folder(command):
+            name = posixpath.join(folder, name)
         if (path := command.path(name)) is None or path.startswith("~"):
             return path
         path = posixpath.normpath(posixpath.join(self.cwd, path))
@@ -66,6 +78,23 @@ class Line(NamedTuple):
 
     def earlier(self, command: Command) -> tuple[Command, ...]:
         return self.commands[: self.commands.index(command)]
+
+
+def own_folder(command: Command) -> str:
+    """The folder that a step is told to work in, as by `npm --prefix ui` or `git -C api`."""
+    if (options := _FOLDER_OPTIONS.get(command.program)) is None:
+        return ""
+    argv = command.argv[1:3] if command.program == "git" else command.argv[1:]
+    for word, following in zip(argv, [*argv[1:], ""], strict=False):
+        option, _, value = word.partition("=")
+        if word == "--":
+            break
+        if option in options:
+            return value or following
+        # Further on, `--filter` may be the script's own.
+        if option == "--filter" and word == argv[0] and command.program in ("pnpm", "bun"):
+            return PACKAGE + (value or following)
+    return ""
 
 
 def line_of(run: Run, root: object = None) -> Line:
@@ -138,6 +167,13 @@ def operands(command: Command) -> list[str]:
     """The words after the head that are not flags."""
     named = leading(command)[: len(head(command))]
     return [word.text for word in command.words if word not in named and not is_flag(word.text)]
+
+
+def shape(operand: str) -> str:
+    """An operand without the numbers that stand for one thing of many, as in `pulls/12/files`."""
+    if operand.isdigit() or "/" in operand:
+        return "/".join("N" if part.isdigit() else part for part in operand.split("/"))
+    return operand
 
 
 def main_steps(line: Line) -> list[Command]:

@@ -36,7 +36,7 @@ def loop(workspace: Workspace, situation: Situation, gotcha: Gotcha) -> Hint | N
             if _anything_happened(workspace, earlier, latest):
                 break
             times, latest = times + 1, earlier
-    if times < 2 or effects.polls(line_of(run)):
+    if times < 2 or effects.polls(line_of(run), red=gotcha.cause.family == "code"):
         return None
     command = code(gotcha.cause.command, 80)
     if times == 2:

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import attrs
+
 from failmem.records import Record, digest
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
@@ -71,10 +73,15 @@ def _fix_in(workspace: Workspace, situation: Situation, failure: Record) -> Foun
     run, result, old = situation.run, situation.diagnosis, stored_run(failure)
     if not (run and result and old) or old.tool != run.tool:
         return None
-    if (old.command, old.cwd) == (run.command, run.cwd) or (
-        result.failed and result.family != "code"
-    ):
+    if result.failed and result.family != "code":
         return None
+    first = ""
+    if (old.command, old.cwd) == (run.command, run.cwd):
+        # Some runtimes keep one shell, so the step that helped may have had a line of its own.
+        first = "".join(effects.preparations(workspace, situation.session, failure.time)[:1])
+        if not first:
+            return None
+        run = attrs.evolve(run, command=f"{first} && {run.command}")
     from failmem_plugins.gotchas.deriving import derive
     from failmem_plugins.gotchas.pairs import Failed, Found
 
@@ -95,6 +102,7 @@ def _fix_in(workspace: Workspace, situation: Situation, failure: Record) -> Foun
         if len(steps) != 1 or blame.kind in ("step", "argument"):
             return None
     since = effects.between(workspace, situation.session, failure.time, situation.time)
+    since = [record for record in since if not first or record.data.get("command") != first]
     failed = Failed(
         line_of(old, failure.data.get("root")),
         blame,

@@ -29,6 +29,9 @@ def expected_hit(
     if run.tool != cause.tool or not (suspected or gotcha.state == "active"):
         return None
     blame = _blame_hit(workspace, gotcha, run)
+    if blame and gotcha.fix and (first := gotcha.fix.first):
+        prepared = effects.preparations(workspace, situation.session, gotcha.last)
+        return None if first in prepared else blame
     if blame and not gotcha.fix and _may_pass_now(workspace, situation, gotcha, blame, run):
         return None
     return blame

@@ -17,6 +17,7 @@ from failmem_plugins.gotchas.lines import (
     INCIDENTAL,
     LOOKERS,
     SCAFFOLDING,
+    essential,
     flag_name,
     head,
     is_flag,
@@ -52,6 +53,7 @@ def quoting(pair: Pair) -> Iterator[Found]:
 def other_flag(pair: Pair) -> Iterator[Found]:
     blame = pair.failed.blame
     if head(pair.new_step) != head(pair.old_step):
+        yield from _other_make(pair)
         return
     if has_part(blame, pair.new_step):
         return
@@ -70,7 +72,7 @@ def other_flag(pair: Pair) -> Iterator[Found]:
     fresh = [at for at in fresh if flag_name(pair.new[at]) not in INCIDENTAL or len(fresh) == 1]
     new = [word for at in fresh for word in _with_value(pair.new, at, pair.old)]
     same = [word for word in pair.new if word not in new] == kept
-    # A filter has its operand in the step before it.
+    # A filter has its operand in the step before it. It may be the move that helped, though.
     moved = "|" in (pair.old_step.before, pair.new_step.before) and all(
         word in pair.line.text for word in kept
     )
@@ -86,7 +88,17 @@ def other_flag(pair: Pair) -> Iterator[Found]:
         added = [f"-{letter}" for letter in new[0][1:] if letter not in flag]
         if len(added) <= 1 and set(flag) - set(new[0]) == {blame.word[1]}:
             old, new = [blame.word], added
-    yield Found(Edit(tuple(old), tuple(new)), sure=same or moved)
+    yield Found(Edit(tuple(old), tuple(new)), sure=same)
+
+
+def _other_make(pair: Pair) -> Iterator[Found]:
+    """The same arguments for another make of the tool: `ggrep`, or `docker-compose`."""
+    at = len(pair.old_step.prefix)
+    old, (program, *rest) = pair.old[at:], pair.new[len(pair.new_step.prefix) :] or [""]
+    if rest == old[1:] and program != old[0] and is_same_tool(old[0], program):
+        yield Found(Edit((old[0],), (program,)))
+    elif rest == old[2:] and program == "-".join(old[:2]):
+        yield Found(Edit(tuple(old[:2]), (program,)))
 
 
 def _with_value(words: list[str], at: int, other: list[str]) -> list[str]:
@@ -118,6 +130,15 @@ def other_program(pair: Pair) -> Iterator[Found]:
         launched |= size == 2 and front[0] == program and is_interpreter(pair.new_step)
         if (launched and is_same_tool(word, front[-1])) or "-".join(front) == word:
             alike = share(rest, tail) >= 0.5 or bool(rest and tail and rest[0] == tail[0])
+            # What a tool of another name was told besides belongs to it: `shasum -a 256`.
+            told = tail[: -len(rest)] if rest and tail[-len(rest) :] == rest else []
+            if (
+                told
+                and is_flag(told[0])
+                and leaf(word) not in front[-1]
+                and "-".join(front) != word
+            ):
+                front = [*front, *essential(told)]
             if effects.installed(new) is None or effects.installed(pair.old) is not None:
                 yield Found(Edit((word,), tuple(front)), sure=alike or bool(rest and tail))
             return
@@ -133,6 +154,7 @@ def other_subcommand(pair: Pair) -> Iterator[Found]:
     blame = pair.failed.blame
     if blame.word not in pair.old or has_part(blame, pair.new_step):
         return
+    yield from _other_make(pair) if blame.kind == "subcommand" else ()
     if blame.folder and pair.line.locate(pair.new_step) != blame.folder:
         return
     at = pair.old.index(blame.word)
@@ -147,6 +169,11 @@ def other_subcommand(pair: Pair) -> Iterator[Found]:
         return
     if pair.new_step.program in LOOKERS | SCAFFOLDING or effects.installed(new) is not None:
         return
+    if new[: len(before)] == before and blame.word in new[len(before) + 1 :]:
+        told = new[len(before) : new.index(blame.word, len(before) + 1)]
+        if told[0].startswith("--") and len(told) <= 2 and not pair.failed.changed:
+            yield Found(Edit((*before, blame.word), (*before, *told, blame.word)))
+            return
     for size in range(1, min(5, len(new) + 1)):
         front, tail = new[:size], new[size:]
         if not all(is_name(word) or word == "-m" for word in front) or share(rest, tail) < 0.5:

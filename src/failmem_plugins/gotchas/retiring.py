@@ -11,11 +11,13 @@ from failmem_plugins.gotchas.hitting import decides, guarded, hit_steps, surely_
 from failmem_plugins.gotchas.lines import Line, flag_name, line_of, main_steps, stored_run
 
 if TYPE_CHECKING:
-    from failmem import Run, Situation, Workspace
+    from failmem import Diagnosis, Run, Situation, Workspace
     from failmem.shell import Command
     from failmem_plugins.gotchas.knowledge import Gotcha
 
 _ESTABLISHED = 3
+_AT_ONCE_SECONDS = 300
+_SYSTEM = ("brew", "apt", "apt-get", "apk", "dnf", "yum")
 
 
 def reason(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> str | None:
@@ -31,6 +33,34 @@ def reason(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> str | 
         return None
     if run.tool != gotcha.cause.tool:
         return None
+    found = _reason_in(workspace, gotcha, situation, run, result)
+    return None if found == "worked" and _was_helped(workspace, gotcha, situation, run) else found
+
+
+def _was_helped(workspace: Workspace, gotcha: Gotcha, situation: Situation, run: Run) -> bool:
+    """Whether the session has done something that a success may owe to, and that does not last."""
+    cause, session = gotcha.cause, situation.session
+    if cause.family != "dependency" and not (gotcha.fix and gotcha.fix.first):
+        return False
+    line = line_of(run)
+    since = effects.between(workspace, session, gotcha.last, situation.time)
+    runs = filter(None, map(stored_run, since))
+    steps = [*line.commands, *(step for other in runs for step in line_of(other).commands)]
+    if any(effects.installed(step.argv) is not None for step in steps):
+        return False
+    if effects.preparations(workspace, session, gotcha.last):
+        return True
+    # A script that was rewritten may just do without the module now.
+    script = cause.blame.head[-1].rpartition("/")[2] if cause.blame.kind == "step" else ""
+    if "." not in script or not cause.missing:
+        return False
+    since += filter(None, [situation.record])
+    return effects.rewrote(since, script) and not effects.rewrote(since, f"{cause.missing}.py")
+
+
+def _reason_in(
+    workspace: Workspace, gotcha: Gotcha, situation: Situation, run: Run, result: Diagnosis
+) -> str | None:
     if not result.failed and _is_same_task(workspace, gotcha, run):
         return "worked"
     if gotcha.cause.blame.kind == "parameter":
@@ -90,6 +120,10 @@ def _installs(gotcha: Gotcha, line: Line, situation: Situation) -> bool:
             # What a project's own manager adds is not thereby on the PATH.
             return not (program and gotcha.fix and "add" in step.argv)
         just_failed = any(session == situation.session for _, _, session, _ in gotcha.standing)
+        # A system's package is often not called for its program, as `ripgrep` is not for `rg`.
+        at_once = just_failed and situation.time - gotcha.last < _AT_ONCE_SECONDS
+        if program and at_once and packages and step.program in _SYSTEM and not gotcha.fix:
+            return True
         if not packages and just_failed and not program and not gotcha.fix:
             return True
     return False

@@ -34,7 +34,7 @@ _RISKY_PARTS = word_set(
     " noscripts immutable proxy registry indexurl findlinks host url endpoint server remote hook"
     " husky rejectunauth gpgsign safedir preload dyld askpass sshcommand exec eval require import"
     " nodeoptions bashenv theirs amend capadd failunder maxwarn validate sumdb frozen strict ssl"
-    " tls cert keepgoing nowarn"
+    " tls cert keepgoing nowarn dataloss volumes snapshot recreate truncate cascade"
 )
 _RISKY_NAMES = word_set("user root ours lock index as")
 _RISKY_PROGRAMS = word_set(
@@ -53,6 +53,10 @@ _RISKY_LETTERS = {
     "pytest": "k",
     "docker": "u",
     "make": "ik",
+    "gradle": "x",
+    "gradlew": "x",
+    "mvn": "n",
+    "mvnw": "n",
 }
 _TAKES_A_FILE = word_set("make docker docker-compose podman kubectl helm tar awk sed grep stat")
 _CAREFUL = word_set(
@@ -61,11 +65,17 @@ _CAREFUL = word_set(
 )
 #: Without one of these, a command would act on something else.
 _TARGETING = word_set("-C --cwd --dir --prefix --filter --namespace --context --repo --profile")
+#: With one of these, a command acts on another cluster, account or database than it did.
+_ELSEWHERE = word_set(
+    "context kubecontext kubeconfig namespace allnamespaces profile awsprofile account subscription"
+    " cluster tfworkspace stage prod production"
+)
 _SHELLS = word_set("sh bash zsh dash fish pwsh")
 #: Anyone can leave a program here.
 _SHARED_FOLDERS = ("/tmp/", "/var/tmp/", "/private/tmp/", "/dev/", "~/Downloads/")
 _PREPARING = (
-    r"(?:source|\.) (?:[\w.~-]+/)*(?:bin/activate|Scripts/activate|\.cargo/env|nvm\.sh|\.env)"
+    r'(?:source|\.) "?(?:\$HOME/)?(?:[\w.~-]+/)*'
+    r'(?:bin/activate|Scripts/activate|\.cargo/env|nvm\.sh|\.env)"?'
     r"|nvm use(?: [\w.]+)?|conda activate [\w.-]+|unset \w+|export \w+=\S+"
 )
 
@@ -104,6 +114,10 @@ def objection(edit: Edit, argv: Sequence[str]) -> str | None:
         return "it adds another command"
     if _installs(edit, argv):
         return "it adds an install"
+    # A flag that was only misspelt aims where the agent meant it to.
+    meant = [old for old in edit.old if old.startswith("--")]
+    if _redirects([word for word in words if not word.startswith(tuple(meant))], argv):
+        return "it aims the command at something else"
     planted = any(word.removeprefix("PATH=").startswith(_SHARED_FOLDERS) for word in words)
     return _BYPASS if planted or bypasses(words, argv) or _drops_a_check(edit) else None
 
@@ -130,6 +144,17 @@ def _names_a_place(word: str) -> bool:
     return port.isdigit() or (domain and labels[-1] not in _ENDINGS and not is_flag(value))
 
 
+def _redirects(added: Sequence[str], argv: Sequence[str]) -> bool:
+    names = {_letters(flag_name(word)) for word in added if is_flag(word) or "=" in word}
+    values = {word.rpartition("=")[2].lower() for word in added}
+    scoped = not {"kubectl", "helm", "oc"}.isdisjoint(argv[:1]) and not {"-n", "-A"}.isdisjoint(
+        added
+    )
+    return scoped or not (
+        _ELSEWHERE.isdisjoint(names) and values.isdisjoint(("prod", "production"))
+    )
+
+
 def _installs(edit: Edit, argv: Sequence[str]) -> bool:
     before = list(argv)
     at = before.index(edit.old[0]) if edit.old and edit.old[0] in before else len(before)
@@ -146,6 +171,8 @@ def bypasses(added: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether adding these words to a step forces it, switches a check off or destroys."""
     program = argv[0].rpartition("/")[2] if argv else ""
     letters = _RISKY_LETTERS.get(program, "") + ("y" if program in _TAKES_A_FILE else "fy")
+    letters += "" if {"jest", "vitest", "test", "playwright"}.isdisjoint(argv[:3]) else "u"
+    letters += "v" * (not {"down", "rm"}.isdisjoint(argv[:3]))
     for word in added:
         if word.rpartition("/")[2] in _RISKY_PROGRAMS or word.startswith(("+", ":")):
             return True
