@@ -132,7 +132,8 @@ class Ledger:
             finally:
                 self._held = None
                 for path, records in held.items():
-                    self.file(path).append(records)
+                    # A store may keep its last append for a reader, which only a log soon has.
+                    (self.file if path in self.log_paths else self._file)(path).append(records)
 
     def catch_up(
         self, session: str | None = None, *, sweep: float = 0, sources: bool = True

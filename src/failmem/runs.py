@@ -87,7 +87,9 @@ def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, 
     if not diagnosis.failed:
         if run.exit_code:  # an answer, such as "nothing to commit", which a lesson may be about
             kept = attrs.evolve(kept, output=clean(output, EXCERPT_LIMIT))
-        return kept, attrs.evolve(diagnosis, key_line=clean(diagnosis.key_line, _KEY_LINE_LIMIT))
+        if diagnosis.key_line:
+            diagnosis = attrs.evolve(diagnosis, key_line=clean(diagnosis.key_line, _KEY_LINE_LIMIT))
+        return kept, diagnosis
     plain = printable(output)
     if (redacted := redact(plain)) != plain:
         # A classifier may cut a line through a secret, so it reads the redacted text again.

@@ -109,7 +109,7 @@ class Script(NamedTuple):
     sound: bool = True
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def parse(line: str) -> Script:
     """Never raises: of a line that is not sound, it gives the commands that it can make out."""
     if len(line) <= MAX_LENGTH and _SYNTAX.isdisjoint(line):

@@ -82,9 +82,9 @@ def _edits(pair: Pair) -> Iterator[Found]:
         yield from other_subcommand(pair)
     elif kind in ("path", "argument"):
         yield from other_operand(pair)
-    if kind not in ("glob", "flag") and not (pair.failed.changed and kind not in _PLACED):
+    if kind not in ("glob", "flag") and not (pair.failed.changed() and kind not in _PLACED):
         yield from _other_surroundings(pair)
-    if kind == "module" and "-m" in pair.old and not pair.failed.changed:
+    if kind == "module" and "-m" in pair.old and not pair.failed.changed():
         yield from other_subcommand(pair)
 
 
@@ -116,7 +116,7 @@ def _other_surroundings(pair: Pair) -> Iterator[Found]:
             yield Found(Edit(folder=folder), sure=not failed.doubtful)
     elif same and (first := _preparation(pair)):
         yield Found(Edit(first=first), sure=not failed.doubtful)
-    elif failed.blame.kind not in ("program", "subcommand") and not failed.changed:
+    elif failed.blame.kind not in ("program", "subcommand") and not failed.changed():
         yield from _other_front(pair, old, new)
         yield from _more_flags(pair, old, new)
 

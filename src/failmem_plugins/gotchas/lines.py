@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from failmem.shell import Command, Word, parse
@@ -123,6 +124,7 @@ def essential(words: Iterable[str]) -> list[str]:
     return [word for word in words if flag_name(word) not in INCIDENTAL]
 
 
+@lru_cache(maxsize=1024)
 def is_name(text: str) -> bool:
     """Whether a word could be a subcommand, script or target, as against a path or a value."""
     plain = all(sign.islower() or sign.isdigit() or sign in "_:-" for sign in text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def tokens(text: str) -> list[str]:
     return re.findall(r"\w+|[?[*]", text)
 
 
+@lru_cache(maxsize=8)  # asked again for each gotcha that a run brings up
 def task_key(name: str) -> str:
     """The key of a task, which is named by its whole command or its description."""
     return "=" + " ".join(name.lower().split())[:_NAME_LIMIT]

@@ -5,6 +5,7 @@ They go to the log, so that nothing learned depends on a journal.
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -24,7 +25,7 @@ def observe(
     workspace: Workspace, situation: Situation, touched: list[str], unfixed: list[str]
 ) -> None:
     assert situation.record
-    hit = _gotcha_of(workspace, situation.record.id)
+    hit = _gotcha_of(workspace, situation.record.id) if situation.record.type == "failure" else None
     fixed = {hit}
     for failure in filter(None, map(workspace.get, unfixed)):
         id = _gotcha_of(workspace, failure.id)
@@ -101,14 +102,20 @@ def _fix_in(workspace: Workspace, situation: Situation, failure: Record) -> Foun
         steps = main_steps(line)
         if len(steps) != 1 or blame.kind in ("step", "argument"):
             return None
-    since = effects.between(workspace, situation.session, failure.time, situation.time)
-    since = [record for record in since if not first or record.data.get("command") != first]
+
+    @cache
+    def changed() -> bool:
+        since = effects.between(workspace, situation.session, failure.time, situation.time)
+        return any(
+            effects.changes([r for r in since if not first or r.data.get("command") != first])
+        )
+
     failed = Failed(
         line_of(old, failure.data.get("root")),
         blame,
         old.output,
         doubtful=workspace.diagnosis(failure).nature != "lasting" and blame.kind not in DEFINITE,
-        changed=any(effects.changes(since)),
+        changed=changed,
     )
     return derive(failed, line, steps)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -37,8 +37,8 @@ class Failed(NamedTuple):
     output: str
     #: The cause may have passed by itself, or is not known.
     doubtful: bool = False
-    #: Something else was changed meanwhile, which may be what helped.
-    changed: bool = False
+    #: Whether something else was changed meanwhile, which may be what helped. It reads records.
+    changed: Callable[[], bool] = lambda: False
 
 
 class Pair(NamedTuple):

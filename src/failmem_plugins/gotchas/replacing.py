@@ -145,7 +145,7 @@ def other_program(pair: Pair) -> Iterator[Found]:
     if rest and new[-len(rest) :] == rest and 0 < len(front := new[: -len(rest)]) <= 2:
         # Another program on the same files may be doing something else altogether.
         telling = is_name(rest[0]) or (word in LOOKERS and program in LOOKERS)
-        if not pair.failed.changed and not effects.asks_about_itself(pair.old_step):
+        if not pair.failed.changed() and not effects.asks_about_itself(pair.old_step):
             edit = Edit((word,), tuple(front), only_with=tuple(filter(is_flag, rest)))
             yield Found(edit, sure=telling and program not in _FILE_TOOLS)
 
@@ -171,7 +171,7 @@ def other_subcommand(pair: Pair) -> Iterator[Found]:
         return
     if new[: len(before)] == before and blame.word in new[len(before) + 1 :]:
         told = new[len(before) : new.index(blame.word, len(before) + 1)]
-        if told[0].startswith("--") and len(told) <= 2 and not pair.failed.changed:
+        if told[0].startswith("--") and len(told) <= 2 and not pair.failed.changed():
             yield Found(Edit((*before, blame.word), (*before, *told, blame.word)))
             return
     for size in range(1, min(5, len(new) + 1)):
@@ -187,7 +187,7 @@ def other_subcommand(pair: Pair) -> Iterator[Found]:
             rf"(?is)(?:did you mean|similar).*{re.escape(new[len(before)])}", pair.failed.output
         )
         edit = Edit((*before, blame.word), tuple(new[: len(before) + 1]))
-        if not pair.failed.changed:
+        if not pair.failed.changed():
             yield Found(edit, sure=bool(offered or operands(pair.old_step)[1:]))
 
 
