@@ -187,6 +187,11 @@ def test_a_transcript_without_its_project_says_what_to_add(failmem, project, lin
     assert remedy in output and "No transcript could be read" in output
 
 
+def test_transcripts_with_nothing_to_learn_say_so(claude, failmem):
+    claude("talk").say("Hello.")
+    assert failmem("learn").strip() == "Read 1 transcript, and found no command."
+
+
 def test_denied_unfinished_and_unknown_records_are_skipped(transcript, failmem, home):
     log = transcript().refused("rm -rf build").write({"type": "novel", "payload": 7}, [], 3)
     log.run(*PYTHON_FIXED)

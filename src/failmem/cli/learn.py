@@ -73,6 +73,10 @@ def learn(arguments: Namespace, here: Workspace) -> int:
         if not tally.transcripts:
             paragraph("No transcript could be read.")
             return 0
+        if not tally.projects:
+            read = plural(tally.transcripts.total(), "transcript")
+            paragraph(f"Read {read}, and found no command{' that recent' * bool(arguments.since)}.")
+            return 0
         _print_tally(tally, arguments.dry_run)
         _print_gotchas(list(_gotchas(workspace, tally)), len(tally.projects) > 1)
     say()
