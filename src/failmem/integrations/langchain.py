@@ -6,7 +6,7 @@ import asyncio
 import re
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import PrivateStateAttr
@@ -16,10 +16,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from failmem.integrations.recording import Outcome, Predicate, Recorder, joined
-
-if TYPE_CHECKING:
-    from failmem.memory import Memory
+from failmem.integrations.recording import Integration, Outcome, joined
 
 ToolResult = ToolMessage | Command[Any]
 
@@ -32,27 +29,11 @@ class MemoryState(AgentState[Any]):
     failmem_briefing: NotRequired[Annotated[str, PrivateStateAttr]]
 
 
-class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
-    """Briefs the model, learns from tool calls, and adds advice to their results.
-
-    `shells` maps a shell tool's name to the argument that holds its command line. `failed` says
-    whether the content that a tool returned is an error.
-    """
+class MemoryMiddleware(Integration, AgentMiddleware[MemoryState, Any]):
+    """Briefs the model, learns from tool calls, and adds advice to their results."""
 
     state_schema = MemoryState
-
-    def __init__(
-        self,
-        memory: Memory,
-        *,
-        category: str | None = None,
-        shells: Mapping[str, str] | None = None,
-        failed: Predicate | None = None,
-    ) -> None:
-        self._recorder = Recorder(
-            memory=memory, runtime="langchain", category=category, shells=shells, failed=failed
-        )
-        self._unthreaded = uuid.uuid4().hex
+    _runtime = "langchain"
 
     def before_agent(self, state: MemoryState, runtime: object) -> dict[str, Any]:
         thread = _thread() or uuid.uuid4().hex
@@ -125,7 +106,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
 
     def _session(self, state: object) -> str:
         begun = state.get("failmem_session") if isinstance(state, Mapping) else None
-        return begun or _thread() or self._unthreaded
+        return begun or _thread() or self._recorder.spare_thread
 
 
 def _thread() -> str | None:

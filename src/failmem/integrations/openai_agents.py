@@ -9,7 +9,7 @@ import json
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agents import Agent, FunctionTool, RunConfig, RunHooks, Runner, RunResult, RunResultStreaming
 from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
@@ -23,30 +23,13 @@ from failmem.integrations.openai_tools import (
     show_errors,
     show_mcp_errors,
 )
-from failmem.integrations.recording import Outcome, Predicate, Recorder, harmless, joined
-
-if TYPE_CHECKING:
-    from failmem.memory import Memory
+from failmem.integrations.recording import Integration, Outcome, Recorder, harmless, joined
 
 
-class MemoryRunner:
-    """Runs agents as `Runner` does, with the same arguments, and with a memory.
+class MemoryRunner(Integration):
+    """Runs agents as `Runner` does, with the same arguments, and with a memory."""
 
-    `shells` maps a shell tool's name to the argument that holds its command line. `failed` says
-    whether what a tool returned is an error.
-    """
-
-    def __init__(
-        self,
-        memory: Memory,
-        *,
-        category: str | None = None,
-        shells: Mapping[str, str] | None = None,
-        failed: Predicate | None = None,
-    ) -> None:
-        self._recorder = Recorder(
-            memory=memory, runtime="openai-agents", category=category, shells=shells, failed=failed
-        )
+    _runtime = "openai-agents"
 
     async def run(self, starting_agent: Agent[Any], input: Any, **options: Any) -> RunResult:
         run = _Run(self._recorder, options)

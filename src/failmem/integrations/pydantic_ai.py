@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import copy
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable
+from typing import Any, Self
 
 from pydantic import ValidationError
 from pydantic_ai import RunContext, ToolReturn, exceptions
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ToolCallPart
 
-from failmem.integrations.recording import Outcome, Predicate, Recorder
-
-if TYPE_CHECKING:
-    from failmem.memory import Memory
+from failmem.integrations.recording import Integration, Outcome
 
 _NOT_FAILURES = (exceptions.ApprovalRequired, exceptions.CallDeferred, exceptions.SkipToolExecution)
 _WRAPPERS = (
@@ -25,25 +22,11 @@ _WRAPPERS = (
 )
 
 
-class MemoryCapability(AbstractCapability[Any]):
-    """Briefs the model, learns from tool calls, and sends advice along with their results.
+class MemoryCapability(Integration, AbstractCapability[Any]):
+    """Briefs the model, learns from tool calls, and sends advice along with their results."""
 
-    `shells` maps a shell tool's name to the argument that holds its command line. `failed` says
-    whether what a tool returned is an error.
-    """
-
-    def __init__(
-        self,
-        memory: Memory,
-        *,
-        category: str | None = None,
-        shells: Mapping[str, str] | None = None,
-        failed: Predicate | None = None,
-    ) -> None:
-        self._recorder = Recorder(
-            memory=memory, runtime="pydantic-ai", category=category, shells=shells, failed=failed
-        )
-        self._briefing = ""
+    _runtime = "pydantic-ai"
+    _briefing = ""
 
     @classmethod
     def get_serialization_name(cls) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import shlex
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from subprocess import TimeoutExpired
@@ -112,6 +113,8 @@ class Recorder:
     category: str | None
     shells: Mapping[str, str] | None
     failed: Predicate | None
+    #: The session of calls that belong to no thread or run.
+    spare_thread: str = attrs.field(factory=lambda: uuid.uuid4().hex)
 
     def begin(self, thread: str, prompt: str, agent: str | None = None) -> str:
         with harmless("brief the model"):
@@ -133,6 +136,28 @@ class Recorder:
     def _session(self, thread: str, agent: str | None) -> Session:
         return self.memory.session(
             thread, category=self.category, runtime=self.runtime, agent=agent
+        )
+
+
+class Integration:
+    """The options that every framework's integration takes."""
+
+    _runtime: str
+
+    def __init__(
+        self,
+        memory: Memory,
+        *,
+        category: str | None = None,
+        shells: Mapping[str, str] | None = None,
+        failed: Predicate | None = None,
+    ) -> None:
+        """`shells` maps a shell tool's name to the argument that holds its command line.
+
+        `failed` says whether what a tool returned is an error.
+        """
+        self._recorder = Recorder(
+            memory=memory, runtime=self._runtime, category=category, shells=shells, failed=failed
         )
 
 
