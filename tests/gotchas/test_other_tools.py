@@ -75,6 +75,7 @@ def missing(program):
         ),
         ("ls | cat -A", BSD_CAT, "ls | cat -v", "cat -A f", "cat -v f"),
         ("mvn test", missing("mvn"), "./mvnw test", "mvn verify", "./mvnw verify"),
+        ("npm run lint", NO_LINT, "npm run lint:fix", "npm run lint", None),
         ("mvn test", missing("mvn"), "./mvnw test", "cd api && mvn test", None),
     ],
 )
@@ -191,7 +192,9 @@ def test_an_endpoint_is_the_same_whatever_its_numbers(agent):
     for number in (111, 222):
         agent().fails(f"gh api repos/o/r/comments/{number}/replies", "gh: Not Found (HTTP 404)")
     assert "`gh api repos/o/r/comments/N/replies`" in agent().briefing.text
-    assert agent().asks("gh api repos/o/r/comments/333/replies").hints
+    session = agent()
+    session.edits("a.py")
+    assert session.asks("gh api repos/o/r/comments/333/replies").hints
     assert not agent().asks("gh api repos/o/r/comments/333").hints
 
 
@@ -214,6 +217,43 @@ def test_a_passing_cause_that_is_still_there_days_later(agent, clock, gap, brief
     assert bool(agent().briefing.hints) == briefed
     clock.advance(25 * HOUR)
     assert not agent().briefing.hints
+
+
+def test_a_passing_cause_that_returns_keeps_its_count_and_may_be_retried(agent):
+    session = agent()
+    session.fails("git push", OFFLINE)
+    session.runs("git push")
+    session.fails("git push", OFFLINE)
+    assert "[2x]" in agent().briefing.text
+    assert not session.asks("git push").hints
+
+
+def test_a_remote_that_is_down_is_down_for_every_step(agent):
+    for _ in range(2):
+        agent().fails("git pull", OFFLINE)
+    assert agent().asks("git push").hints
+    assert not agent().asks("git commit -m a").hints
+    agent().runs("git fetch")
+    assert not agent().briefing.hints
+
+
+def test_a_warning_without_a_fix_is_not_repeated_to_a_session_that_saw_no_error(agent):
+    agent().fails("cat -A f", BSD_CAT)
+    session, hidden = agent(), "cat -A g 2>/dev/null | head"
+    assert session.asks(hidden).hints
+    session.runs(hidden)
+    assert not session.asks(hidden).hints
+    assert agent().asks(hidden).hints
+
+
+def test_a_session_that_wrote_its_own_script_is_not_warned_of_the_old_one(agent, project):
+    writer = agent()
+    writer.edits(project / "probe.py")
+    for _ in range(2):
+        agent().fails("python3 probe.py", NO_NUMPY)
+    assert not writer.asks("python3 probe.py").hints
+    writer.runs("python3 probe.py")
+    assert agent().asks("python3 probe.py").hints
 
 
 def test_a_red_test_is_no_poll_whatever_it_is_called(agent):

@@ -42,6 +42,7 @@ _REFUSALS = (
     *("not authorized", "blocked", "refusing to", "review required", "review is required"),
     *("not mergeable", "dubious ownership", "not trusted", "error: 403", "http 403", "e403"),
 )
+_TO_REMOTE = (("git", "push"), ("git", "pull"), ("git", "fetch"))
 _EVERYWHERE = word_set("ls cat head tail wc grep sed sort cut tr mkdir rm cp mv dirname basename")
 #: What the state of a repository or database says of a name does not pass by itself.
 _STANDING = ("ignored", "no such column", "no such table", "unknown column", "has no column")
@@ -123,6 +124,13 @@ class Cause(NamedTuple):
         named = self.blame.kind in ("program", "subcommand", "module")
         return self.blame.word if named else missing_module(self.key_line) or ""
 
+    @property
+    def alike(self) -> list[Blame]:
+        """Other steps that it must stop too: a remote that is down for one is down for all."""
+        down = self.family == "transient" and self.blame.kind == "step"
+        steps = _TO_REMOTE if down and self.blame.head in _TO_REMOTE else ()
+        return [self.blame._replace(head=names) for names in steps]
+
     def keys(self) -> list[str]:
         """Words of which a command that it is about must have one."""
         kind, names, word, _ = self.blame
@@ -139,6 +147,7 @@ class Cause(NamedTuple):
             text = word.partition(": ")[0]
         found = lookup.tokens(text) or lookup.tokens(" ".join(names[-1:]))
         keys = [max(found, key=len)] if found else []
+        keys += [other.head[-1] for other in self.alike]
         return keys + [lookup.INSTALL] * (self.missing is not None)
 
 

@@ -24,7 +24,7 @@ OBSTACLE_SESSIONS = 3
 _HALF_LIFE_DAYS = 21
 #: So many of a gotcha's latest failures, and of its fixes, are weighed.
 _RECENT = 30
-#: A passing cause that comes back within so many days, with no success between, has not passed.
+#: A passing cause that comes back within so many days is not new.
 _RELAPSE_DAYS = 3
 _OPENING = "SELECT substr(json_extract(line, '$.data.key_line'), 1, 10) FROM records WHERE id ="
 
@@ -101,7 +101,8 @@ class Gotcha:
     @cached_property
     def blames(self) -> list[Blame]:
         """The parts with which it has been hit. One error can come from several commands."""
-        return list(dict.fromkeys([self.cause.blame, *(row[3] for row in self.standing)]))
+        seen = (row[3] for row in self.standing)
+        return list(dict.fromkeys([self.cause.blame, *seen, *self.cause.alike]))
 
     def records(self, limit: int = 5) -> tuple[str, ...]:
         query = "SELECT record FROM gotcha_failures WHERE gotcha = ? ORDER BY time, record LIMIT ?"
@@ -188,9 +189,7 @@ class Gotcha:
             if cause.nature != "passing":
                 return "unconfirmed"
         if cause.nature == "passing":
-            relapsed = self.in_window == 1 and any(
-                self.last - time <= _RELAPSE_DAYS * DAY for _, time, _, _ in self.standing[1:2]
-            )
+            relapsed = self.in_window == 1 and self._is_relapse()
             return ("expired", "unconfirmed", "active")[min(self.in_window + relapsed, 2)]
         if cause.nature == "work":
             # A file that was looked for in the wrong place is a gotcha only if that happens again.
@@ -204,6 +203,14 @@ class Gotcha:
         return (
             "active" if self.days_idle <= (UNFIXED_DAYS if cause.named else BRIEF_DAYS) else "stale"
         )
+
+    def _is_relapse(self) -> bool:
+        """Whether the latest failure had one shortly before it, and so keeps that count."""
+        row = self._db.execute(
+            "SELECT time FROM gotcha_failures WHERE gotcha = ? ORDER BY time DESC LIMIT 1, 1",
+            (self.id,),
+        ).fetchone()
+        return row is not None and self.last - row[0] <= _RELAPSE_DAYS * DAY
 
     @property
     def is_work(self) -> bool:

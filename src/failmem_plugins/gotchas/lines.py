@@ -49,7 +49,8 @@ _FOLDER_OPTIONS = {
 PACKAGE = "--filter "
 _HEAD_WORDS = 3
 _RUNNERS = ("run", "exec", "x", "dlx", "compose", "tool", "-m")
-_GROUPED = word_set("gh glab aws az gcloud")
+#: Clients of a remote service, whose subcommands come in groups.
+SERVICES = word_set("gh glab aws az gcloud")
 _WITHOUT_SUBCOMMANDS = LOOKERS | SCAFFOLDING | word_set("cp mv rm mkdir touch chmod ln tee")
 #: Programs whose subcommands come from the folder in which they run.
 PROJECT_RUNNERS = word_set("npm pnpm yarn bun npx make just task mise uv poetry")
@@ -152,7 +153,7 @@ def leading(command: Command) -> list[Word]:
 def head(command: Command) -> tuple[str, ...]:
     """What a step runs. A third word is as a rule an operand, as in `git push origin`."""
     names = [word.text for word in leading(command)]
-    grouped = len(names) > 1 and (names[1] in _RUNNERS or command.program in _GROUPED)
+    grouped = len(names) > 1 and (names[1] in _RUNNERS or command.program in SERVICES)
     return tuple(names[: _HEAD_WORDS if grouped else 2])
 
 

@@ -9,7 +9,15 @@ from failmem_plugins.gotchas.blame import ANY, DEFINITE, Blame
 from failmem_plugins.gotchas.edits import is_applied
 from failmem_plugins.gotchas.hitting import guarded, hit_steps
 from failmem_plugins.gotchas.knowledge import Gotcha
-from failmem_plugins.gotchas.lines import Line, essential, is_flag, line_of, main_steps, stored_run
+from failmem_plugins.gotchas.lines import (
+    SERVICES,
+    Line,
+    essential,
+    is_flag,
+    line_of,
+    main_steps,
+    stored_run,
+)
 
 if TYPE_CHECKING:
     from failmem import Run, Situation, Workspace
@@ -29,12 +37,25 @@ def expected_hit(
     if run.tool != cause.tool or not (suspected or gotcha.state == "active"):
         return None
     blame = _blame_hit(workspace, gotcha, run)
+    if blame and runs_another_script(workspace, gotcha, situation):
+        return None
     if blame and gotcha.fix and (first := gotcha.fix.first):
         prepared = effects.preparations(workspace, situation.session, gotcha.last)
         return None if first in prepared else blame
     if blame and not gotcha.fix and _may_pass_now(workspace, situation, gotcha, blame, run):
         return None
     return blame
+
+
+def runs_another_script(workspace: Workspace, gotcha: Gotcha, situation: Situation) -> bool:
+    """Whether a script as a whole is blamed, and this session has put another in its place."""
+    blame, session = gotcha.cause.blame, situation.session
+    script = blame.head[-1].rpartition("/")[2] if blame.kind == "step" and blame.head else ""
+    if "." not in script or session is None:
+        return False
+    ran = max((time for _, time, whose, _ in gotcha.standing if whose == session), default=0)
+    records = effects.between(workspace, session, ran, situation.time + 1)
+    return effects.rewrote(records, script)
 
 
 def _blame_hit(workspace: Workspace, gotcha: Gotcha, run: Run) -> Blame | None:
@@ -87,6 +108,12 @@ def _may_pass_now(
     proven = cause.named or gotcha.repeated or len(standing) > 1
     if not (proven or (only_here and _is_retry(workspace, gotcha, run))):
         return True
+    if cause.nature == "passing" and len(standing) < 2 and not gotcha.repeated:
+        return True  # to try once more is the right thing
+    if blame.kind in DEFINITE and _went_ahead(workspace, situation, gotcha, blame):
+        return True
+    if blame.kind == "step" and blame.head[0] in SERVICES and cause.family == "path":
+        return False  # no edit here makes an endpoint there
     if situation.session is None or cause.family in _BEYOND_REACH or gotcha.cause.is_obstacle:
         return False
     # A part that was named is put right, if at all, by the session that saw it fail once.
@@ -96,6 +123,15 @@ def _may_pass_now(
     earlier = (other for step in hit_steps(blame, line)[:1] for other in line.earlier(step))
     since = effects.between(workspace, situation.session, gotcha.last, gotcha.now + 1)
     return not all(map(effects.only_looks, earlier)) or any(effects.changes(since))
+
+
+def _went_ahead(workspace: Workspace, situation: Situation, gotcha: Gotcha, blame: Blame) -> bool:
+    """Whether this session has used the part since and seen no error, so that more would nag."""
+    records = effects.between(workspace, situation.session, gotcha.last, gotcha.now + 1)
+    runs = (stored_run(record) for record in records if record.type == "success")
+    word = blame.head[-1] if blame.head else blame.word
+    lines = (line_of(run, workspace.project.root) for run in runs if run and word in run.command)
+    return any(not guarded(blame, line, step) for line in lines for step in hit_steps(blame, line))
 
 
 def _is_retry(workspace: Workspace, gotcha: Gotcha, run: Run) -> bool:

@@ -192,6 +192,8 @@ def other_subcommand(pair: Pair) -> Iterator[Found]:
 
 
 def _is_akin(old: str, new: str) -> bool:
+    if new.removeprefix(f"{old}:") in ("fix", "write", "update", "watch", "e2e"):
+        return False  # it does something else
     shorter, longer = sorted((old, new), key=len)
     return (len(shorter) > 2 and shorter in longer) or is_slip(old, new)
 

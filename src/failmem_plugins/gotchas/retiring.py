@@ -9,6 +9,7 @@ from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.edits import is_applied
 from failmem_plugins.gotchas.hitting import decides, guarded, hit_steps, surely_worked
 from failmem_plugins.gotchas.lines import Line, flag_name, line_of, main_steps, stored_run
+from failmem_plugins.gotchas.predicting import runs_another_script
 
 if TYPE_CHECKING:
     from failmem import Diagnosis, Run, Situation, Workspace
@@ -51,11 +52,8 @@ def _was_helped(workspace: Workspace, gotcha: Gotcha, situation: Situation, run:
     if effects.preparations(workspace, session, gotcha.last):
         return True
     # A script that was rewritten may just do without the module now.
-    script = cause.blame.head[-1].rpartition("/")[2] if cause.blame.kind == "step" else ""
-    if "." not in script or not cause.missing:
-        return False
-    since += filter(None, [situation.record])
-    return effects.rewrote(since, script) and not effects.rewrote(since, f"{cause.missing}.py")
+    made = effects.rewrote(since, f"{cause.missing}.py")
+    return bool(cause.missing) and not made and runs_another_script(workspace, gotcha, situation)
 
 
 def _reason_in(
