@@ -233,6 +233,7 @@ def test_a_remote_that_is_down_is_down_for_every_step(agent):
         agent().fails("git pull", OFFLINE)
     assert agent().asks("git push").hints
     assert not agent().asks("git commit -m a").hints
+    assert not agent().asks("git push https://mirror.example.com/a.git").hints
     agent().runs("git fetch")
     assert not agent().briefing.hints
 

@@ -131,6 +131,10 @@ class Cause(NamedTuple):
         steps = _TO_REMOTE if down and self.blame.head in _TO_REMOTE else ()
         return [self.blame._replace(head=names) for names in steps]
 
+    def goes_elsewhere(self, argv: list[str]) -> bool:
+        """Whether a step names a remote of its own, and not the one that is down."""
+        return bool(self.alike) and any("://" in w and w not in self.command for w in argv)
+
     def keys(self) -> list[str]:
         """Words of which a command that it is about must have one."""
         kind, names, word, _ = self.blame

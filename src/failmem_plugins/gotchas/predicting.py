@@ -92,6 +92,8 @@ def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Command) -> bool:
         return True
     if blame.kind in DEFINITE:
         return False
+    if gotcha.cause.goes_elsewhere(step.argv):
+        return True
     from failmem_plugins.gotchas.trust import bypasses
 
     had = gotcha.cause.command.split()

@@ -139,6 +139,8 @@ def _same_conditions(
     if effects.asks_about_itself(step):
         return False
     id = next((id for id, _, _, blamed in gotcha.standing if blamed == blame), None)
+    if id is None and blame in gotcha.cause.alike:
+        return not gotcha.cause.goes_elsewhere(step.argv)
     failure = workspace.get(id) if id else None
     if failure is None or (old := stored_run(failure)) is None:
         return False
