@@ -257,3 +257,21 @@ def test_a_plain_success_compiles_no_pattern_and_parses_no_command():
 def test_an_sql_error_is_no_crash():
     line = "PDOException: SQLSTATE[42000]: Syntax error or access violation: 1064"
     assert failure(line).family != "fatal"
+
+
+@pytest.mark.parametrize(("ending", "exit_code"), [("", 1), (" 2>&1 | tail -n 5", 0)])
+@pytest.mark.parametrize(
+    ("command", "line", "rest"),
+    [
+        (
+            "git stauts",
+            "git: 'stauts' is not a git command. See 'git --help'.",
+            "\n\nThe most similar command is\n\tstatus",
+        ),
+        ("tool --fast", "tool: unknown option --fast, try 'tool --help'", ""),
+        ("tool biuld", "tool: unknown command biuld. Did you mean build?", ""),
+    ],
+)
+def test_a_cause_is_found_in_a_line_that_also_offers_help(command, line, rest, ending, exit_code):
+    found = failure(line + rest, command + ending, exit_code)
+    assert (found.failed, found.family, found.key_line) == (True, "usage", line)

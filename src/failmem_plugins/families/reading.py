@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from failmem.text import QUOTE_LIMIT, printable
-from failmem_plugins.families.phrases import Phrases
+from failmem_plugins.families.meanings import sign_in
+from failmem_plugins.families.phrases import Found, Phrases
 from failmem_plugins.families.shapes import SHAPES
 from failmem_plugins.families.table import entries, is_alarming
 
@@ -165,7 +166,7 @@ def _most_alarming(said: list[_Said]) -> list[_Said]:
 
 def _line(said: _Said) -> Line:
     text, lower = said.text, _folded(said.text)
-    if shape := _shapes().first(lower):
+    if (shape := _shapes().first(lower)) and not _states_more(shape, lower):
         return Line(text, lower, shape.label, shape.subject)
     if "warning: " in lower and not lower.startswith(("warning: retrying", "e ", "error")):
         return Line(text, lower, "aside")
@@ -195,6 +196,11 @@ def _line(said: _Said) -> Line:
     speaks = bool(colon) and " " not in speaker and (speaker.islower() or speaker == "E")
     marked = said.headed or speaks or any(mark in lower[:60] for mark in _MARKS)
     return Line(text, lower, "error" if marked else "plain")
+
+
+def _states_more(shape: Found, lower: str) -> bool:
+    """Whether a line gives a cause before it points to the help."""
+    return shape.label == "help" and bool(sign_in(lower.partition(shape.text)[0].rstrip()))
 
 
 def _is_lint(text: str) -> bool:
