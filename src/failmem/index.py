@@ -88,6 +88,7 @@ class Index:
         connection = _connect(self.path, self._wait)
         try:
             connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA cache_size = -8192")  # KiB, taken only as pages are read
             connection.execute("PRAGMA journal_size_limit = 4194304")
             if not connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone():
                 connection.execute("PRAGMA journal_mode = WAL")

@@ -32,17 +32,18 @@ def expected_hit(
 ) -> Blame | None:
     """The part with which `run` will fail, or None."""
     cause = gotcha.cause
+    if run.tool != cause.tool or not (blame := _blame_hit(workspace, gotcha, run)):
+        return None
     # A lasting cause that is too little seen to be briefed is still there for the same command.
     suspected = gotcha.state == "unconfirmed" and cause.nature == "lasting" and situation.session
-    if run.tool != cause.tool or not (suspected or gotcha.state == "active"):
+    if not (suspected or gotcha.state == "active"):
         return None
-    blame = _blame_hit(workspace, gotcha, run)
-    if blame and runs_another_script(workspace, gotcha, situation):
+    if runs_another_script(workspace, gotcha, situation):
         return None
-    if blame and gotcha.fix and (first := gotcha.fix.first):
+    if gotcha.fix and (first := gotcha.fix.first):
         prepared = effects.preparations(workspace, situation.session, gotcha.last)
         return None if first in prepared else blame
-    if blame and not gotcha.fix and _may_pass_now(workspace, situation, gotcha, blame, run):
+    if not gotcha.fix and _may_pass_now(workspace, situation, gotcha, blame, run):
         return None
     return blame
 
