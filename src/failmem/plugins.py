@@ -130,15 +130,13 @@ class Plugins:
     def notify(self, hook: str, **arguments: Any) -> None:
         list(self.each(hook, object, **arguments))
 
-    def lists(self, hook: str, kind: type[T], **arguments: Any) -> Iterator[list[T] | Failed]:
+    def collect(self, hook: str, kind: type[T], **arguments: Any) -> list[T]:
+        """What all implementations give, as one list."""
+
         def check(result: Iterable[object] | None) -> list[T]:
             return [_expect(kind, value) for value in result or ()]
 
-        return (self.call(hook, one, check, arguments) for one in self.implementations(hook))
-
-    def collect(self, hook: str, kind: type[T], **arguments: Any) -> list[T]:
-        """What all implementations give, as one list."""
-        results = self.lists(hook, kind, **arguments)
+        results = (self.call(hook, one, check, arguments) for one in self.implementations(hook))
         return [value for result in results if not isinstance(result, Failed) for value in result]
 
     @cached_property
