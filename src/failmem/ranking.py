@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem.text import cut_middle
+from failmem.text import cut_middle, word_set
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -33,16 +33,16 @@ _ENOUGH = 60  # documents to tell which words are common
 _UNSEEN = 20  # imagined further documents, so that a word can be rare among a handful
 _POSTED, _PROBES, _POSTINGS, _CANDIDATES = 96, 24, 16, 12
 
-_STOP_WORDS = frozenset("""
+_STOP_WORDS = word_set("""
 a about above after again all also am an and any are as at be because been before being below
 between both but by can could d did do does doing don down during each few for from further had has
 have having he her here hers him his how i if in into is it its just ll m me might more most must my
 no nor not now of off on once only or other our out over own please re s same she should so some
 such t than that the their them then there these they this those through to too under until up us ve
 very was we were what when where which while who whom why will with would you your
-""".split())  # noqa: SIM905  # fmt: skip
+""")  # fmt: skip
 # Stems that are rare in a small collection, though any talk about software is full of them.
-_EVERYDAY = frozenset("""
+_EVERYDAY = word_set("""
 add alway anoth anyth back bad best better big call case chang check code come command creat current
 data day default differ directori done end error everi exampl exist fail failur file find first fix
 found full function get give go good got help instead keep know last let like line list littl
@@ -52,14 +52,14 @@ small someth src start still stop string sure take tell test thing think three t
 updat use user valu want way well work write wrong yes yet
 js json md py sh tmp ts txt
 arg argument assert bool class const def dict elif els fals int len nil none null rais self str true
-""".split())  # noqa: SIM905  # fmt: skip
+""")  # fmt: skip
 # Stems of the trade. They can name a subject, but it takes many documents to show that they do.
-_SHOP_TALK = frozenset("""
+_SHOP_TALK = word_set("""
 agent api app bash branch bug build comment commit configur context debug diff document edit execut
 featur git github grep import instal issu load local log ls main master merg modifi modul npm option
 origin packag pr project pull push python remot repositori review script search server session shell
 sourc task termin tool url version workflow
-""".split())  # noqa: SIM905  # fmt: skip
+""")  # fmt: skip
 #: What programmers write in more than one way.
 _TWO_WORDS = {"pull request": "pr", "timed out": "timeout", "times out": "timeout"}
 _SHORT = {

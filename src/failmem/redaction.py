@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import log2
 
-from failmem.text import printable
+from failmem.text import printable, word_set
 
 Span = tuple[int, int]
 
@@ -73,12 +73,12 @@ _KEY_KINDS = (
     " subscription service session deploy shared"
 )
 # What programs and people write where a value could stand.
-_NO_VALUE = frozenset(
-    "true false none null nil undefined empty unset missing"  # noqa: SIM905
+_NO_VALUE = word_set(
+    "true false none null nil undefined empty unset missing"
     " required optional invalid incorrect"
     " expired revoked denied failed error unknown string bytes boolean number hidden redacted"
     " masked filtered sensitive include omit same-origin inherit write read bearer basic prompt"
-    " requires needs".split()
+    " requires needs"
 )
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 # `re.compile` has a cache too, but a slow one for text that is all secrets.

@@ -75,3 +75,7 @@ def without_injected(text: str) -> str:
     if HEADING_MARK in text:
         text = re.sub(rf"{HEADING_MARK}[^\n⚠]*(?:\r?\n{BULLET}[^\n]*)+\n?", "", text)
     return text
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from failmem.text import word_set
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
     PROJECT_RUNNERS,
@@ -23,7 +24,6 @@ from failmem_plugins.gotchas.lines import (
     main_steps,
     operands,
     shape,
-    word_set,
 )
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import attrs
 
 from failmem.records import digest
+from failmem.text import word_set
 from failmem_plugins.gotchas import lookup
 from failmem_plugins.gotchas.blame import (
     DEFINITE,
@@ -27,7 +28,6 @@ from failmem_plugins.gotchas.lines import (
     head,
     line_of,
     shape,
-    word_set,
 )
 
 if TYPE_CHECKING:

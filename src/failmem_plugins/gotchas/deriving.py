@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from failmem.shell import is_assignment
+from failmem.text import word_set
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import names
 from failmem_plugins.gotchas.edits import BACK, Edit, start_of
@@ -18,7 +19,6 @@ from failmem_plugins.gotchas.lines import (
     essential,
     flag_name,
     is_flag,
-    word_set,
 )
 from failmem_plugins.gotchas.pairs import (
     LAUNCHERS,

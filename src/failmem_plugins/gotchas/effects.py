@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from failmem.records import Record
+from failmem.text import word_set
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
     SCAFFOLDING,
@@ -14,7 +15,6 @@ from failmem_plugins.gotchas.lines import (
     is_flag,
     line_of,
     stored_run,
-    word_set,
 )
 
 if TYPE_CHECKING:

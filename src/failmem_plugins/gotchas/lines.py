@@ -9,13 +9,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from failmem.shell import Command, Word, parse
+from failmem.text import word_set
 
 if TYPE_CHECKING:
     from failmem import Record, Run
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 #: Steps that arrange the shell or the output, and are seldom what a line is for.

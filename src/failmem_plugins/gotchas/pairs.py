@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, NamedTuple
 
+from failmem.text import word_set
 from failmem_plugins.gotchas.blame import Blame
 from failmem_plugins.gotchas.edits import Edit
 from failmem_plugins.gotchas.lines import (
     Line,
-    word_set,
 )
 
 if TYPE_CHECKING:

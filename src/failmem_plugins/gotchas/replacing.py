@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from failmem.shell import is_assignment
+from failmem.text import word_set
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import letters
 from failmem_plugins.gotchas.edits import Edit
@@ -25,7 +26,6 @@ from failmem_plugins.gotchas.lines import (
     is_name,
     operands,
     starts_with,
-    word_set,
 )
 from failmem_plugins.gotchas.pairs import (
     LAUNCHERS,

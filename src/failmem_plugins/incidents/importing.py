@@ -10,6 +10,7 @@ import attrs
 
 from failmem import FailmemError, Record, Workspace
 from failmem.records import digest
+from failmem.text import word_set
 from failmem_plugins.incidents import book, foreign
 from failmem_plugins.incidents.foreign import Row
 from failmem_plugins.incidents.gate import STATUSES
@@ -19,11 +20,11 @@ from failmem_plugins.incidents.structuring import structure
 from failmem_plugins.incidents.writing import Operation, Result, signature_of
 
 #: Events whose content is in the record of their operation, or in a projection.
-_ABSORBED = frozenset(
+_ABSORBED = word_set(
     """recording_completed repair_recommended incident_recorded lesson_proposed lesson_reused
     generalization_review_proposed recall_failed_to_prevent recall_candidate_observed
     recall_completed generalization_proposal_created lesson_generalized lesson_superseded
-    """.split()  # noqa: SIM905
+    """
 )
 
 

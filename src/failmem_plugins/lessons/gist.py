@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from failmem import shell
+from failmem.text import word_set
 
 #: Programs that only look around, or shape another's output.
-_PLUMBING = frozenset("""
+_PLUMBING = word_set("""
 [ awk basename cat cd cut date dirname du echo file find grep head jq less ls nl printf pushd pwd rg
 sed sort stat tail tee test tr tree true uniq wc which xargs
-""".split())  # noqa: SIM905  # fmt: skip
+""")  # fmt: skip
 _GIT_LOOKS = {"blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"}
 _PROSE_WORDS = 3
 
