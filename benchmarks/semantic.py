@@ -18,7 +18,7 @@ from pathlib import Path
 import yaml
 
 import failmem
-from failmem.ranking import terms
+from failmem._text.ranking import terms
 from failmem_plugins.incidents import semantic
 from failmem_plugins.incidents.recalling import recall
 from failmem_plugins.incidents.remembering import remember

@@ -6,8 +6,8 @@ import inspect
 from pathlib import Path
 
 import failmem
-from failmem import hookspecs
-from failmem.cli import parser
+from failmem._cli import parser
+from failmem._model import hookspecs
 
 PINNED = Path(__file__).parent / "fixtures" / "public.txt"
 #: Those that docs/plugins/hooks.md gives to plugins. Its other members are the core's own.

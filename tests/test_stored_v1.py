@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import failmem
-from failmem.records import digest
-from failmem.summaries import summaries
+from failmem._model.records import digest
+from failmem._state.summaries import summaries
 from tests.support import make_repository
 
 FIXTURE = Path(__file__).parent / "fixtures" / "home-v1"

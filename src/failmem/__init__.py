@@ -3,51 +3,50 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from failmem.version import __version__ as __version__
+from failmem._version import __version__ as __version__
 
 if _TYPE_CHECKING:
-    from failmem.classifying import classify as classify
-    from failmem.errors import FailmemError as FailmemError
-    from failmem.hookspecs import hookimpl as hookimpl
-    from failmem.installing import Entry as Entry
-    from failmem.installing import Setup as Setup
-    from failmem.memory import Memory as Memory
-    from failmem.model import Advice as Advice
-    from failmem.model import Budget as Budget
-    from failmem.model import Diagnosis as Diagnosis
-    from failmem.model import Family as Family
-    from failmem.model import Hint as Hint
-    from failmem.model import Run as Run
-    from failmem.model import Situation as Situation
-    from failmem.presenting import Check as Check
-    from failmem.presenting import Command as Command
-    from failmem.presenting import Item as Item
-    from failmem.records import Batch as Batch
-    from failmem.records import Record as Record
-    from failmem.records import Store as Store
-    from failmem.records import StoreRequest as StoreRequest
-    from failmem.redaction import redact as redact
-    from failmem.runtime import Event as Event
-    from failmem.runtime import Runtime as Runtime
-    from failmem.session import Session as Session
-    from failmem.settings import Setting as Setting
-    from failmem.workspace import Workspace as Workspace
+    from failmem._model.commands import Check as Check
+    from failmem._model.commands import Command as Command
+    from failmem._model.errors import FailmemError as FailmemError
+    from failmem._model.hints import Advice as Advice
+    from failmem._model.hints import Budget as Budget
+    from failmem._model.hints import Hint as Hint
+    from failmem._model.hints import Item as Item
+    from failmem._model.hints import Situation as Situation
+    from failmem._model.hookspecs import hookimpl as hookimpl
+    from failmem._model.records import Batch as Batch
+    from failmem._model.records import Record as Record
+    from failmem._model.records import Store as Store
+    from failmem._model.runs import Diagnosis as Diagnosis
+    from failmem._model.runs import Family as Family
+    from failmem._model.runs import Run as Run
+    from failmem._model.runtime import Entry as Entry
+    from failmem._model.runtime import Event as Event
+    from failmem._model.runtime import Runtime as Runtime
+    from failmem._model.runtime import Setup as Setup
+    from failmem._model.workspace import Setting as Setting
+    from failmem._model.workspace import StoreRequest as StoreRequest
+    from failmem._pipeline.memory import Memory as Memory
+    from failmem._pipeline.memory import classify as classify
+    from failmem._pipeline.session import Session as Session
+    from failmem._state.workspace import Workspace as Workspace
+    from failmem._text.redaction import redact as redact
 
 # A name's module loads on first use, since a hook pays for every import on every event.
 _EXPORTS = {
-    "classifying": ["classify"],
-    "errors": ["FailmemError"],
-    "hookspecs": ["hookimpl"],
-    "installing": ["Entry", "Setup"],
-    "memory": ["Memory"],
-    "model": ["Advice", "Budget", "Diagnosis", "Family", "Hint", "Run", "Situation"],
-    "presenting": ["Check", "Command", "Item"],
-    "records": ["Batch", "Record", "Store", "StoreRequest"],
-    "redaction": ["redact"],
-    "runtime": ["Event", "Runtime"],
-    "session": ["Session"],
-    "settings": ["Setting"],
-    "workspace": ["Workspace"],
+    "_model.commands": ["Check", "Command"],
+    "_model.errors": ["FailmemError"],
+    "_model.hints": ["Advice", "Budget", "Hint", "Item", "Situation"],
+    "_model.hookspecs": ["hookimpl"],
+    "_model.records": ["Batch", "Record", "Store"],
+    "_model.runs": ["Diagnosis", "Family", "Run"],
+    "_model.runtime": ["Entry", "Event", "Runtime", "Setup"],
+    "_model.workspace": ["Setting", "StoreRequest"],
+    "_pipeline.memory": ["Memory", "classify"],
+    "_pipeline.session": ["Session"],
+    "_state.workspace": ["Workspace"],
+    "_text.redaction": ["redact"],
 }
 
 if not _TYPE_CHECKING:

@@ -1,5 +1,5 @@
 import sys
 
-from failmem.cli import main
+from failmem._cli import main
 
 sys.exit(main())

@@ -1,7 +1,7 @@
 """Reasons to hold a hint back that apply to every kind of memory."""
 
 from failmem import Hint, Setting, Situation, Workspace, hookimpl
-from failmem.mutes import is_muted
+from failmem._state.mutes import is_muted
 
 
 @hookimpl

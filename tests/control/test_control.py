@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from failmem import Hint, Item, Memory
-from failmem.inspecting import short_ids
+from failmem._cli.items import short_ids
 from tests.control.mistakes import PYTHON, PYTHON_CURED, PYTHON_FIXED, SCRIPT, SCRIPT_FIXED, play
 from tests.support import make_repository
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from failmem import Memory
-from failmem.exporting import with_block
-from failmem.instructions import BLOCK_END, BLOCK_START
+from failmem._cli.instructions import BLOCK_END, BLOCK_START
+from failmem._cli.markdown import with_block
 from tests.control.mistakes import (
     OFFLINE,
     PYTHON,

@@ -1,7 +1,7 @@
 """Small plugins, so that the core is tested without any kind of memory."""
 
 import failmem
-from failmem.home import Home
+from failmem._state.home import Home
 
 
 def hint(id, **fields):

@@ -126,7 +126,7 @@ def test_idle_journals_go_though_no_session_is_ever_started(open_memory, clock, 
 
 
 def test_a_session_that_goes_on_after_its_summary_counts_once(open_memory, clock):
-    from failmem.summaries import summaries
+    from failmem._state.summaries import summaries
 
     memory = open_memory()
     run(memory, "bad1", "good1", session="old")

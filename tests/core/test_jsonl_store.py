@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from failmem import Record
-from failmem.ledger import read_all
+from failmem._state.ledger import read_all
 from failmem_plugins.stores.jsonl import LINE_LIMIT, JsonlStore
 
 

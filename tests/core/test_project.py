@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 import failmem
-from failmem.checkout import normalise_remote
-from failmem.home import Home
-from failmem.project import identify, known_projects
+from failmem._state.git import normalise_remote
+from failmem._state.home import Home
+from failmem._state.project import identify, known_projects
 from tests.support import git, make_repository
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem import text
-from failmem.checkout import normalise_remote
-from failmem.installing import Entry, jsonfile, tomlfile
-from failmem.ledger import read_all
-from failmem.records import Record
-from failmem.settings import _parse
+from failmem._cli.installing import jsonfile, tomlfile
+from failmem._model.records import Record
+from failmem._model.runtime import Entry
+from failmem._state.git import normalise_remote
+from failmem._state.ledger import read_all
+from failmem._state.settings import _parse
+from failmem._text import untrusted as text
 from failmem_plugins.renderers import failmem_render
 from failmem_plugins.stores.jsonl import JsonlStore
 from tests.core.plugins import hint

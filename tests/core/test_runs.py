@@ -1,7 +1,7 @@
 import pytest
 
 from failmem import Run
-from failmem.runs import EXCERPT_LIMIT, STORED_COMMAND_LIMIT, is_failmem
+from failmem._pipeline.runs import EXCERPT_LIMIT, STORED_COMMAND_LIMIT, is_failmem
 from tests.support import stored
 
 SECRET = "abcd1234efgh5678ijkl"

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from failmem import Setting
-from failmem.home import Home
-from failmem.settings import CORE_SETTINGS, Settings
+from failmem._state.home import Home
+from failmem._state.settings import CORE_SETTINGS, Settings
 from tests.support import cli
 
 DECLARED = [

@@ -249,7 +249,7 @@ def test_a_plain_success_compiles_no_pattern_and_parses_no_command():
         run = failmem.Run("make test", exit_code=0, output="error: permission denied")
         re.purge()
         assert not families.failmem_classify(run, families.failmem_families()).failed
-        print(len(re._cache), "failmem.shell" in sys.modules)
+        print(len(re._cache), "failmem._text.shell" in sys.modules)
     """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0 False\n"
 

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from failmem import Run
-from failmem.text import printable
+from failmem._text.untrusted import printable
 from failmem_plugins.families import failmem_classify
 from failmem_plugins.families.reading import LINE_LIMIT
 from failmem_plugins.families.table import FAMILIES

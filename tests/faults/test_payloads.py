@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from failmem.hook import PAYLOAD_LIMIT
+from failmem._pipeline.hook import PAYLOAD_LIMIT
 from tests.core.plugins import logged
 from tests.faults.hooking import NOT_FOUND, briefing, hook, payload, ran
 from tests.support import cli, stored

@@ -86,9 +86,9 @@ def test_past_sessions_may_be_read_in_any_order(
     agent, workspace, clock, success_first, success_time, stands
 ):
     from failmem import Run
-    from failmem.revisiting import overtaken, revisit
-    from failmem.runtime import Event
-    from failmem.session import dispatch
+    from failmem._cli.transcripts import overtaken, revisit
+    from failmem._model.runtime import Event
+    from failmem._pipeline.session import dispatch
 
     runs = [
         ("a", Run("python a.py", exit_code=127, output=NO_PYTHON), -2 * HOUR),

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem import shell
-from failmem.shell import parse
+from failmem._text import shell
+from failmem._text.shell import parse_shell
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 
 def outline(line):
-    return [(c.before, " ".join(c.argv), c.after) for c in parse(line).commands]
+    return [(c.before, " ".join(c.argv), c.after) for c in parse_shell(line).steps]
 
 
 def test_operators_join_neighbours():
@@ -40,46 +40,46 @@ def test_operators_join_neighbours():
     ],
 )
 def test_wrappers_and_assignments_are_the_prefix(line, prefix, argv):
-    [command] = parse(line).commands
+    [command] = parse_shell(line).steps
     assert " ".join(word.text for word in command.prefix) == prefix
     assert " ".join(command.argv) == argv
 
 
 def test_redirects_belong_to_the_command_before_them():
-    first, second = parse("a && b >out x 2>&1 2>/dev/null >>log <in").commands
+    first, second = parse_shell("a && b >out x 2>&1 2>/dev/null >>log <in").steps
     assert (first.redirects, second.argv, second.written) == ((), ["b", "x"], ["out", "log"])
 
 
 def test_a_heredoc_body_is_no_command():
     line = "cat > f.py <<'EOF' | tee x && b\nrm -rf $(pwd)\nEOF\nls"
-    assert [command.program for command in parse(line).commands] == ["cat", "tee", "b", "ls"]
-    cat = parse(line).commands[0]
+    assert [command.program for command in parse_shell(line).steps] == ["cat", "tee", "b", "ls"]
+    cat = parse_shell(line).steps[0]
     assert (cat.redirects[1].target.text, cat.written) == ("rm -rf $(pwd)\n", ["f.py"])
 
 
 def test_cd_is_followed_but_not_out_of_a_subshell():
-    commands = parse("cd a && (cd b; x) && y; cd /t; z; cd $D; w").commands
+    commands = parse_shell("cd a && (cd b; x) && y; cd /t; z; cd $D; w").steps
     folders = {command.program: command.cwd for command in commands}
     assert [folders[name] for name in "xyzw"] == ["a/b", "a", "/t", None]
 
 
 def test_substitutions_and_conditions_are_marked():
-    commands = parse('if a; then b "$(c | d)"; fi; while e; do f; done; ! g').commands
+    commands = parse_shell('if a; then b "$(c | d)"; fi; while e; do f; done; ! g').steps
     assert [command.program for command in commands if command.substituted] == ["c", "d"]
     assert [command.program for command in commands if command.tested] == ["a", "e", "g"]
 
 
 def test_words_know_what_is_unquoted_and_what_expands():
-    words = parse("""é a?b 'a?b' a\\?b --x="*"* "$A" '$A'""").commands[0].words[1:]
+    words = parse_shell("""é a?b 'a?b' a\\?b --x="*"* "$A" '$A'""").steps[0].words[1:]
     assert [word.bare for word in words] == ["a?b", "", "ab", "--x=*", "", ""]
     assert [word.dynamic for word in words] == [False] * 4 + [True, False]
 
 
 def test_limits_make_a_script_unsound():
-    assert parse("a && " * 3000 + "b").sound
-    assert not parse("echo " + "$(a " * 2000 + ")" * 2000).sound
-    assert not parse("a " * shell.MAX_LENGTH).sound
-    assert not parse("echo 'open").sound
+    assert parse_shell("a && " * 3000 + "b").sound
+    assert not parse_shell("echo " + "$(a " * 2000 + ")" * 2000).sound
+    assert not parse_shell("a " * shell.MAX_LENGTH).sound
+    assert not parse_shell("echo 'open").sound
 
 
 def test_a_plain_line_needs_no_grammar():
@@ -93,7 +93,7 @@ def test_a_plain_line_needs_no_grammar():
 @given(st.lists(st.text("ab é'\"\\$*?;|&#(`\n🙂", min_size=1, max_size=6), max_size=5))
 def test_quoted_words_come_back_with_their_spans(arguments):
     line = shlex.join(["run", *arguments]) + " | next"
-    first, second = parse(line).commands
+    first, second = parse_shell(line).steps
     assert (first.argv, second.argv) == (["run", *arguments], ["next"])
     assert [line[w.start : w.end] for w in first.words[1:]] == list(map(shlex.quote, arguments))
 
@@ -104,5 +104,5 @@ PIECES = [*"a é\n\"'`\\$(){}[]<>|&;#=!\0\ud800", "<<E", "if ", "then ", "fi", "
 @seeded
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_parses_with_spans_inside_it(line):
-    for command in parse(line).commands:
+    for command in parse_shell(line).steps:
         assert all(0 <= w.start <= w.end <= len(line) for w in (*command.prefix, *command.words))

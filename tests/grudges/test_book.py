@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import failmem
-from failmem.ledger import read_all
+from failmem._state.ledger import read_all
 from failmem_plugins.grudges import book, inspecting, shelving
 from failmem_plugins.grudges.book import Grudgebook
 from failmem_plugins.grudges.grudge import Grudge

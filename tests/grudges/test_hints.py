@@ -2,7 +2,7 @@
 
 import pytest
 
-from failmem.mutes import set_muted
+from failmem._state.mutes import set_muted
 from tests.grudges.shop import SYMPTOM
 from tests.support import cli, git
 

@@ -1,6 +1,6 @@
 import pytest
 
-from failmem import mutes
+from failmem._state import mutes
 from failmem_plugins.incidents.corrections import reads_as_correction
 from failmem_plugins.incidents.recalling import recall
 from failmem_plugins.incidents.remembering import remember

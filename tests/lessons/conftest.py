@@ -1,6 +1,6 @@
 import pytest
 
-from failmem.cli import main
+from failmem._cli import main
 
 
 @pytest.fixture

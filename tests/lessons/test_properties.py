@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import failmem
-from failmem import patterns, ranking
+from failmem._text import patterns, ranking
 from failmem_plugins.lessons import reading, triggers
 from failmem_plugins.lessons.frontmatter import Unreadable
 from failmem_plugins.lessons.gist import gist

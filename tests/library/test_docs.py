@@ -30,7 +30,7 @@ def test_the_runner_notices(tmp_path, text, works):
 
 
 def test_the_reference_names_every_hook():
-    from failmem import hookspecs
+    from failmem._model import hookspecs
 
     reference = (pages.ROOT / "docs/plugins/hooks.md").read_text(encoding="utf-8")
     hooks = [name for name in vars(hookspecs) if name.startswith("failmem_")]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from failmem.toolcalls import MAX_VALUES, call_shape, parse_shape, without_values
+from failmem._text.toolcalls import MAX_VALUES, call_shape, parse_shape, without_values
 
 
 @dataclass

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem.errors import FailmemError
+from failmem._model.errors import FailmemError
 from failmem_plugins.rules import rulefile
 from failmem_plugins.rules.keys import anchor, anchors, folded, is_in
 from failmem_plugins.rules.rule import Rule

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from failmem.cli import main
+from failmem._cli import main
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from failmem.home import Home
+from failmem._state.home import Home
 from tests.support import DAY, cli
 
 HOOKED = ["claude-code", "codex", "gemini"]

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from failmem.installing import changes, hook_commands
+from failmem._cli.installing import changes, hook_commands
 from tests.support import git
 
 RUNTIMES = ["claude-code", "codex", "gemini", "gptme"]

@@ -9,11 +9,11 @@ import attrs
 import pytest
 
 import failmem
-from failmem.home import Home
-from failmem.model import Run
-from failmem.plugins import Plugins
-from failmem.runtime import Event, Runtime
-from failmem.session import dispatch
+from failmem._model.runs import Run
+from failmem._model.runtime import Event, Runtime
+from failmem._pipeline.session import dispatch
+from failmem._state.home import Home
+from failmem._state.plugins import Plugins
 from tests.incidents.cases import PUSH
 from tests.support import cli, stored
 

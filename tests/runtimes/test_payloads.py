@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from failmem import Advice
-from failmem.errors import FailmemError
+from failmem._model.errors import FailmemError
 from failmem_plugins.runtimes.adapter import Adapter
 from tests.support import cli, make_repository, stored
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, aclosing
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
+from failmem._model.hints import Advice
 from failmem.integrations.recording import Outcome, Predicate, harmless, record
-from failmem.model import Advice
 
 if TYPE_CHECKING:
-    from failmem.session import Session
+    from failmem._pipeline.session import Session
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from failmem.model import Advice
-from failmem.redaction import redact
-from failmem.toolcalls import call_shape, without_values
+from failmem._model.hints import Advice
+from failmem._text.redaction import redact
+from failmem._text.toolcalls import call_shape, without_values
 
 if TYPE_CHECKING:
-    from failmem.memory import Memory
-    from failmem.session import Session
+    from failmem._pipeline.memory import Memory
+    from failmem._pipeline.session import Session
 
 Predicate = Callable[[Any], object]
 

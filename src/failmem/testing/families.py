@@ -10,11 +10,11 @@ from typing import get_args
 import attrs
 import pytest
 
-from failmem.home import Home
-from failmem.hookspecs import hookimpl
-from failmem.model import Diagnosis, Family, Nature, Run
-from failmem.plugins import Plugins
-from failmem.runs import diagnose
+from failmem._model.hookspecs import hookimpl
+from failmem._model.runs import Diagnosis, Family, Nature, Run
+from failmem._pipeline.runs import diagnose
+from failmem._state.home import Home
+from failmem._state.plugins import Plugins
 from failmem.testing.fixtures import isolate
 
 _ORDINARY = (

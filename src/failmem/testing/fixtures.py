@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from failmem.home import Home
-from failmem.memory import Memory
+from failmem._pipeline.memory import Memory
+from failmem._state.home import Home
 
 
 class Clock:

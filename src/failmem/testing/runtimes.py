@@ -14,11 +14,12 @@ from typing import Any
 import attrs
 import pytest
 
-from failmem.errors import FailmemError
-from failmem.installing import changes
-from failmem.installing.probe import probe
-from failmem.model import Advice, Run
-from failmem.runtime import Event, Runtime
+from failmem._cli.installing import changes
+from failmem._cli.installing.probe import probe
+from failmem._model.errors import FailmemError
+from failmem._model.hints import Advice
+from failmem._model.runs import Run
+from failmem._model.runtime import Event, Runtime
 from failmem.testing.fixtures import isolate
 
 _COMMAND = "cat 'Zoë\\'s notes' \"$HOME\" 2>&1 |\n  wc -l"

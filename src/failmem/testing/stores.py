@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import attrs
 import pytest
 
-from failmem.records import TOMBSTONE, Record, Store
+from failmem._model.records import TOMBSTONE, Record, Store
 
 Opener = Callable[[], Store]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from failmem.shell import Command
+from failmem._text.shell import Step
 from failmem_plugins.families.meanings import ORDER, is_settings, is_vague, sign_in
 from failmem_plugins.families.reading import Line, narrowed
 
@@ -32,7 +32,7 @@ class Cause(NamedTuple):
     vague: str = ""
 
 
-def find_cause(lines: Sequence[Line], output: str, commands: Sequence[Command]) -> Cause:
+def find_cause(lines: Sequence[Line], output: str, commands: Sequence[Step]) -> Cause:
     """The best-founded cause. Its family is `unknown` where no line shows one."""
     if any(line.kind in ("test", "red") for line in lines):
         return _of_tests(lines, output)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from failmem import Diagnosis, Family, Run
-from failmem.shell import Command
+from failmem._text.shell import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause, find_cause
 from failmem_plugins.families.fingerprints import fingerprint
@@ -45,7 +45,7 @@ def _diagnosis(cause: Cause, run: Run, added: Sequence[Family]) -> Diagnosis:
     )
 
 
-def _is_answer(exit_code: int, commands: Sequence[Command], lines: Sequence[Line]) -> bool:
+def _is_answer(exit_code: int, commands: Sequence[Step], lines: Sequence[Line]) -> bool:
     """Whether the exit status may be a command's way to say no."""
     if exit_code == 1 and any(line.lower.startswith(ANSWERS) for line in lines[-3:]):
         return True
@@ -56,7 +56,7 @@ def _is_answer(exit_code: int, commands: Sequence[Command], lines: Sequence[Line
     return asked[0] is deciders[0] or not lines or not any(map(programs.does_work, deciders))
 
 
-def _hidden_cause(run: Run, commands: Sequence[Command], added: Sequence[Family]) -> Cause | None:
+def _hidden_cause(run: Run, commands: Sequence[Step], added: Sequence[Family]) -> Cause | None:
     from failmem_plugins.families import hidden
 
     suspects = hidden.suspects(commands, succeeded=run.exit_code == 0)
@@ -75,7 +75,7 @@ def _hidden_cause(run: Run, commands: Sequence[Command], added: Sequence[Family]
     return (_added_cause(lines, added) or _cause(run, commands, lines)) if lines else None
 
 
-def _cause(run: Run, commands: Sequence[Command], lines: Sequence[Line]) -> Cause:
+def _cause(run: Run, commands: Sequence[Step], lines: Sequence[Line]) -> Cause:
     cause = find_cause(lines, run.output, commands)
     is_piped = any(command.before == "|" for command in commands)
     if is_piped and cause.line and any(text in cause.line.lower for text in UNPARSED):

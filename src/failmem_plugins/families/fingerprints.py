@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from failmem.records import digest
+from failmem._model.records import digest
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.meanings import http_status
 from failmem_plugins.families.reading import message

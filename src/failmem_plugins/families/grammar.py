@@ -13,7 +13,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
-from failmem.shell import Command
+from failmem._text.shell import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.reading import Line
@@ -53,7 +53,7 @@ class Vote(NamedTuple):
 def weigh(
     lines: Sequence[Line],
     sequels: Sequence[Line],
-    commands: Sequence[Command],
+    commands: Sequence[Step],
     presumed: Vote | None = None,
 ) -> Cause | None:
     """The family that errors and the lines after them point to, and the line that does so most."""
@@ -164,7 +164,7 @@ def _noun(words: list[str], start: int, end: int, reach: int) -> str | None:
     return None
 
 
-def _trade(commands: Sequence[Command]) -> tuple[str, str, str]:
+def _trade(commands: Sequence[Step]) -> tuple[str, str, str]:
     for command in reversed(commands):
         for trade, names in TRADES.items():
             if command.program in names.split() or programs.runs(command) in names.split():

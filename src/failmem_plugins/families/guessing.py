@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from failmem.shell import Command
+from failmem._text.shell import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.grammar import DECISIVE, ENOUGH, Vote, weigh
@@ -15,7 +15,7 @@ _SEQUEL = 3
 _ADVICE = ("hint:", "help:", "tip:")
 
 
-def guessed(lines: Sequence[Line], output: str, commands: Sequence[Command]) -> Cause:
+def guessed(lines: Sequence[Line], output: str, commands: Sequence[Step]) -> Cause:
     spoken = [line for line in lines if line.kind in ("error", "plain")]
     errors = [line for line in spoken if line.kind == "error"]
     stated = [line for line in errors if _is_stated(line)]
@@ -43,7 +43,7 @@ def guessed(lines: Sequence[Line], output: str, commands: Sequence[Command]) -> 
     return Cause("unknown", next(iter(stated or errors[-1:] or last), None))
 
 
-def reconsidered(cause: Cause, lines: Sequence[Line], commands: Sequence[Command]) -> Cause:
+def reconsidered(cause: Cause, lines: Sequence[Line], commands: Sequence[Step]) -> Cause:
     """The cause, or another that the words of its line and the next speak for more strongly."""
     assert cause.line
     line, sequels = cause.line, _sequels([cause.line], lines)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from failmem.shell import Command
+from failmem._text.shell import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.meanings import sign_in
 from failmem_plugins.families.reading import Line
@@ -13,7 +13,7 @@ _SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "(eval)")
 _STATED = ("error", "fatal", "npm err", "err_", "make: ***", "[error]", "conflict (", "e: ")
 
 
-def suspects(commands: Sequence[Command], *, succeeded: bool) -> list[Command]:
+def suspects(commands: Sequence[Step], *, succeeded: bool) -> list[Step]:
     """The commands that may have failed unseen. If the line succeeded, its deciders did too."""
     cleared = programs.deciders(commands) if succeeded else []
     if any(command.before == "||" for command in cleared):
@@ -22,7 +22,7 @@ def suspects(commands: Sequence[Command], *, succeeded: bool) -> list[Command]:
     return [command for command in commands if id(command) not in places and not command.tested]
 
 
-def unscripted(lines: Sequence[Line], commands: Sequence[Command]) -> list[Line]:
+def unscripted(lines: Sequence[Line], commands: Sequence[Step]) -> list[Line]:
     """The lines, less those that the command line spells out for `echo` or a script to print."""
     texts = [" ".join(command.argv) for command in commands if not programs.passes_on(command)]
     texts += [target.text for command in commands for _, target in command.redirects]
@@ -54,7 +54,7 @@ def shows_failure(lines: Sequence[Line]) -> bool:
 
 
 def complaints(
-    lines: Sequence[Line], commands: Sequence[Command], script: str, *, amid_old_text: bool
+    lines: Sequence[Line], commands: Sequence[Step], script: str, *, amid_old_text: bool
 ) -> list[Line]:
     """The lines in which one of these commands, or their shell, says that it failed."""
     names = {command.program for command in commands}

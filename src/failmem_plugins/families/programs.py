@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from failmem.shell import Command, parse
+from failmem._text.shell import Step, parse_shell
 
 
 def names(text: str) -> frozenset[str]:
@@ -21,7 +21,7 @@ _ANSWERS = {
     **dict.fromkeys(["git grep", "git check-ignore", "git merge-base", "git config"], (1,)),
     **dict.fromkeys(["git diff --quiet", "git diff --exit-code", "git diff --no-index"], (1,)),
     **dict.fromkeys(["git diff-index", "git diff-files", "git show-ref"], (1,)),
-    **dict.fromkeys(["git rev-parse --verify", "git cat-file -e", "git symbolic-ref"], (1,)),
+    **dict.fromkeys(["git rev-parse_shell --verify", "git cat-file -e", "git symbolic-ref"], (1,)),
     **dict.fromkeys(["npm outdated", "pnpm outdated", "yarn outdated", "npm ls"], (1,)),
     **dict.fromkeys(["kubectl diff", "kubectl can-i", "pip show", "nc -z", "kill -0"], (1,)),
     **dict.fromkeys(["systemctl is-active", "systemctl is-enabled", "systemctl status"], (1, 3)),
@@ -56,17 +56,17 @@ _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 _LOOKERS = ("ls", "cat", "head", "tail", "stat", "find", "grep", "rg", "wc", "readlink", "file")
 
 
-def commands_in(line: str) -> Sequence[Command]:
+def commands_in(line: str) -> Sequence[Step]:
     """The commands of a line, or of the script that it only hands to a shell."""
-    commands = parse(line).commands
+    commands = parse_shell(line).steps
     if len(commands) == 1 and commands[0].program in ("sh", "bash", "zsh", "dash"):
         for option, script in pairwise(commands[0].argv[1:]):
             if option[:1] == "-" and option[1:].isalpha() and option[-1] == "c":
-                return parse(script).commands
+                return parse_shell(script).steps
     return commands
 
 
-def answers(command: Command, exit_code: int) -> bool:
+def answers(command: Step, exit_code: int) -> bool:
     """Whether the command says no by this exit status."""
     # Whoever hides a looker's errors is asking whether the thing is there.
     hushed = any(sign == "2>" and target.text == "/dev/null" for sign, target in command.redirects)
@@ -75,15 +75,15 @@ def answers(command: Command, exit_code: int) -> bool:
     return any(exit_code in codes and _is(command, use) for use, codes in _ANSWERS.items())
 
 
-def does_work(command: Command) -> bool:
+def does_work(command: Step) -> bool:
     return bool(command.words) and command.program not in _QUIET and not passes_on(command)
 
 
-def installs(command: Command) -> bool:
+def installs(command: Step) -> bool:
     return command.program != "git" and any(word in _INSTALLS for word in command.argv[1:3])
 
 
-def runs(command: Command) -> str:
+def runs(command: Step) -> str:
     """The tool that a launcher such as `npx` or `uv run` starts."""
     words = [word for word in command.argv if not word.startswith("-")]
     if command.program in ("npx", "bunx", "uvx") or "-m" in command.argv[1:2]:
@@ -91,22 +91,22 @@ def runs(command: Command) -> str:
     return "".join(words[2:3]) if "".join(words[1:2]) in ("run", "exec", "dlx") else ""
 
 
-def is_script(command: Command) -> bool:
+def is_script(command: Step) -> bool:
     return any(word.endswith(_SCRIPTS) for word in command.argv[:2])
 
 
-def passes_on(command: Command) -> bool:
+def passes_on(command: Step) -> bool:
     """Whether what it prints is a file, a log, a page or another command's output."""
     if command.program in _FILTERS or "--help" in command.argv:
         return True
     return any(_is(command, use) for use in _VIEWERS)
 
 
-def reads_files(command: Command) -> bool:
+def reads_files(command: Step) -> bool:
     return command.program in _FILTERS and command.before != "|"
 
 
-def show_old_text(commands: Sequence[Command]) -> bool:
+def show_old_text(commands: Sequence[Step]) -> bool:
     """Whether one of them prints text that the others did not just make."""
     fresh = {name for command in commands for name in command.written}
     fresh.update(name for one in commands if one.program == "tee" for name in one.argv[1:])
@@ -121,9 +121,9 @@ def show_old_text(commands: Sequence[Command]) -> bool:
     return False
 
 
-def deciders(commands: Sequence[Command]) -> list[Command]:
+def deciders(commands: Sequence[Step]) -> list[Step]:
     """The commands whose exit status may be the line's, the last first."""
-    found: list[Command] = []
+    found: list[Step] = []
     for command in reversed([command for command in commands if not command.substituted]):
         if found and command.after not in ("&&", "|"):
             break
@@ -132,7 +132,7 @@ def deciders(commands: Sequence[Command]) -> list[Command]:
     return found
 
 
-def _is(command: Command, use: str) -> bool:
+def _is(command: Step, use: str) -> bool:
     if not use.startswith(command.program):
         return False
     program, *words = use.split()

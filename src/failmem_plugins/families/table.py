@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from failmem import Diagnosis, Family
-from failmem.model import Nature
+from failmem._model.runs import Nature
 from failmem_plugins.families.signs import ALARMS, SIGNS
 
 SUCCESS = Diagnosis(failed=False, family="benign", strategy="continue", severity=0)

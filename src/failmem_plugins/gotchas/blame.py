@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from failmem.text import word_set
+from failmem._text.untrusted import word_set
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
     PROJECT_RUNNERS,
@@ -28,7 +28,7 @@ from failmem_plugins.gotchas.lines import (
 
 if TYPE_CHECKING:
     from failmem import Diagnosis
-    from failmem.shell import Command, Word
+    from failmem._text.shell import Step, Word
 
 Kind = Literal[
     "program",  # `word` cannot be run
@@ -161,7 +161,7 @@ def _suspects(line: Line, diagnosis: Diagnosis, output: str) -> Iterator[Blame]:
         yield _whole_step(line, culprit, family, said)
 
 
-def _in_place_sed(steps: list[Command], said: str) -> Iterator[Blame]:
+def _in_place_sed(steps: list[Step], said: str) -> Iterator[Blame]:
     """BSD's `-i` needs a suffix and GNU's takes none, and each then faults the wrong word."""
     for step in (step for step in steps if step.program == "sed"):
         for suffix in (following for word, following in pairwise(step.argv) if word == "-i"):
@@ -171,7 +171,7 @@ def _in_place_sed(steps: list[Command], said: str) -> Iterator[Blame]:
                 yield Blame("flag", ("sed",), "-i=")
 
 
-def _terminal(steps: list[Command], said: str) -> Iterator[Blame]:
+def _terminal(steps: list[Step], said: str) -> Iterator[Blame]:
     """An agent's shell has no terminal to hand to a container."""
     for step in steps if says(said, [NO_TERMINAL]) else ():
         asked = any("-t" in (word, *letters(step, word)) for word in step.argv)
@@ -179,7 +179,7 @@ def _terminal(steps: list[Command], said: str) -> Iterator[Blame]:
             yield Blame("flag", head(step), "-t")
 
 
-def _glob(steps: list[Command], said: str) -> Iterator[Blame]:
+def _glob(steps: list[Step], said: str) -> Iterator[Blame]:
     for word in (word for step in steps for word in step.words) if says(said, NO_MATCH) else ():
         if names(said, word.text):
             # A bare `*` outside a flag is meant as a glob, and only found nothing.
@@ -187,7 +187,7 @@ def _glob(steps: list[Command], said: str) -> Iterator[Blame]:
             yield from (Blame("glob", word=sign) for sign in signs if sign in word.bare)
 
 
-def _program(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
+def _program(line: Line, steps: list[Step], said: str) -> Iterator[Blame]:
     parts = said.split(": ")
     # In `git: 'x' not found`, git is the one that speaks. In `git: not found`, it is missing.
     bare = parts[1:] in (["not found"], ["command not found"])
@@ -201,7 +201,7 @@ def _program(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
                 yield Blame("program", (), word.text, line.locate(step) if relative else None)
 
 
-def _module(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
+def _module(line: Line, steps: list[Step], said: str) -> Iterator[Blame]:
     if module := missing_module(said):
         for step in steps:
             if step.program not in LOOKERS and imports(step, module):
@@ -210,13 +210,13 @@ def _module(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
                 yield Blame("module", runs, module, None if "named" in said else line.locate(step))
 
 
-def imports(step: Command, module: str) -> bool:
+def imports(step: Step, module: str) -> bool:
     text = " ".join([*step.argv[1:], *(r.target.text for r in step.redirects)])
     form = rf"(?:-m |import |from |require\(?\s?)['\"]?{re.escape(module)}(?![\w-])"
     return module in text and re.search(form, text) is not None
 
 
-def _flag(steps: list[Command], said: str) -> Iterator[Blame]:
+def _flag(steps: list[Step], said: str) -> Iterator[Blame]:
     bare = subjects(said)
     flags = [(step, word) for step in steps for word in step.words[1:] if is_flag(word.text)]
     flags.sort(key=lambda pair: flag_name(pair[1].text) not in bare)
@@ -233,16 +233,16 @@ def _flag(steps: list[Command], said: str) -> Iterator[Blame]:
                 yield _flag_blame(step, word, part, said)
 
 
-def _flag_blame(step: Command, word: Word, flag: str, said: str) -> Blame:
+def _flag_blame(step: Step, word: Word, flag: str, said: str) -> Blame:
     """A flag that is passed on after `--` is another program's, and is named with the dashes."""
     return Blame("flag", _owner(step, word, said), PASSED_ON * is_passed_on(step, word) + flag)
 
 
-def is_passed_on(step: Command, word: Word) -> bool:
+def is_passed_on(step: Step, word: Word) -> bool:
     return any(other.text == "--" and other.start < word.start for other in step.words)
 
 
-def letters(step: Command, flag: str) -> list[str]:
+def letters(step: Step, flag: str) -> list[str]:
     """The flags in a cluster such as `-lA`, or that which has its value attached, as in `-v-1d`."""
     if (
         len(flag) < 3
@@ -256,12 +256,12 @@ def letters(step: Command, flag: str) -> list[str]:
     return [] if flag[2].isalpha() else [flag[:2]]
 
 
-def _value(step: Command, flag: Word) -> str:
+def _value(step: Step, flag: Word) -> str:
     following = step.argv[step.words.index(flag) + 1 :]
     return flag.text.partition("=")[2] or "".join(following[:1])
 
 
-def _owner(step: Command, flag: Word, said: str) -> tuple[str, ...]:
+def _owner(step: Step, flag: Word, said: str) -> tuple[str, ...]:
     """What a flag was given to: the names before it, or the launched program that objects."""
     if (speaker := said.partition(":")[0]) in launched(step):
         return (speaker,)
@@ -269,13 +269,13 @@ def _owner(step: Command, flag: Word, said: str) -> tuple[str, ...]:
     return tuple(before[: len(head(step))])
 
 
-def launched(step: Command) -> list[str]:
+def launched(step: Step) -> list[str]:
     """The names in a step that may be programs which it starts on this machine."""
     remote = step.program in ("docker", "podman", "kubectl", "ssh", "git")
     return [] if remote else [word.text for word in leading(step)[1:]]
 
 
-def _subcommand(line: Line, steps: list[Command], said: str, output: str) -> Iterator[Blame]:
+def _subcommand(line: Line, steps: list[Step], said: str, output: str) -> Iterator[Blame]:
     # A launcher may name what it could not start on the line before the cause.
     for text in (said, _near(output, said, before=1, after=0)):
         if not says(text, _ACTIONS):
@@ -292,7 +292,7 @@ def _subcommand(line: Line, steps: list[Command], said: str, output: str) -> Ite
                     yield Blame("subcommand", tuple(words[:at]), subject, folder)
 
 
-def _named_paths(steps: list[Command], said: str) -> Iterator[tuple[Command, str]]:
+def _named_paths(steps: list[Step], said: str) -> Iterator[tuple[Step, str]]:
     for step in steps:
         if step.program == "cd" and not re.search(r"\bcd\b", said):
             continue
@@ -306,7 +306,7 @@ def _named_paths(steps: list[Command], said: str) -> Iterator[tuple[Command, str
                 yield step, path
 
 
-def _doubled(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
+def _doubled(line: Line, steps: list[Step], said: str) -> Iterator[Blame]:
     """A shell keeps its folder from one call to the next, which agents forget."""
     for step, path in _named_paths(steps, said):
         folder, parts = line.locate(step) or "", path.removeprefix("./").split("/")
@@ -315,13 +315,13 @@ def _doubled(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
                 yield Blame("doubled", (), start, folder)
 
 
-def _path(line: Line, steps: list[Command], said: str) -> Iterator[Blame]:
+def _path(line: Line, steps: list[Step], said: str) -> Iterator[Blame]:
     for step, path in _named_paths(steps, said):
         runs = tuple(takewhile(path.__ne__, head(step)))
         yield Blame("path", runs, path, None if path.startswith(("/", "~")) else line.locate(step))
 
 
-def _argument(steps: list[Command], said: str, output: str) -> Iterator[Blame]:
+def _argument(steps: list[Step], said: str, output: str) -> Iterator[Blame]:
     listed = _near(output, said, before=0, after=1).strip() if said.endswith(":") else ""
     refs = re.findall(r"refs/heads/([\w./-]*\w)", said)
     for subject in [*subjects(said), *refs, *([listed] if listed else ())]:
@@ -346,7 +346,7 @@ def _near(output: str, said: str, *, before: int, after: int) -> str:
     return "" if at is None else "".join(lines[max(0, at - before) : at] + lines[at + 1 :][:after])
 
 
-def _culprit(line: Line, diagnosis: Diagnosis, output: str) -> Command | None:
+def _culprit(line: Line, diagnosis: Diagnosis, output: str) -> Step | None:
     """The step that failed, if the line has but one, or the error speaks of only one."""
     said = diagnosis.key_line
     steps = list({head(step): step for step in main_steps(line)}.values())
@@ -361,7 +361,7 @@ def _culprit(line: Line, diagnosis: Diagnosis, output: str) -> Command | None:
     return next(connecting, None) if diagnosis.family in ("transient", "ratelimit") else None
 
 
-def _whole_step(line: Line, step: Command, family: str, said: str) -> Blame:
+def _whole_step(line: Line, step: Step, family: str, said: str) -> Blame:
     rest = operands(step)
     local = family == "path" and "404" not in said
     if local and not (is_interpreter(step) or step.program in LOOKERS):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from failmem.toolcalls import CallShape, parse_shape
+from failmem._text.toolcalls import CallShape, parse_shape
 from failmem_plugins.gotchas.blame import Blame, names
 from failmem_plugins.gotchas.edits import Edit
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from failmem.records import digest
-from failmem.text import word_set
+from failmem._model.records import digest
+from failmem._text.untrusted import word_set
 from failmem_plugins.gotchas import lookup
 from failmem_plugins.gotchas.blame import (
     DEFINITE,

@@ -6,8 +6,8 @@ import shlex
 from argparse import REMAINDER, ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from failmem.errors import FailmemError
-from failmem.presenting import Command
+from failmem._model.commands import Command
+from failmem._model.errors import FailmemError
 
 if TYPE_CHECKING:
     from failmem import Record, Workspace
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _configure(parser: ArgumentParser) -> None:
-    from failmem.cli.naming import add_id
+    from failmem._cli.items import add_id
 
     parser.usage = "failmem fix [-h] [--project NAME] ID (COMMAND ... | --none)"
     add_id(parser)
@@ -30,10 +30,9 @@ def _configure(parser: ArgumentParser) -> None:
 
 
 def _run(arguments: Namespace, here: Workspace) -> int:
-    from failmem.cli.naming import named_item
-    from failmem.cli.terminal import paragraph
-    from failmem.inspecting import safe
-    from failmem.runs import clean
+    from failmem._cli.items import named_item, safe
+    from failmem._pipeline.runs import clean
+    from failmem._text.terminal import paragraph
     from failmem_plugins.gotchas import trust, wording
     from failmem_plugins.gotchas.knowledge import Gotcha
 
@@ -68,8 +67,8 @@ def _run(arguments: Namespace, here: Workspace) -> int:
 
 
 def _edit(workspace: Workspace, cause: Cause, failure: Record, text: str) -> Edit:
-    from failmem.model import Run
-    from failmem.runs import run_of
+    from failmem._model.runs import Run
+    from failmem._pipeline.runs import run_of
     from failmem_plugins.gotchas import calls
     from failmem_plugins.gotchas.deriving import derive
     from failmem_plugins.gotchas.edits import Edit

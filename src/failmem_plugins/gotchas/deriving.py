@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from failmem.shell import is_assignment
-from failmem.text import word_set
+from failmem._text.shell import is_assignment
+from failmem._text.untrusted import word_set
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import names
 from failmem_plugins.gotchas.edits import BACK, Edit, start_of
@@ -38,7 +38,7 @@ from failmem_plugins.gotchas.replacing import (
 )
 
 if TYPE_CHECKING:
-    from failmem.shell import Command
+    from failmem._text.shell import Step
 
 _MAX_STEPS = 20
 
@@ -53,7 +53,7 @@ _DOES_LESS = word_set(
 _PLACED = ("path", "folder")
 
 
-def derive(failed: Failed, line: Line, steps: Sequence[Command] | None = None) -> Found | None:
+def derive(failed: Failed, line: Line, steps: Sequence[Step] | None = None) -> Found | None:
     """The fix in `line`. `steps` are those of it that are known to have got past the error."""
     if steps is None:
         steps = [step for step in line.commands[:_MAX_STEPS] if surely_worked(line, step)]

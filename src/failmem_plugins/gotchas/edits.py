@@ -12,7 +12,7 @@ from failmem_plugins.gotchas.hitting import blamed_words
 from failmem_plugins.gotchas.lines import flag_name, is_flag, own_folder
 
 if TYPE_CHECKING:
-    from failmem.shell import Command, Word
+    from failmem._text.shell import Step, Word
     from failmem_plugins.gotchas.blame import Blame
     from failmem_plugins.gotchas.lines import Line
 
@@ -65,7 +65,7 @@ class Edit(NamedTuple):
         return [word for word in self.new if word not in self.old]
 
 
-def apply(edit: Edit, blame: Blame, line: Line, steps: Sequence[Command]) -> str | None:
+def apply(edit: Edit, blame: Blame, line: Line, steps: Sequence[Step]) -> str | None:
     """The line with each of `steps` put right, or None if the edit does not fit them all."""
     import shlex
 
@@ -93,7 +93,7 @@ def start_of(blame: Blame) -> str:
     return (blame.folder or "").removesuffix(blame.word).rstrip("/") or "."
 
 
-def _splice(edit: Edit, line: Line, step: Command) -> Splice | None:
+def _splice(edit: Edit, line: Line, step: Step) -> Splice | None:
     words = (*step.prefix, *step.words)
     if not edit.old:
         return words[-1].end, words[-1].end, " " + " ".join(edit.new)
@@ -110,7 +110,7 @@ def _splice(edit: Edit, line: Line, step: Command) -> Splice | None:
     return _renamed_flag(edit, line, words) or _replaced_letter(edit, step)
 
 
-def _replaced_letter(edit: Edit, step: Command) -> Splice | None:
+def _replaced_letter(edit: Edit, step: Step) -> Splice | None:
     new = "".join(edit.new)
     if len(edit.old) == 1 and (not new or (len(new) == 2 and is_flag(new))):
         for word in step.words:
@@ -127,7 +127,7 @@ def _renamed_flag(edit: Edit, line: Line, words: Sequence[Word]) -> Splice | Non
     return None
 
 
-def _opening(edit: Edit, line: Line, step: Command) -> Splice | None:
+def _opening(edit: Edit, line: Line, step: Step) -> Splice | None:
     """What goes before the line's first step, or takes the place of its `cd`."""
     import shlex
 
@@ -156,7 +156,7 @@ def _opening(edit: Edit, line: Line, step: Command) -> Splice | None:
     return None
 
 
-def is_applied(edit: Edit, line: Line, step: Command) -> bool:
+def is_applied(edit: Edit, line: Line, step: Step) -> bool:
     """Whether a step that has the blamed part has this fix too."""
     present = {_stem(line.typed(word)) for word in (*step.prefix, *step.words)}
     present |= {_stem(line.typed(w)) for c in line.earlier(step) for w in (*c.prefix, *c.words)}

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from failmem.records import Record
-from failmem.text import word_set
+from failmem._model.records import Record
+from failmem._text.untrusted import word_set
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
     SCAFFOLDING,
@@ -19,7 +19,7 @@ from failmem_plugins.gotchas.lines import (
 
 if TYPE_CHECKING:
     from failmem import Run, Workspace
-    from failmem.shell import Command
+    from failmem._text.shell import Step
     from failmem_plugins.gotchas.lines import Line
 
 _READING = word_set(
@@ -41,7 +41,7 @@ _BETWEEN = 60
 _SESSION = 300
 
 
-def only_looks(command: Command) -> bool:
+def only_looks(command: Step) -> bool:
     """True only for what is known to change nothing."""
     argv, names = command.argv, head(command)
     if command.written or not argv or command.program in _SETTING:
@@ -56,7 +56,7 @@ def only_looks(command: Command) -> bool:
     )
 
 
-def asks_about_itself(command: Command) -> bool:
+def asks_about_itself(command: Step) -> bool:
     rest = command.argv[1:]
     # After a pipe, as in `| cat -v` or `| sort -h`, a lone letter is an ordinary flag.
     short = rest in (["-h"], ["-V"], ["-v"]) and command.before != "|"
@@ -64,7 +64,7 @@ def asks_about_itself(command: Command) -> bool:
     return short or named or not {"--help", "--version"}.isdisjoint(rest)
 
 
-def prepares(command: Command) -> bool:
+def prepares(command: Step) -> bool:
     """Whether a step sets up the shell, in a way that the next session's shell will lack."""
     return command.program in _SETTING or head(command) in (("nvm", "use"), ("conda", "activate"))
 

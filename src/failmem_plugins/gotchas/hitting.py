@@ -29,20 +29,20 @@ from failmem_plugins.gotchas.lines import (
 )
 
 if TYPE_CHECKING:
-    from failmem.shell import Command, Word
+    from failmem._text.shell import Step, Word
 
 
-def hit_steps(blame: Blame, line: Line) -> list[Command]:
+def hit_steps(blame: Blame, line: Line) -> list[Step]:
     return [step for step in line.commands if step.words and _is_hit(blame, line, step)]
 
 
-def _is_hit(blame: Blame, line: Line, step: Command) -> bool:
+def _is_hit(blame: Blame, line: Line, step: Step) -> bool:
     if blame.folder is not None and line.locate(step) != blame.folder:
         return False
     return has_part(blame, step)
 
 
-def has_part(blame: Blame, step: Command) -> bool:
+def has_part(blame: Blame, step: Step) -> bool:
     """Whether a step has the blamed part, in whatever folder."""
     started = blame.kind == "flag" and len(blame.head) == 1 and blame.head[0] in launched(step)
     if not (started or starts_with(step, blame.head)):
@@ -59,7 +59,7 @@ def has_part(blame: Blame, step: Command) -> bool:
     return bool(blamed_words(blame, step))
 
 
-def blamed_words(blame: Blame, step: Command) -> list[Word]:
+def blamed_words(blame: Blame, step: Step) -> list[Word]:
     word, rest = blame.word, step.words[1:]
     match blame.kind:
         case "program":
@@ -84,7 +84,7 @@ def blamed_words(blame: Blame, step: Command) -> list[Word]:
     return []
 
 
-def _flags(blame: Blame, step: Command) -> list[Word]:
+def _flags(blame: Blame, step: Step) -> list[Word]:
     flag = blame.word.removeprefix(PASSED_ON)
     found = [
         word
@@ -100,7 +100,7 @@ def _flags(blame: Blame, step: Command) -> list[Word]:
     return [word for word in found if is_passed_on(step, word) == (flag != blame.word)]
 
 
-def _unglobbed(step: Command) -> bool:
+def _unglobbed(step: Step) -> bool:
     return any(word.text == "noglob" for word in step.prefix)
 
 
@@ -113,7 +113,7 @@ def _is_no_glob(word: Word, sign: str) -> bool:
     ) is not None and (sign != "*")
 
 
-def guarded(blame: Blame, line: Line, step: Command) -> bool:
+def guarded(blame: Blame, line: Line, step: Step) -> bool:
     """Whether the line expects this step to fail, or first does what may put the cause right."""
     if step.tested or _has_fallback(line, step):
         return blame.kind != "glob"
@@ -127,7 +127,7 @@ def guarded(blame: Blame, line: Line, step: Command) -> bool:
     return blame.kind == "program" and any(w.text.startswith("PATH=") for w in step.prefix)
 
 
-def _has_fallback(line: Line, step: Command) -> bool:
+def _has_fallback(line: Line, step: Step) -> bool:
     """Whether `||` leads to another way. `|| true` only hides the failure."""
     rest = line.commands[line.commands.index(step) :]
     for command, following in pairwise(rest):
@@ -138,17 +138,17 @@ def _has_fallback(line: Line, step: Command) -> bool:
     return False
 
 
-def _probes(step: Command, word: str) -> bool:
+def _probes(step: Step, word: str) -> bool:
     asks = step.program in ("which", "type", "command", "hash", "test", "[", "[[")
     return asks and word in step.argv[1:]
 
 
-def _makes(step: Command, path: str) -> bool:
+def _makes(step: Step, path: str) -> bool:
     made = [*step.written, *(() if effects.only_looks(step) else step.argv[1:])]
     return any(f"{name}/".startswith(f"{path}/") for name in made)
 
 
-def _sets_environment(step: Command, blame: Blame) -> bool:
+def _sets_environment(step: Step, blame: Blame) -> bool:
     if step.program in ("source", ".", "eval", "nvm", "conda", "alias"):
         return True
     exported = [word.text for word in (*step.prefix, *step.words[1:])]
@@ -157,7 +157,7 @@ def _sets_environment(step: Command, blame: Blame) -> bool:
     return blame.kind not in ("program", "subcommand") or any("PATH=" in text for text in exported)
 
 
-def surely_worked(line: Line, step: Command) -> bool:
+def surely_worked(line: Line, step: Step) -> bool:
     """Whether a line that did not fail shows that this step of it ran, and did not fail either."""
     if step.tested or step.before == "||" or step.after == "&" or "--dry-run" in step.argv:
         return False
@@ -171,14 +171,14 @@ def surely_worked(line: Line, step: Command) -> bool:
     return decides(line, step) or not (silenced or step.after == "||")
 
 
-def decides(line: Line, step: Command) -> bool:
+def decides(line: Line, step: Step) -> bool:
     """Whether the line's exit status would have shown a failure of this step."""
     rest = line.commands[line.commands.index(step) :]
     joints = (command.after for command in rest if not command.substituted)
     return not step.substituted and all(joint in ("&&", "") for joint in joints)
 
 
-def _is_filtered(rest: tuple[Command, ...]) -> bool:
+def _is_filtered(rest: tuple[Step, ...]) -> bool:
     for command in rest[1:]:
         if command.before != "|":
             break

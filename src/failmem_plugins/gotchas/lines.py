@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem.shell import Command, Word, parse
-from failmem.text import word_set
+from failmem._text.shell import Step, Word, parse_shell
+from failmem._text.untrusted import word_set
 
 if TYPE_CHECKING:
     from failmem import Record, Run
@@ -55,13 +55,13 @@ PROJECT_RUNNERS = word_set("npm pnpm yarn bun npx make just task mise uv poetry"
 
 class Line(NamedTuple):
     text: str
-    commands: tuple[Command, ...]
+    commands: tuple[Step, ...]
     #: Where it started: relative to the project, or absolute outside it.
     cwd: str = "."
     #: The project's folder, by which absolute paths in the text are understood.
     root: str | None = None
 
-    def locate(self, command: Command, name: str = ".") -> str | None:
+    def locate(self, command: Step, name: str = ".") -> str | None:
         """Where `name` is for a step, in the terms of `cwd`. None if a `cd` hides that."""
         if folder := own_folder(command):
             name = posixpath.join(folder, name)
@@ -75,11 +75,11 @@ class Line(NamedTuple):
     def typed(self, word: Word) -> str:
         return self.text[word.start : word.end]
 
-    def earlier(self, command: Command) -> tuple[Command, ...]:
+    def earlier(self, command: Step) -> tuple[Step, ...]:
         return self.commands[: self.commands.index(command)]
 
 
-def own_folder(command: Command) -> str:
+def own_folder(command: Step) -> str:
     """The folder that a step is told to work in, as by `npm --prefix ui` or `git -C api`."""
     if (options := _FOLDER_OPTIONS.get(command.program)) is None:
         return ""
@@ -97,13 +97,13 @@ def own_folder(command: Command) -> str:
 
 
 def line_of(run: Run, root: object = None) -> Line:
-    commands = parse(run.command).commands if run.tool == "shell" else ()
+    commands = parse_shell(run.command).steps if run.tool == "shell" else ()
     return Line(run.command, commands, run.cwd or ".", str(root) if root else None)
 
 
 def stored_run(record: Record) -> Run | None:
     """The run in a record, or None if its data is not that of one."""
-    from failmem.runs import run_of
+    from failmem._pipeline.runs import run_of
 
     run = run_of(record)
     texts = (run.command, run.output, run.tool, run.cwd or "", run.description or "")
@@ -129,7 +129,7 @@ def is_name(text: str) -> bool:
     return plain and text[:1].isalpha() and sum(map(str.isdigit, text)) <= 2
 
 
-def leading(command: Command) -> list[Word]:
+def leading(command: Step) -> list[Word]:
     """The program and the names that follow it, such as `gh pr diff` or `python -m pytest`."""
     found, rest = list(command.words[:1]), iter(command.words[1:])
     interpreter = is_interpreter(command) or command.program in ("npx", "bunx")
@@ -147,23 +147,23 @@ def leading(command: Command) -> list[Word]:
     return found
 
 
-def head(command: Command) -> tuple[str, ...]:
+def head(command: Step) -> tuple[str, ...]:
     """What a step runs. A third word is as a rule an operand, as in `git push origin`."""
     names = [word.text for word in leading(command)]
     grouped = len(names) > 1 and (names[1] in _RUNNERS or command.program in SERVICES)
     return tuple(names[: _HEAD_WORDS if grouped else 2])
 
 
-def starts_with(command: Command, names: Sequence[str]) -> bool:
+def starts_with(command: Step, names: Sequence[str]) -> bool:
     return [word.text for word in leading(command)[: len(names)]] == list(names)
 
 
-def is_interpreter(command: Command) -> bool:
+def is_interpreter(command: Step) -> bool:
     name = command.program.rstrip("0123456789.")
     return name in ("python", "node", "ruby", "perl", "php", "bash", "sh", "zsh")
 
 
-def operands(command: Command) -> list[str]:
+def operands(command: Step) -> list[str]:
     """The words after the head that are not flags."""
     named = leading(command)[: len(head(command))]
     return [word.text for word in command.words if word not in named and not is_flag(word.text)]
@@ -176,7 +176,7 @@ def shape(operand: str) -> str:
     return operand
 
 
-def main_steps(line: Line) -> list[Command]:
+def main_steps(line: Line) -> list[Step]:
     """The steps that a line is for: not its scaffolding, nor the filters on their output."""
     steps = [
         command

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from failmem.model import Hint
-from failmem.records import digest
-from failmem.text import code
+from failmem._model.hints import Hint
+from failmem._model.records import digest
+from failmem._text.untrusted import code
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.lines import line_of, stored_run
 from failmem_plugins.gotchas.wording import BUDGET

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from failmem.records import Record, digest
+from failmem._model.records import Record, digest
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.knowledge import Gotcha

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem.text import word_set
+from failmem._text.untrusted import word_set
 from failmem_plugins.gotchas.blame import Blame
 from failmem_plugins.gotchas.edits import Edit
 from failmem_plugins.gotchas.lines import (
@@ -15,7 +15,7 @@ from failmem_plugins.gotchas.lines import (
 )
 
 if TYPE_CHECKING:
-    from failmem.shell import Command
+    from failmem._text.shell import Step
 
 _MAX_WORDS = 80
 
@@ -45,14 +45,14 @@ class Pair(NamedTuple):
     """The step that failed and one that worked, each with its words as typed."""
 
     failed: Failed
-    old_step: Command
+    old_step: Step
     old: list[str]
     line: Line
-    new_step: Command
+    new_step: Step
     new: list[str]
 
 
-def paired(failed: Failed, old_step: Command, line: Line, step: Command) -> Pair:
+def paired(failed: Failed, old_step: Step, line: Line, step: Step) -> Pair:
     old = [failed.line.typed(word) for word in (*old_step.prefix, *old_step.words)]
     new = [line.typed(word) for word in (*step.prefix, *step.words)]
     return Pair(failed, old_step, old[:_MAX_WORDS], line, step, new[:_MAX_WORDS])

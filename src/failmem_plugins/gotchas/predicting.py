@@ -21,7 +21,7 @@ from failmem_plugins.gotchas.lines import (
 
 if TYPE_CHECKING:
     from failmem import Run, Situation, Workspace
-    from failmem.shell import Command
+    from failmem._text.shell import Step
 
 #: Families of failures that no edit in the project puts right.
 _BEYOND_REACH = ("transient", "ratelimit", "state")
@@ -87,7 +87,7 @@ def _wider(gotcha: Gotcha) -> list[Blame]:
     return [blame._replace(word=ANY)] if gotcha.fix.old == blame.head[:1] else []
 
 
-def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Command) -> bool:
+def _is_safe(gotcha: Gotcha, blame: Blame, line: Line, step: Step) -> bool:
     """Whether a step that has the blamed part will get by all the same."""
     if guarded(blame, line, step) or (gotcha.fix and is_applied(gotcha.fix, line, step)):
         return True

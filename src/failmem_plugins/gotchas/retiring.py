@@ -13,7 +13,7 @@ from failmem_plugins.gotchas.predicting import runs_another_script
 
 if TYPE_CHECKING:
     from failmem import Diagnosis, Run, Situation, Workspace
-    from failmem.shell import Command
+    from failmem._text.shell import Step
     from failmem_plugins.gotchas.knowledge import Gotcha
 
 _ESTABLISHED = 3
@@ -128,7 +128,7 @@ def _installs(gotcha: Gotcha, line: Line, situation: Situation) -> bool:
 
 
 def _same_conditions(
-    workspace: Workspace, gotcha: Gotcha, blame: Blame, line: Line, step: Command
+    workspace: Workspace, gotcha: Gotcha, blame: Blame, line: Line, step: Step
 ) -> bool:
     """Whether a step worked as it was when it failed, and not for what was added to it."""
     if guarded(blame, line, step) or (gotcha.fix and is_applied(gotcha.fix, line, step)):

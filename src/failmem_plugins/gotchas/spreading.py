@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem.records import digest
+from failmem._model.records import digest
 from failmem_plugins.gotchas.blame import Blame
 from failmem_plugins.gotchas.causes import Cause
 from failmem_plugins.gotchas.edits import Edit

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from failmem.text import word_set
+from failmem._text.untrusted import word_set
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.lines import flag_name, is_flag
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from failmem.model import Budget, Hint
-from failmem.text import code, one_line, quote
+from failmem._model.hints import Budget, Hint
+from failmem._text.untrusted import code, one_line, quote
 from failmem_plugins.gotchas.edits import BACK
 
 if TYPE_CHECKING:

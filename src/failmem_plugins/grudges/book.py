@@ -11,8 +11,8 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from failmem.files import stamp
-from failmem.records import Batch, Record, digest
+from failmem._model.records import Batch, Record, digest
+from failmem._state.files import stamp
 
 if TYPE_CHECKING:
     from failmem import Workspace

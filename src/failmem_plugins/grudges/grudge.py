@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from failmem.records import digest
-from failmem.redaction import redact
-from failmem.text import printable
+from failmem._model.records import digest
+from failmem._text.redaction import redact
+from failmem._text.untrusted import printable
 from failmem_plugins.grudges.paths import tidy
 
 DEAD_END = "dead_end"

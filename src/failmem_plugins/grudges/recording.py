@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem import git
-from failmem.errors import FailmemError
-from failmem.patterns import Searcher, TooSlow
+from failmem._model.errors import FailmemError
+from failmem._state import git
+from failmem._text.patterns import Searcher, TooSlow
 from failmem_plugins.grudges import holding, paths, renames, shelving, signatures
 from failmem_plugins.grudges.grudge import Grudge
 from failmem_plugins.grudges.querying import SECONDS_A_FILE, locate

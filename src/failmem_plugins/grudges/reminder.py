@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from failmem import shell
-from failmem.checkout import git_folder
-from failmem.files import read_text
-from failmem.model import Budget, Hint
-from failmem.records import digest
+from failmem._model.hints import Budget, Hint
+from failmem._model.records import digest
+from failmem._state.files import read_text
+from failmem._state.git import git_folder
+from failmem._text import shell
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
@@ -29,7 +29,7 @@ def after_fix_commit(workspace: Workspace, situation: Situation) -> Iterator[Hin
     run, diagnosis = situation.run, situation.diagnosis
     if not run or run.exit_code or (diagnosis and diagnosis.failed):
         return
-    messages = (_message(workspace, command) for command in shell.parse(run.command).commands)
+    messages = (_message(workspace, command) for command in shell.parse_shell(run.command).steps)
     told = "SELECT 1 FROM shown WHERE session = ? AND hint = ?"  # in any of the session's contexts
     subjects = (message.lstrip().partition("\n")[0] for message in messages)
     if any(re.match(_FIX, subject) and not re.search(_TRIVIAL, subject) for subject in subjects):
@@ -46,7 +46,7 @@ def after_fix_commit(workspace: Workspace, situation: Situation) -> Iterator[Hin
         )
 
 
-def _message(workspace: Workspace, command: shell.Command) -> str:
+def _message(workspace: Workspace, command: shell.Step) -> str:
     """How the message starts, if the command makes a commit."""
     words = command.argv[1:]
     while words and words[0].startswith("-"):

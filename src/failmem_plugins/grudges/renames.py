@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem import git
-from failmem.caching import cached
-from failmem.errors import FailmemError
+from failmem._model.errors import FailmemError
+from failmem._state import git
+from failmem._state.cache import cached
 from failmem_plugins.grudges import paths
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem import files, git
-from failmem.checkout import find_checkout
-from failmem.errors import FailmemError
-from failmem.project import identify
-from failmem.records import Record, digest
+from failmem._model.errors import FailmemError
+from failmem._model.records import Record, digest
+from failmem._state import files, git
+from failmem._state.git import find_checkout
+from failmem._state.project import identify
 from failmem_plugins.grudges import book, grudgefile
 from failmem_plugins.grudges.grudge import Grudge
 from failmem_plugins.grudges.grudgefile import moment

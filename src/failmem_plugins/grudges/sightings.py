@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem import git
-from failmem.patterns import Searcher, TooSlow
-from failmem.records import digest
+from failmem._model.records import digest
+from failmem._state import git
+from failmem._text.patterns import Searcher, TooSlow
 from failmem_plugins.grudges import holding, paths, renames, screening, signatures
 
 if TYPE_CHECKING:

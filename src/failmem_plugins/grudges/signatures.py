@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from failmem.patterns import PatternError, Searcher, TooSlow, required_literals
+from failmem._text.patterns import PatternError, Searcher, TooSlow, required_literals
 
 _LINES_LIMIT = 20
 _SPECIAL = frozenset(".^$*+?{}[]\\|()")

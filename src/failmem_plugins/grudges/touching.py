@@ -11,7 +11,7 @@ from failmem_plugins.grudges.paths import is_glob, tidy, words
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
-    from failmem.shell import Command
+    from failmem._text.shell import Step
 
 FILES_LIMIT = 50
 _READERS = frozenset(["bat", "batcat", "cat", "head", "less", "more", "nl", "tac", "tail", "view"])
@@ -52,19 +52,19 @@ def touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:
     return {file: found[file] for file in islice(filter(tidy, found), FILES_LIMIT)}
 
 
-def _commands(line: str) -> Iterator[Command]:
+def _commands(line: str) -> Iterator[Step]:
     """The commands of a line, and those that it hands to `bash -c`."""
-    from failmem.shell import parse
+    from failmem._text.shell import parse_shell
 
-    for command in parse(line).commands:
+    for command in parse_shell(line).steps:
         yield command
         for option, script in pairwise(command.argv if command.program in _SHELLS else ()):
             if option in ("-c", "-lc", "-ec"):
-                for inner in parse(script).commands:
+                for inner in parse_shell(script).steps:
                     yield inner._replace(cwd=inner.cwd and command.path(inner.cwd))
 
 
-def _named(command: Command) -> Iterator[tuple[str, bool]]:
+def _named(command: Step) -> Iterator[tuple[str, bool]]:
     """Words that may be files. One that is an option's value or a script names none that exists."""
     program, arguments = command.program, command.argv[1:]
     operands = [word for word in arguments if word and not word.startswith("-")]

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from failmem import Setting, hookimpl, ranking
+from failmem import Setting, hookimpl
+from failmem._text import ranking
 
 if TYPE_CHECKING:
     from failmem import Command, Hint, Item, Record, Situation, Workspace

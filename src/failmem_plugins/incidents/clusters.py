@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from failmem import FailmemError, Workspace
-from failmem.ranking import terms
+from failmem._text.ranking import terms
 from failmem_plugins.incidents import book, folding, semantic
 from failmem_plugins.incidents.book import Lesson
 from failmem_plugins.incidents.shapes import sound_records

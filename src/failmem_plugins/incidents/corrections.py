@@ -3,7 +3,7 @@
 import re
 
 from failmem import Hint
-from failmem.text import word_set
+from failmem._text.untrusted import word_set
 
 REMINDER = Hint(
     id="incident-reminder",

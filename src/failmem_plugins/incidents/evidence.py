@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from failmem.ranking import RELEVANT, Collection
+from failmem._text.ranking import RELEVANT, Collection
 
 if TYPE_CHECKING:
     from failmem import Workspace

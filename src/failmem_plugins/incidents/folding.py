@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from failmem.ranking import Collection, Field, terms
+from failmem._text.ranking import Collection, Field, terms
 from failmem_plugins.incidents import book, evidence
 from failmem_plugins.incidents.book import Lesson
 from failmem_plugins.incidents.shapes import sound

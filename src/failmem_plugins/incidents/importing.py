@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from failmem import FailmemError, Record, Workspace
-from failmem.records import digest
-from failmem.text import word_set
+from failmem._model.records import digest
+from failmem._text.untrusted import word_set
 from failmem_plugins.incidents import book, foreign
 from failmem_plugins.incidents.foreign import Row
 from failmem_plugins.incidents.gate import STATUSES

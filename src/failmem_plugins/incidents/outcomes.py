@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from failmem import FailmemError, Record, Workspace
-from failmem.records import digest
+from failmem._model.records import digest
 from failmem_plugins.incidents import book
 from failmem_plugins.incidents.requests import OUTCOMES, Outcome, blanks
 from failmem_plugins.incidents.structuring import structure

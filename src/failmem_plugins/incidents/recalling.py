@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from failmem import FailmemError, Workspace
-from failmem.mutes import is_muted
+from failmem._state.mutes import is_muted
 from failmem_plugins.incidents import book, evidence, hints, search, semantic
 from failmem_plugins.incidents.requests import Recall
 from failmem_plugins.incidents.structuring import structure

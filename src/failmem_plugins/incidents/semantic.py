@@ -10,9 +10,9 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from failmem import FailmemError, Workspace
-from failmem.errors import describe
-from failmem.files import stamp
-from failmem.records import digest
+from failmem._model.records import digest
+from failmem._state.errorlog import describe
+from failmem._state.files import stamp
 from failmem_plugins.incidents import book, evidence
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from typing import Any
 import attrs
 
 from failmem import FailmemError, Record, Workspace
-from failmem.files import locked
-from failmem.redaction import redact
-from failmem.text import quote
+from failmem._state.files import locked
+from failmem._text.redaction import redact
+from failmem._text.untrusted import quote
 from failmem_plugins.incidents import book, evidence
 
 TITLE_LIMIT = 96

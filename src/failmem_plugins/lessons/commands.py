@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem.cli.terminal import plural, print_json, say
-from failmem.errors import FailmemError
-from failmem.inspecting import safe
-from failmem.presenting import Command
+from failmem._cli.items import safe
+from failmem._model.commands import Command
+from failmem._model.errors import FailmemError
+from failmem._text.terminal import plural, print_json, say
 from failmem_plugins.lessons import linting
 from failmem_plugins.lessons.entries import entries_on
 from failmem_plugins.lessons.hints import hint_of, state_of
@@ -51,7 +51,7 @@ def _configure(parser: ArgumentParser) -> None:
 
 
 def _list(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem.mutes import is_muted
+    from failmem._state.mutes import is_muted
 
     category = (arguments.category or "").strip().lower()
     rows = [

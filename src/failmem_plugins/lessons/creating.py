@@ -8,8 +8,8 @@ from pathlib import Path
 
 import yaml
 
-from failmem.errors import FailmemError
-from failmem.text import one_line
+from failmem._model.errors import FailmemError
+from failmem._text.untrusted import one_line
 from failmem_plugins.lessons import reading, walking
 
 

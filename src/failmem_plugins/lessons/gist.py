@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from failmem import shell
-from failmem.text import word_set
+from failmem._text import shell
+from failmem._text.untrusted import word_set
 
 #: Programs that only look around, or shape another's output.
 _PLUMBING = word_set("""
@@ -18,12 +18,12 @@ _PROSE_WORDS = 3
 
 def gist(line: str) -> str:
     """Programs, subcommands, options and short arguments, and the files that are written."""
-    if not (script := shell.parse(line)).sound:
+    if not (script := shell.parse_shell(line)).sound:
         return line
-    return "\n".join(" ".join(_words(command)) for command in script.commands)
+    return "\n".join(" ".join(_words(command)) for command in script.steps)
 
 
-def _words(command: shell.Command) -> Iterator[str]:
+def _words(command: shell.Step) -> Iterator[str]:
     yield from (word.text for word in command.prefix)
     looks = command.program == "git" and not _GIT_LOOKS.isdisjoint(command.argv[1:4])
     if command.program not in _PLUMBING and not looks:

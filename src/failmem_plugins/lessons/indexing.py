@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from failmem.ranking import Collection, Field
-from failmem.records import digest
+from failmem._model.records import digest
+from failmem._text.ranking import Collection, Field
 from failmem_plugins.lessons import triggers, walking
 from failmem_plugins.lessons.changes import signature_of
 from failmem_plugins.lessons.lesson import Lesson, stem_of

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem import patterns
-from failmem.text import cut_middle
+from failmem._text import patterns
+from failmem._text.untrusted import cut_middle
 from failmem_plugins.lessons import topics, triggers
 from failmem_plugins.lessons.shelf import Key, Shelf
 

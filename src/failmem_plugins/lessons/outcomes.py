@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from failmem.runs import identifier
-from failmem.summaries import Outcome, Summary, summaries
+from failmem._pipeline.runs import identifier
+from failmem._state.summaries import Outcome, Summary, summaries
 from failmem_plugins.lessons.estimates import Observation
 from failmem_plugins.lessons.withholding import HOLDOUT, TRIAL, WITHHELD
 

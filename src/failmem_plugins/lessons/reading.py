@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from failmem import files, patterns
-from failmem.choosing import TEXT_LIMIT
-from failmem.ranking import Field
-from failmem.redaction import redact
-from failmem.text import one_line
+from failmem._pipeline.selection import TEXT_LIMIT
+from failmem._state import files
+from failmem._text import patterns
+from failmem._text.ranking import Field
+from failmem._text.redaction import redact
+from failmem._text.untrusted import one_line
 from failmem_plugins.lessons import frontmatter, sections
 from failmem_plugins.lessons.frontmatter import Document, Unreadable, Value
 from failmem_plugins.lessons.lesson import Lesson, Problem, Trigger, stem_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from failmem.ranking import Field
+from failmem._text.ranking import Field
 
 MAX_RULE = 600
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from failmem.index import is_busy
+from failmem._state.index import is_busy
 from failmem_plugins.lessons.changes import Watch
 from failmem_plugins.lessons.folders import folders_of
 

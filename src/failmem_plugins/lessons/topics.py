@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from failmem import ranking
+from failmem._text import ranking
 from failmem_plugins.lessons.shelf import Shelf
 
 if TYPE_CHECKING:

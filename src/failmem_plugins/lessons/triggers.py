@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from failmem import patterns
-from failmem.ranking import UNSPACED
+from failmem._text import patterns
+from failmem._text.ranking import UNSPACED
 
 if TYPE_CHECKING:
     from failmem_plugins.lessons.lesson import Trigger

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from failmem import files
-from failmem.caching import FILE_LIMIT
+from failmem._state import files
+from failmem._state.cache import FILE_LIMIT
 from failmem_plugins.lessons.changes import stamp_of
 
 MAX_ENTRIES = 25_000

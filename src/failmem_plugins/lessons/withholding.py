@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from failmem.records import digest
+from failmem._model.records import digest
 
 if TYPE_CHECKING:
     from failmem import Hint, Situation, Workspace

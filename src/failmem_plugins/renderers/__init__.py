@@ -6,7 +6,14 @@
 from collections.abc import Sequence
 
 from failmem import Hint, hookimpl
-from failmem.text import BULLET, DOCUMENT_END, DOCUMENT_START, HEADING_MARK, defuse, one_line
+from failmem._text.untrusted import (
+    BULLET,
+    DOCUMENT_END,
+    DOCUMENT_START,
+    HEADING_MARK,
+    defuse,
+    one_line,
+)
 
 
 @hookimpl(trylast=True)

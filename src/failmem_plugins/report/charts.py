@@ -13,8 +13,8 @@ from xml.etree import ElementTree
 import pygal
 from markupsafe import Markup
 
-from failmem.inspecting import safe
-from failmem.text import one_line
+from failmem._cli.items import safe
+from failmem._text.untrusted import one_line
 
 _NAMED_FAMILIES = 7
 _MOST_BARS = 62

@@ -5,10 +5,11 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from failmem import Command, Workspace, files
-from failmem.cli.listing import every_project
-from failmem.cli.terminal import say
-from failmem.errors import FailmemError
+from failmem import Command, Workspace
+from failmem._cli.listing import every_project
+from failmem._model.errors import FailmemError
+from failmem._state import files
+from failmem._text.terminal import say
 
 _NAME = "failmem-report.html"
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import attrs
 
 from failmem import Item, Record, Workspace
-from failmem.inspecting import inventory, is_established, short_ids
-from failmem.summaries import Summary, summaries
+from failmem._cli.items import inventory, is_established, short_ids
+from failmem._state.summaries import Summary, summaries
 from failmem_plugins.lessons.effect import Effect, effects
 from failmem_plugins.lessons.outcomes import OBSERVED
 

@@ -11,10 +11,10 @@ import jinja2
 from markupsafe import Markup
 
 from failmem import Item
-from failmem.cli.terminal import ago, plural, when
-from failmem.inspecting import detail, fix_of, safe
-from failmem.text import one_line
-from failmem.version import __version__
+from failmem._cli.items import detail, fix_of, safe
+from failmem._text.terminal import ago, plural, when
+from failmem._text.untrusted import one_line
+from failmem._version import __version__
 from failmem_plugins.report import charts, counting
 
 

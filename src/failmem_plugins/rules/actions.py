@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem.folding import is_known
-from failmem.memory import recall
-from failmem.records import digest
-from failmem.redaction import redact
+from failmem._model.records import digest
+from failmem._pipeline.memory import recall
+from failmem._state.tables import is_known
+from failmem._text.redaction import redact
 from failmem_plugins.rules import holding
 from failmem_plugins.rules.gotcha_memory import mirroring
 from failmem_plugins.rules.gotcha_memory.locating import CURATED, locate

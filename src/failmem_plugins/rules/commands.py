@@ -8,8 +8,8 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem.errors import describe
-from failmem.presenting import Command
+from failmem._model.commands import Command
+from failmem._state.errorlog import describe
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -63,7 +63,7 @@ def _seed(workspace: Workspace, path: Path) -> int:
 
 
 def _export(workspace: Workspace, path: Path) -> int:
-    from failmem.files import open_private
+    from failmem._state.files import open_private
     from failmem_plugins.rules.deciding.unknowns import suite
 
     if path.exists() or path.is_symlink():

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem.records import digest
+from failmem._model.records import digest
 from failmem_plugins.rules.gotcha_memory.locating import CURATED, exists, locate
 from failmem_plugins.rules.keys import anchor
 from failmem_plugins.rules.rule import Rule

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from failmem.records import digest
+from failmem._model.records import digest
 
 
 class Rule(NamedTuple):

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from failmem.errors import FailmemError
-from failmem.redaction import redact
-from failmem.text import one_line
+from failmem._model.errors import FailmemError
+from failmem._text.redaction import redact
+from failmem._text.untrusted import one_line
 from failmem_plugins.rules.keys import ALWAYS
 from failmem_plugins.rules.rule import Rule
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from tempfile import TemporaryDirectory
 
-from failmem.home import Home
-from failmem.plugins import Plugins
-from failmem.project import named
-from failmem.session import Session
-from failmem.workspace import Workspace
+from failmem._pipeline.session import Session
+from failmem._state.home import Home
+from failmem._state.plugins import Plugins
+from failmem._state.project import named
+from failmem._state.workspace import Workspace
 from failmem_plugins.rules import actions
 from failmem_plugins.rules.rule import Rule
 

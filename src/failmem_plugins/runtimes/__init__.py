@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from failmem.hookspecs import hookimpl
+from failmem._model.hookspecs import hookimpl
 
 if TYPE_CHECKING:
-    from failmem.presenting import Check
-    from failmem.runtime import Runtime
-    from failmem.workspace import Workspace
+    from failmem._model.commands import Check
+    from failmem._model.runtime import Runtime
+    from failmem._state.workspace import Workspace
 
 
 @hookimpl

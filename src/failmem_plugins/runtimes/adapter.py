@@ -11,12 +11,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem.runtime import Event, Runtime
+from failmem._model.runtime import Event, Runtime
 
 if TYPE_CHECKING:
-    from failmem.installing import Entry, Setup
-    from failmem.model import Advice
-    from failmem.presenting import Check
+    from failmem._model.commands import Check
+    from failmem._model.hints import Advice
+    from failmem._model.runtime import Entry, Setup
 
 
 class Adapter(Runtime):

@@ -7,9 +7,10 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from failmem.errors import FailmemError
-from failmem.model import Advice, Run
-from failmem.runtime import Event
+from failmem._model.errors import FailmemError
+from failmem._model.hints import Advice
+from failmem._model.runs import Run
+from failmem._model.runtime import Event
 
 Payload = Mapping[str, Any]
 
@@ -92,7 +93,7 @@ def mcp_run(server: str, tool: str, arguments: Payload, error: str | None) -> Ru
 
     It is None for failmem's own tools, whose results are text that failmem gave.
     """
-    from failmem.toolcalls import call_shape, without_values
+    from failmem._text.toolcalls import call_shape, without_values
 
     if server in ("failmem", "plugin_failmem_failmem"):
         return None

@@ -35,7 +35,7 @@ def _configure(parser: ArgumentParser) -> None:
 def _run(arguments: Namespace, workspace: Workspace) -> int:
     from pathlib import Path
 
-    from failmem.installing.changes import has_mcp, installed_from
+    from failmem._cli.installing.changes import has_mcp, installed_from
     from failmem_plugins.runtimes.claude_code.wiring import serves_mcp
 
     if not has_mcp():

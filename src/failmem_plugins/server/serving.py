@@ -12,9 +12,9 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from failmem import FailmemError, Workspace
-from failmem.errors import describe
-from failmem.text import one_line
-from failmem.version import __version__
+from failmem._state.errorlog import describe
+from failmem._text.untrusted import one_line
+from failmem._version import __version__
 from failmem_plugins.incidents.structuring import json_schema
 from failmem_plugins.server.tools import Tool
 

@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from failmem import files
-from failmem.records import TOMBSTONE, Batch, Record, tombstone
+from failmem._model.records import TOMBSTONE, Batch, Record, tombstone
+from failmem._state import files
 
 LINE_LIMIT = 4 * 1024 * 1024
 _BATCH_BYTES = 256 * 1024

@@ -16,9 +16,10 @@ from functools import partial
 from operator import methodcaller
 from typing import TYPE_CHECKING
 
-from failmem.errors import FailmemError, describe
-from failmem.ledger import read_all
-from failmem.records import TOMBSTONE, Batch, Record, Store
+from failmem._model.errors import FailmemError
+from failmem._model.records import TOMBSTONE, Batch, Record, Store
+from failmem._state.errorlog import describe
+from failmem._state.ledger import read_all
 from failmem_plugins.sync.peer import OutOfTime, Peer, Silence
 from failmem_plugins.sync.progress import Progress
 from failmem_plugins.sync.travel import PRIVATE, erased_by, kind_of, rests_on, travels

@@ -9,8 +9,9 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from failmem.errors import FailmemError
-from failmem.records import Store, StoreRequest
+from failmem._model.errors import FailmemError
+from failmem._model.records import Store
+from failmem._model.workspace import StoreRequest
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -13,8 +13,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from failmem.errors import FailmemError
-from failmem.records import Batch, Record, digest, tombstone
+from failmem._model.errors import FailmemError
+from failmem._model.records import Batch, Record, digest, tombstone
 from failmem_plugins.sync.travel import LINE_LIMIT, erased_by
 
 if TYPE_CHECKING:

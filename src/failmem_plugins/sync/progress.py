@@ -6,8 +6,8 @@ import json
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from failmem import files
-from failmem.records import FORMAT_VERSION, digest
+from failmem._model.records import FORMAT_VERSION, digest
+from failmem._state import files
 from failmem_plugins.sync.travel import PRIVATE
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from failmem.records import FORMAT_VERSION, TOMBSTONE, Record
+from failmem._model.records import FORMAT_VERSION, TOMBSTONE, Record
 
 LINE_LIMIT = 4 * 1024 * 1024
 #: Each kind that travels only by its own setting. Its types are `KIND` and `KIND.*`.

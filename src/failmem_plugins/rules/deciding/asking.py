@@ -13,7 +13,7 @@ from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from failmem.errors import describe
+from failmem._state.errorlog import describe
 from failmem_plugins.rules.deciding.formats import Invalid, Json, decode
 
 OUTPUT_LIMIT = 1024 * 1024

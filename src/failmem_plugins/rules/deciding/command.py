@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem.errors import describe
-from failmem.presenting import Command
+from failmem._model.commands import Command
+from failmem._state.errorlog import describe
 
 if TYPE_CHECKING:
     from failmem import Workspace

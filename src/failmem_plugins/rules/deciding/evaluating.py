@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from failmem import files
-from failmem.errors import describe
-from failmem.redaction import redact
+from failmem._state import files
+from failmem._state.errorlog import describe
+from failmem._text.redaction import redact
 from failmem_plugins.rules.deciding import formats, scoring
 from failmem_plugins.rules.deciding.asking import ask
 from failmem_plugins.rules.deciding.formats import Invalid, Json

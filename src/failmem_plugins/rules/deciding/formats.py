@@ -9,8 +9,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from failmem.errors import FailmemError
-from failmem.redaction import redact
+from failmem._model.errors import FailmemError
+from failmem._text.redaction import redact
 
 SUITE = "hpp.decision-suite/v1"
 DECISION = "hpp.decision/v1"

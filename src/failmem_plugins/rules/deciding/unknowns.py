@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from failmem import runs
+from failmem._pipeline import runs
 from failmem_plugins.rules.deciding.formats import SUITE, is_secret_shaped, sha256
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, FAILURES, ORIGIN, locate

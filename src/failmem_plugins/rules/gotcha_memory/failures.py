@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from failmem import runs
-from failmem.model import Run
-from failmem.records import Record, digest
-from failmem.text import cut_middle
+from failmem._model.records import Record, digest
+from failmem._model.runs import Run
+from failmem._pipeline import runs
+from failmem._text.untrusted import cut_middle
 from failmem_plugins.rules.gotcha_memory.locating import ORIGIN
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem import files
+from failmem._state import files
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, CURATED, FAILURES, Place
 from failmem_plugins.rules.gotcha_memory.tracking import is_tracked

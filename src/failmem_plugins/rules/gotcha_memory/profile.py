@@ -7,14 +7,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem.caching import cached_parse, parse_yaml
-from failmem.errors import FailmemError
-from failmem.files import stamp
-from failmem.settings import flatten
+from failmem._model.errors import FailmemError
+from failmem._state.cache import cached_parse
+from failmem._state.files import stamp
+from failmem._state.settings import flatten
+from failmem._text.yamltext import parse_yaml
 
 if TYPE_CHECKING:
     from failmem import Workspace
-    from failmem.home import Home
+    from failmem._state.home import Home
 
 _THRESHOLDS = ("gotchas.window_hours", "gotchas.min_count", "gotchas.top")
 _STORES = ("paths.gotcha_store", "gotchas.store_dir")

@@ -11,10 +11,10 @@ from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from failmem.errors import FailmemError
-from failmem.files import stamp
-from failmem.folding import is_known
-from failmem.records import Batch, Record, digest
+from failmem._model.errors import FailmemError
+from failmem._model.records import Batch, Record, digest
+from failmem._state.files import stamp
+from failmem._state.tables import is_known
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, CURATED, FAILURES, Place
 from failmem_plugins.rules.gotcha_memory.tracking import is_tracked

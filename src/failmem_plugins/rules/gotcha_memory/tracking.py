@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem import git
-from failmem.caching import cached
-from failmem.checkout import find_checkout
+from failmem._state import git
+from failmem._state.cache import cached
+from failmem._state.git import find_checkout
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from failmem.installing import Setup, hook_commands
-from failmem.installing.inspecting import guarding, last_fired
-from failmem.installing.probe import probe
-from failmem.presenting import Check
-from failmem.workspace import Workspace
+from failmem._cli.installing import hook_commands
+from failmem._cli.installing.checks import guarding, last_fired
+from failmem._cli.installing.probe import probe
+from failmem._model.commands import Check
+from failmem._model.runtime import Setup
+from failmem._state.workspace import Workspace
 from failmem_plugins.runtimes.adapter import Adapter
 from failmem_plugins.runtimes.claude_code import wiring
 from failmem_plugins.runtimes.payloads import table

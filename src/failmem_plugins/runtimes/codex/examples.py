@@ -6,8 +6,8 @@ import json
 import shlex
 from pathlib import Path
 
-from failmem.model import Run
-from failmem.runtime import Event
+from failmem._model.runs import Run
+from failmem._model.runtime import Event
 from failmem_plugins.runtimes.examples import call_id, common_fields, session_example
 from failmem_plugins.runtimes.payloads import Payload
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from failmem.errors import FailmemError
-from failmem.model import Run
-from failmem.runtime import Event
+from failmem._model.errors import FailmemError
+from failmem._model.runs import Run
+from failmem._model.runtime import Event
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.codex import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text

@@ -7,8 +7,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from failmem.installing import Entry, Setup, is_ours
-from failmem.presenting import Check
+from failmem._cli.installing import is_ours
+from failmem._model.commands import Check
+from failmem._model.runtime import Entry, Setup
 from failmem_plugins.runtimes import wiring
 from failmem_plugins.runtimes.payloads import Payload, table
 

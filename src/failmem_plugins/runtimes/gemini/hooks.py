@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from failmem.errors import FailmemError
-from failmem.model import Advice, Run
-from failmem.runtime import Event
-from failmem.text import DOCUMENT_END, DOCUMENT_START, without_injected
+from failmem._model.errors import FailmemError
+from failmem._model.hints import Advice
+from failmem._model.runs import Run
+from failmem._model.runtime import Event
+from failmem._text.untrusted import DOCUMENT_END, DOCUMENT_START, without_injected
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.gemini import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text

@@ -17,14 +17,13 @@ from gptme.logmanager import LogManager
 from gptme.message import Message
 from gptme.plugins.plugin import GptmePlugin
 
-from failmem.home import Home
-from failmem.hook import combine, note_fired
-from failmem.plugins import Plugins
-from failmem.project import identify
-from failmem.runtime import find_runtime
-from failmem.session import dispatch
-from failmem.text import DOCUMENT_START, HEADING_MARK
-from failmem.workspace import Workspace
+from failmem._pipeline.hook import combine, note_fired
+from failmem._pipeline.session import dispatch
+from failmem._state.home import Home
+from failmem._state.plugins import Plugins, find_runtime
+from failmem._state.project import identify
+from failmem._state.workspace import Workspace
+from failmem._text.untrusted import DOCUMENT_START, HEADING_MARK
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload
 

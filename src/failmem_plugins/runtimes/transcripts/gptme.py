@@ -14,10 +14,10 @@ from xml.sax.saxutils import unescape
 
 import platformdirs
 
-from failmem.errors import FailmemError
-from failmem.files import read_text
-from failmem.model import Run
-from failmem.runtime import Event
+from failmem._model.errors import FailmemError
+from failmem._model.runs import Run
+from failmem._model.runtime import Event
+from failmem._state.files import read_text
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from failmem.errors import FailmemError
-from failmem.runtime import Event
+from failmem._model.errors import FailmemError
+from failmem._model.runtime import Event
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.payloads import Payload
 

@@ -5,7 +5,7 @@ import sys
 from contextlib import redirect_stdout
 
 import failmem
-from failmem.cli import main
+from failmem._cli import main
 
 SLIPS = {"gti": "git", "dokcer": "docker", "kubeclt": "kubectl", "crago": "cargo", "nmp": "npm"}
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import failmem
-from failmem.summaries import summaries
+from failmem._state.summaries import summaries
 from failmem_plugins.lessons.effect import effects
 from tests.e2e.packages.fleet.machines import fail_and_fix, on_server
 from tests.incidents.cases import PUSH

@@ -1,0 +1,1 @@
+"""The values, records and hooks that everything else speaks in. It imports nothing above it."""

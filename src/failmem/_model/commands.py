@@ -1,0 +1,33 @@
+"""What plugins give to the command line. No hook imports this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+import attrs
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from failmem._state.workspace import Workspace
+
+
+@attrs.frozen(kw_only=True)
+class Command:
+    """A subcommand. `run` gives the exit code; a FailmemError becomes one line and exit 1."""
+
+    name: str
+    help: str
+    run: Callable[[Namespace, Workspace], int]
+    configure: Callable[[ArgumentParser], object] | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Check:
+    """One finding of `doctor`. A fault makes it exit 1, and needs a `remedy`."""
+
+    subject: str
+    message: str
+    status: Literal["ok", "note", "fault"] = "ok"
+    remedy: str = ""

@@ -1,0 +1,124 @@
+"""The values that pass through the pipeline, from a run to the advice about it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import attrs
+
+from failmem._model.runs import Diagnosis, Run
+from failmem._model.values import Value, frozen
+
+if TYPE_CHECKING:
+    from failmem._model.records import Record
+_TEXT = attrs.validators.instance_of(str)
+
+
+def _as_float(number: float) -> float:
+    return float(number)  # given `float` itself, attrs would spend 3 ms on reading its signature
+
+
+@frozen(kw_only=True)
+class Budget(Value):
+    """How much the hints of one kind may take, an event and a session."""
+
+    hints: int = 3
+    characters: int = 1500
+    per_session: int | None = None
+
+
+@frozen(kw_only=True)
+class Hint(Value):
+    """One thing that the memory has to say."""
+
+    # Checked here, so that a slip is its plugin's fault and does not silence the others.
+    id: str = attrs.field(validator=_TEXT)
+    kind: str = attrs.field(validator=_TEXT)
+    title: str = attrs.field(validator=_TEXT)
+    text: str = attrs.field(validator=_TEXT)
+    fix: str | None = None
+    source: str | None = None
+    why: str = ""
+    #: Orders the hints of one kind, highest first.
+    score: float = attrs.field(default=0.0, converter=_as_float)
+    matched_by: tuple[str, ...] = ()
+    #: Hints with one heading are rendered together. Empty gives the kind's name.
+    heading: str = ""
+    #: True if `text` is a Markdown document, and False if it is one line.
+    document: bool = False
+    #: Stands in for `text` when that does not fit the budget.
+    brief: str | None = None
+    budget: Budget = Budget()
+    #: Show it even if this context has seen it.
+    repeat: bool = False
+    #: Deny the command in hand, once. Set it only where the user has switched guard mode on.
+    guard: bool = False
+    #: If not empty, the only session categories, and the only runtimes, that it is for.
+    categories: tuple[str, ...] = ()
+    runtimes: tuple[str, ...] = ()
+    #: A few of the records behind it, by which a mute outlives a change of `id`.
+    records: tuple[str, ...] = ()
+    #: Why its own plugin holds it back, for a near miss that is worth logging.
+    held: str | None = None
+
+
+class Skip(NamedTuple):
+    hint: Hint
+    reason: str
+
+
+@frozen(kw_only=True)
+class Advice(Value):
+    """What to put in front of the model. If `deny` is true, `text` is the reason."""
+
+    text: str = ""
+    hints: tuple[Hint, ...] = ()
+    skipped: tuple[Skip, ...] = ()
+    deny: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+
+@frozen(kw_only=True)
+class Situation(Value):
+    """One moment of a session. Its texts are redacted, and hold nothing that failmem injected.
+
+    `run` is set on `before` and `after`, and on a `recall` of a command or output. Its `output` is
+    an excerpt, and empty unless it failed or exited non-zero. `run.cwd` and `files` are relative to
+    the project where they lie inside it. `record` is what this event stored. A `recall` has no
+    session.
+    `said` is the model's own words (`prompt`) or tool (`run`), in runtimes that match on them.
+    """
+
+    event: Literal["start", "prompt", "said", "before", "after", "read", "edited", "end", "recall"]
+    time: float
+    session: str | None = None
+    agent: str | None = None
+    runtime: str | None = None
+    category: str | None = None
+    prompt: str | None = None
+    run: Run | None = None
+    diagnosis: Diagnosis | None = None
+    files: tuple[str, ...] = ()
+    record: Record | None = None
+    #: False for an event out of a past transcript, which is learned from but never answered.
+    live: bool = True
+
+
+@attrs.frozen(kw_only=True)
+class Item:
+    """One thing that a plugin holds, whether or not it would speak now."""
+
+    hint: Hint
+    #: `active` if it can be shown, else one word for why not, such as `retired` or `stale`.
+    state: str = "active"
+    count: int = 0
+    sessions: int = 0
+    first_seen: float | None = None
+    last_seen: float | None = None
+    #: Every record behind it: the evidence for `show`, and what `forget` erases.
+    records: Sequence[str] = ()
+    #: Further facts, as plain JSON values.
+    details: Mapping[str, Any] = attrs.field(factory=dict)

@@ -1,0 +1,60 @@
+"""A call of a tool, and what its result means."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import attrs
+
+from failmem._model.values import Value, frozen
+
+if TYPE_CHECKING:
+    pass
+
+
+Nature = Literal["lasting", "passing", "work"]
+
+
+@frozen
+class Run(Value):
+    """One call of a tool. Before it has run, `exit_code` is None and `output` is empty."""
+
+    command: str
+    exit_code: int | None = attrs.field(default=None, kw_only=True)
+    output: str = attrs.field(default="", kw_only=True)
+    cwd: str | None = attrs.field(default=None, kw_only=True)
+    tool: str = attrs.field(default="shell", kw_only=True)
+    description: str | None = attrs.field(default=None, kw_only=True)
+
+
+@frozen(kw_only=True)
+class Family(Value):
+    """A row of the family table.
+
+    `patterns` are regular expressions, searched in each line of output. `nature` says whether the
+    cause stays until something is changed, passes by itself, or is ordinary work. `reason` says
+    why the family exists.
+    """
+
+    name: str
+    patterns: Sequence[str] = ()
+    strategy: str = "escalate"
+    advice: str = ""
+    severity: int = 50
+    nature: Nature = "lasting"
+    reason: str = ""
+
+
+@frozen(kw_only=True)
+class Diagnosis(Value):
+    """What a run's result means. Repeats of one failure share a `fingerprint`."""
+
+    failed: bool
+    family: str = "unknown"
+    fingerprint: str = ""
+    key_line: str = ""
+    strategy: str = "retry"
+    advice: str = ""
+    severity: int = 35
+    nature: Nature = "work"

@@ -1,0 +1,1 @@
+"""What failmem keeps: its home, settings, projects, logs and index."""

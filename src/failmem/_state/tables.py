@@ -1,0 +1,184 @@
+"""The core's own tables, and how records get into them and into the plugins'."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from failmem._model.records import FORMAT_VERSION, TOMBSTONE, Record
+from failmem._state.plugins import Crashed, Plugins
+
+if TYPE_CHECKING:
+    import pluggy
+
+    from failmem._state.workspace import Workspace
+
+TABLES = """
+CREATE TABLE records (id TEXT PRIMARY KEY, type TEXT, time REAL, session TEXT, journal INT, line);
+CREATE INDEX records_by_session ON records (session, time);
+CREATE INDEX records_by_type ON records (type, time);
+CREATE TABLE erased (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE cursors (store TEXT PRIMARY KEY, cursor TEXT, skipped INT) WITHOUT ROWID;
+CREATE TABLE progress (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE journals (session TEXT PRIMARY KEY, last REAL) WITHOUT ROWID;
+CREATE INDEX journals_by_age ON journals (last);
+CREATE TABLE closed (session TEXT PRIMARY KEY, until REAL) WITHOUT ROWID;
+CREATE TABLE shown (
+    session TEXT, agent TEXT, hint TEXT, kind TEXT, in_context INT,
+    PRIMARY KEY (session, agent, hint)) WITHOUT ROWID;
+CREATE TABLE denied (session TEXT, command TEXT, PRIMARY KEY (session, command)) WITHOUT ROWID;
+CREATE TABLE mutes (target TEXT PRIMARY KEY, muted INT, time REAL, id TEXT) WITHOUT ROWID;
+"""
+
+
+def schema(plugins: Plugins) -> str:
+    """The SQL of every table. Each plugin's is tried first, so that a slip costs only its own."""
+    parts = [TABLES]
+
+    def add(sql: str) -> None:
+        with closing(sqlite3.connect(":memory:")) as trial:
+            trial.executescript("\n;".join([*parts, sql]))
+        parts.append(sql)
+
+    for plugin in plugins.implementations("failmem_tables"):
+        plugins.call("failmem_tables", plugin, add, {})
+    return "\n;".join([*parts, ""])
+
+
+_OPTIONAL_TEXT = (str, type(None))
+
+
+class _Undo(Exception):
+    pass
+
+
+def is_known(db: sqlite3.Connection, record_id: str) -> bool:
+    query = "SELECT 1 FROM records WHERE id = ?1 UNION ALL SELECT 1 FROM erased WHERE id = ?1"
+    return db.execute(query, (record_id,)).fetchone() is not None
+
+
+def closed_until(db: sqlite3.Connection, session: str | None) -> float:
+    """The time up to which a session's journal has been summarised and deleted."""
+    row = db.execute("SELECT until FROM closed WHERE session = ?", (session,)).fetchone()
+    return float(row[0] if row else "-inf")
+
+
+def fold(workspace: Workspace, records: Sequence[Record], *, journal: bool) -> int:
+    """Index the records that are new, inside a transaction. Gives how many were malformed."""
+    db, new, malformed = workspace.db, [], 0
+    closed = {s: closed_until(db, s) for s in {r.session for r in records}} if journal else {}
+    for record in _unknown(db, records) if len(records) > 1 else records:
+        if record.v != FORMAT_VERSION or (journal and record.time <= closed[record.session]):
+            continue  # a later release's record stays in its file, for that release
+        try:
+            if _insert(db, record, journal):
+                if handler := _HANDLERS.get(record.type):
+                    handler(db, record)
+                new.append(record)
+        except (KeyError, TypeError, ValueError, AttributeError, sqlite3.ProgrammingError):
+            db.execute(
+                "DELETE FROM records WHERE id = ?", (record.id.encode(errors="replace").decode(),)
+            )
+            malformed += 1
+    if new and journal:
+        db.executemany(
+            "INSERT INTO journals VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last = max(last, ?2)",
+            [(record.session, record.time) for record in new if record.session is not None],
+        )
+    learners = workspace.plugins.implementations("failmem_learn")
+    # One savepoint does for all as a rule. After a fault, a plugin or a record costs only itself.
+    if new and not _teach(workspace, learners, new):
+        for plugin in learners:
+            if not _teach(workspace, [plugin], new) and len(new) > 1:
+                for record in new:
+                    _teach(workspace, [plugin], [record])
+    return malformed
+
+
+def _unknown(db: sqlite3.Connection, records: Sequence[Record]) -> list[Record]:
+    """Less those that were indexed as they were written, which would be encoded for nothing."""
+    query = "SELECT id FROM records WHERE id IN (SELECT value FROM json_each(?))"
+    known = {id for (id,) in db.execute(query, (json.dumps([r.id for r in records]),))}
+    return [record for record in records if record.id not in known]
+
+
+def _insert(db: sqlite3.Connection, record: Record, journal: bool) -> bool:
+    inserted = db.execute(
+        "INSERT OR IGNORE INTO records SELECT ?1, ?2, ?3, ?4, ?5, ?6"
+        " WHERE NOT EXISTS (SELECT 1 FROM erased WHERE id = ?1)",
+        (record.id, record.type, float(record.time), record.session, journal, record.to_json()),
+    )
+    return inserted.rowcount > 0
+
+
+def _teach(workspace: Workspace, plugins: list[pluggy.HookImpl], records: Sequence[Record]) -> bool:
+    arguments = {"workspace": workspace, "records": records}
+    try:
+        with workspace.writing():
+            for plugin in plugins:
+                result = workspace.plugins.call("failmem_learn", plugin, bool, arguments)
+                if isinstance(result, Crashed):
+                    raise _Undo
+    except _Undo:
+        return False
+    return True
+
+
+def _erased(db: sqlite3.Connection, record: Record) -> None:
+    db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", [(i,) for i in record.data["ids"]])
+
+
+def _ran(db: sqlite3.Connection, record: Record) -> None:
+    """Every plugin reads runs, so each need not check them."""
+    texts = ("tool", "cwd", "description", "root", "excerpt", "family", "fingerprint", "key_line")
+    if not isinstance(record.data["command"], str) or not all(
+        isinstance(record.data.get(name), _OPTIONAL_TEXT) for name in texts
+    ):
+        raise TypeError("a field of a run is not text")
+
+
+def _started(db: sqlite3.Connection, record: Record) -> None:
+    context = (record.session, record.agent or "")
+    db.execute("UPDATE shown SET in_context = 0 WHERE session = ? AND agent = ?", context)
+
+
+def _decided(db: sqlite3.Connection, record: Record) -> None:
+    context = (record.session or "", record.agent or "")
+    shown = [(*context, hint["id"], hint["kind"]) for hint in record.data["hints"] if hint["shown"]]
+    db.executemany("INSERT OR REPLACE INTO shown VALUES (?, ?, ?, ?, 1)", shown)
+    if command := record.data.get("denied"):
+        db.execute("INSERT OR IGNORE INTO denied VALUES (?, ?)", (record.session, command))
+
+
+def _muted(db: sqlite3.Connection, record: Record) -> None:
+    targets = [record.data["hint"], *record.data["records"]]
+    db.executemany(
+        "INSERT INTO mutes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
+        " SET muted = ?2, time = ?3, id = ?4 WHERE (?3, ?4) > (time, id)",
+        [(target, bool(record.data["muted"]), record.time, record.id) for target in targets],
+    )
+
+
+def _closed(db: sqlite3.Connection, record: Record) -> None:
+    span = (record.session or "", float(record.data["until"]))
+    db.execute(
+        "INSERT INTO closed VALUES (?1, ?2) ON CONFLICT DO UPDATE SET until = max(until, ?2)", span
+    )
+    db.execute("DELETE FROM records WHERE session = ? AND time <= ? AND journal", span)
+    if db.execute("DELETE FROM journals WHERE session = ? AND last <= ?", span).rowcount:
+        db.execute("DELETE FROM shown WHERE session = ?", span[:1])
+        db.execute("DELETE FROM denied WHERE session = ?", span[:1])
+
+
+_HANDLERS = {
+    TOMBSTONE: _erased,
+    "failure": _ran,
+    "success": _ran,
+    "start": _started,
+    "decision": _decided,
+    "mute": _muted,
+    "closed": _closed,
+}
