@@ -1,10 +1,12 @@
 """Every test gets a home of its own, and none of the developer's settings."""
 
 import os
+import re
 
 import pytest
 
 import failmem
+from failmem.testing.fixtures import faults
 from tests.support import Clock, make_repository
 
 INHERITED = (
@@ -28,6 +30,20 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def no_unexpected_faults(request, tmp_path):
+    """A session hides a plugin's crash, so a test of silence would pass without this.
+
+    A test that causes a fault on purpose says so: `@pytest.mark.logs("pattern", ...)`.
+    """
+    yield
+    expected = [pattern for mark in request.node.iter_markers("logs") for pattern in mark.args]
+    homes = {log.parent for log in tmp_path.rglob("errors*.jsonl")}
+    logged = [fault for home in homes for fault in faults(home)]
+    if unexpected := [f for f in logged if not any(re.search(p, f) for p in expected)]:
+        pytest.fail("failmem logged faults:\n" + "\n".join(unexpected), pytrace=False)
+
+
 @pytest.fixture
 def project(tmp_path):
     """An empty git repository."""
@@ -47,4 +63,5 @@ def memory(project, clock):
 
 @pytest.fixture
 def workspace(memory):
-    return memory._workspace
+    """The workspace that plugins are handed in `memory`."""
+    return memory.workspace

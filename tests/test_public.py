@@ -10,8 +10,6 @@ from failmem._cli import parser
 from failmem._model import hookspecs
 
 PINNED = Path(__file__).parent / "fixtures" / "public.txt"
-#: Those that docs/plugins/hooks.md gives to plugins. Its other members are the core's own.
-WORKSPACE = ("db", "settings", "record", "append", "records", "get", "erase", "out_of_time")
 
 
 def parameters(name, function):
@@ -36,9 +34,9 @@ def members(name, value):
         made_by_users = value not in (failmem.Session, failmem.Workspace, failmem.Store)
         if made_by_users and inspect.isfunction(value.__init__):
             yield from parameters(name, value.__init__)
-        for member, attribute in vars(value).items():
-            public = member in WORKSPACE or value is not failmem.Workspace
-            if public and not member.startswith(("_", "test_")):
+        # A field is a member whether it has a slot or only an annotation.
+        for member, attribute in {**inspect.get_annotations(value), **vars(value)}.items():
+            if not member.startswith(("_", "test_")):
                 yield from members(f"{name}.{member}", attribute)
     else:
         yield name
@@ -54,7 +52,13 @@ def flags(name, command):
 
 
 def surface(workspace):
-    for module in ("failmem", "failmem.testing", "failmem.integrations"):
+    for module in (
+        "failmem",
+        "failmem.kit",
+        "failmem.kit.terminal",
+        "failmem.testing",
+        "failmem.integrations",
+    ):
         names = importlib.import_module(module)
         for name in names.__all__:
             yield from members(f"{module}.{name}", getattr(names, name))

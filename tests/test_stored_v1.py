@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import failmem
-from failmem._model.records import digest
+from failmem._model.records import stable_id
 from failmem._state.summaries import summaries
 from tests.support import make_repository
 
@@ -75,4 +75,6 @@ def test_a_stored_run_is_known_again(memory, workspace):
     again = memory.session("old", runtime="codex")
     again.after("python -m pytest", exit_code=127, output="python: not found", call_id="c1")
     assert len(list(workspace.records("failure"))) == before
-    assert digest("new") + ".jsonl" in {path.name for path in FIXTURE.glob("projects/*/journals/*")}
+    assert stable_id("new") + ".jsonl" in {
+        path.name for path in FIXTURE.glob("projects/*/journals/*")
+    }

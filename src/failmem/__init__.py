@@ -27,10 +27,10 @@ if _TYPE_CHECKING:
     from failmem._model.runtime import Setup as Setup
     from failmem._model.workspace import Setting as Setting
     from failmem._model.workspace import StoreRequest as StoreRequest
+    from failmem._model.workspace import Workspace as Workspace
     from failmem._pipeline.memory import Memory as Memory
     from failmem._pipeline.memory import classify as classify
     from failmem._pipeline.session import Session as Session
-    from failmem._state.workspace import Workspace as Workspace
     from failmem._text.redaction import redact as redact
 
 # A name's module loads on first use, since a hook pays for every import on every event.
@@ -42,10 +42,9 @@ _EXPORTS = {
     "_model.records": ["Batch", "Record", "Store"],
     "_model.runs": ["Diagnosis", "Family", "Run"],
     "_model.runtime": ["Entry", "Event", "Runtime", "Setup"],
-    "_model.workspace": ["Setting", "StoreRequest"],
+    "_model.workspace": ["Setting", "Workspace", "StoreRequest"],
     "_pipeline.memory": ["Memory", "classify"],
     "_pipeline.session": ["Session"],
-    "_state.workspace": ["Workspace"],
     "_text.redaction": ["redact"],
 }
 

@@ -318,6 +318,7 @@ def test_install_suggests_it(failmem):
     assert "failmem learn" in failmem("install", "claude-code", "--no-mcp")
 
 
+@pytest.mark.logs("^plugin faulty")
 def test_a_plugin_that_fails_is_named(claude, failmem, home, user):
     (user / "faulty.py").write_text(
         "import failmem\n@failmem.hookimpl\ndef failmem_observe():\n    raise KeyError('slip')\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from failmem._text import terminal
+from failmem.kit import terminal
 
 HOSTILE = "[red]x[/red] :smile: \x1b]0;title\x07\x1b[2Jy"
 

@@ -56,7 +56,7 @@ def test_a_call_id_counts_once(open_memory, home):
 def test_runs_at_one_instant_keep_their_order(open_memory):
     memory, commands = open_memory(), [f"{kind}{n}" for n in range(9) for kind in ("bad", "good")]
     run(memory, *commands)
-    records = memory._workspace.records("failure", "success")
+    records = memory.workspace.records("failure", "success")
     assert [record.data["command"] for record in records] == commands
 
 
@@ -65,7 +65,7 @@ def test_what_is_erased_is_nowhere_and_does_not_come_back(open_memory, project, 
     for call, (command, code) in enumerate([("bad-zebra", 1), ("good-zebra", 0), ("bad1", 1)]):
         memory.session("s").after(command, exit_code=code, call_id=str(call))
     other_install.recall("x")
-    memory._workspace.erase([r["id"] for r in stored(home) if "zebra" in str(r)])
+    memory.workspace.erase([r["id"] for r in stored(home) if "zebra" in str(r)])
     assert b"zebra" not in everything(home)
     memory.session("s").after("bad-zebra", exit_code=1, call_id="0")
     shutil.rmtree(home / "cache")
@@ -75,14 +75,14 @@ def test_what_is_erased_is_nowhere_and_does_not_come_back(open_memory, project, 
 
 
 def test_a_long_rebuild_goes_on_in_steps_while_records_are_written(open_memory, project, home):
-    writer = failmem.Memory(project)._workspace
+    writer = failmem.Memory(project).workspace
     data = {"command": "old", "padding": "x" * 1000}
     writer.append([writer.record("success", data, time=n) for n in range(1000)])
     memory = open_memory()
-    memory._workspace.step_seconds = 0
+    memory.workspace.step_seconds = 0
 
     def count():
-        return memory._workspace.db.execute("SELECT count(*) FROM taught").fetchone()[0]
+        return memory.workspace.db.execute("SELECT count(*) FROM taught").fetchone()[0]
 
     run(memory, "bad0")
     assert 0 < count() < 1000
@@ -135,5 +135,5 @@ def test_a_session_that_goes_on_after_its_summary_counts_once(open_memory, clock
     memory.session("new").start()
     run(memory, "good2", session="old")
     memory.session("old").end()
-    old = summaries(memory._workspace)[0]
+    old = summaries(memory.workspace)[0]
     assert (old.session, old.runs, old.failures) == ("old", 3, 1)

@@ -38,6 +38,7 @@ def boom_later():
     ],
     ids=lambda hooks: next(iter(hooks)),
 )
+@pytest.mark.logs("^plugin Broken")
 def test_a_broken_plugin_costs_only_itself(project, hooks):
     memory = failmem.Memory(project, plugins=[plugin(**hooks), Says(hint("a")), Counts()])
     assert "tip a" in memory.session("s").after("make", exit_code=2, output="error: no").text
@@ -46,6 +47,7 @@ def test_a_broken_plugin_costs_only_itself(project, hooks):
     assert all(line.startswith("plugin Broken") and "abcd1234" not in line for line in logged())
 
 
+@pytest.mark.logs("^plugin Broken")
 def test_a_filter_that_raises_holds_its_hint_back(project):
     advice = failmem.Memory(
         project, plugins=[plugin(failmem_filter=boom), Says(hint("a"))]
@@ -53,6 +55,7 @@ def test_a_filter_that_raises_holds_its_hint_back(project):
     assert (advice.text, advice.skipped[0].reason) == ("", "filter failed: Broken#1")
 
 
+@pytest.mark.logs("^plugin Picky")
 def test_a_record_that_a_plugin_chokes_on_costs_only_itself(project, home):
     class Picky(Counts):
         @failmem.hookimpl
@@ -71,6 +74,7 @@ def test_a_third_party_is_asked_first(project):
     assert failmem.Memory(project, plugins=[loud, Says(hint("a"))]).recall().text == "TIP A"
 
 
+@pytest.mark.logs("^plugin not_there")
 def test_settings_disable_a_built_in_and_name_one_that_cannot_load(project, home):
     home.mkdir()
     (home / "config.yaml").write_text("plugins:\n  disable: [Renderers]\n  load: [not_there]\n")

@@ -16,7 +16,7 @@ def fail_in(folder, command="boom"):
 
 def failures(folder):
     with failmem.Memory(folder) as memory:
-        return [record.data["command"] for record in memory._workspace.records("failure")]
+        return [record.data["command"] for record in memory.workspace.records("failure")]
 
 
 @pytest.mark.parametrize(

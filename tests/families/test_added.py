@@ -65,5 +65,5 @@ def test_an_unusable_pattern_costs_only_itself_and_doctor_names_it(project, patt
             return [row, GPU]
 
     with failmem.Memory(project, plugins=[Plugin()]) as memory:
-        found = [(check.subject, check.status) for check in failmem_checks(memory._workspace)]
+        found = [(check.subject, check.status) for check in failmem_checks(memory.workspace)]
     assert found == [("family odd", "fault")]

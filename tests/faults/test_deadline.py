@@ -44,6 +44,7 @@ def hook_with(project, tmp_path):
     ],
     ids=["sleep", "regex", "deaf"],
 )
+@pytest.mark.logs("stopped after")
 def test_a_plugin_that_hangs_is_stopped_and_named(hook_with, project, home, body):
     result = hook_with(body)
     # One that no signal reaches ends with 1, which the installed command line turns into 0.
@@ -64,6 +65,7 @@ def test_a_plugin_neither_spoils_the_answer_nor_keeps_the_hook_alive(hook_with, 
     assert logged() == []
 
 
+@pytest.mark.logs("stopped after")
 def test_a_payload_that_never_ends(project):
     command = [*FAILMEM, "hook", "claude-code"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:

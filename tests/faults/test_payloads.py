@@ -23,6 +23,7 @@ from tests.support import cli, stored
     ],
     ids=lambda value: value[:20],
 )
+@pytest.mark.logs("^hook ")
 def test_a_bad_payload_is_silent_and_logged(project, home, sent, cause):
     assert hook(project, sent) == ""
     (error,) = logged()
@@ -30,6 +31,7 @@ def test_a_bad_payload_is_silent_and_logged(project, home, sent, cause):
     assert stored(home) == []
 
 
+@pytest.mark.logs("no runtime is called")
 def test_an_unknown_runtime_exits_0_and_is_logged(project):
     result = cli("hook", "nonesuch", cwd=project, stdin={})
     assert (result.returncode, result.stdout) == (0, "")

@@ -28,7 +28,7 @@ def writer(project, name, count):
 
 
 def indexed(project):
-    records = failmem.Memory(project)._workspace.records("failure", "success")
+    records = failmem.Memory(project).workspace.records("failure", "success")
     return sorted(r.data["command"] for r in records if "job" in r.data["command"])
 
 

@@ -43,6 +43,7 @@ def test_on_a_full_disk_it_still_tells_what_it_knows(project, home, index):
     assert commands(home) == ["python app.py", "python c.py"]
 
 
+@pytest.mark.logs("disk I/O error|File too large")
 def test_a_write_cut_short_by_a_full_disk_spoils_no_later_one(project, home, index):
     (log,) = home.glob("projects/*/log.jsonl")
     room = (log.stat().st_size + 100,) * 2
@@ -51,7 +52,7 @@ def test_a_write_cut_short_by_a_full_disk_spoils_no_later_one(project, home, ind
     assert log.stat().st_size == room[0]
     assert any(str(log) in error for error in logged())
     hook(project, ran(project, "python c.py", NOT_FOUND))
-    failures = failmem.Memory(project)._workspace.records("failure")
+    failures = failmem.Memory(project).workspace.records("failure")
     assert [record.data["command"] for record in failures] == ["python app.py", "python c.py"]
 
 
@@ -69,6 +70,7 @@ def test_in_a_read_only_home_it_still_tells_what_it_knows(project, home, index):
 
 
 @pytest.mark.parametrize("damage", ["header", "pages", "cut", "empty", "deleted", "no folder"])
+@pytest.mark.logs("malformed|not a database")
 def test_a_damaged_index_loses_nothing(project, home, index, damage):
     with closing(sqlite3.connect(index)) as db:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -86,6 +88,7 @@ def test_a_damaged_index_loses_nothing(project, home, index, damage):
     assert "[2x]" in briefing(project)
 
 
+@pytest.mark.logs("database is locked")
 def test_a_locked_index_loses_nothing(project, home, index):
     with closing(sqlite3.connect(index, isolation_level=None)) as db:
         db.execute("BEGIN IMMEDIATE")
@@ -101,7 +104,7 @@ def test_bad_lines_in_a_log_are_counted_and_the_rest_works(project, home, index)
         file.write('junk\n{"v":1,"id":"a","type":"mute","time":1,"data":{}}\n')
         file.write('{"v":1,"id":"b","type":"failure","time":1,"data":{"command":7}}\n')
     assert "python3" in briefing(project)
-    assert sum(failmem.Memory(project)._workspace.ledger.skipped().values()) == 3
+    assert sum(failmem.Memory(project).workspace.ledger.skipped().values()) == 3
 
 
 @pytest.mark.parametrize("jump", [-HOUR, 400 * DAY])

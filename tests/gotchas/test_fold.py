@@ -35,7 +35,7 @@ def live(agent, clock, chance):
 def knowledge(memory):
     briefing = memory.session().start().hints
     answers = [memory.recall(command=command).hints for command, _, _ in STORIES]
-    items = sorted(memory._workspace.items(), key=lambda item: item.hint.id)
+    items = sorted(memory.workspace.items(), key=lambda item: item.hint.id)
     assert briefing and items
     return briefing, answers, items
 
@@ -49,7 +49,7 @@ def test_an_index_rebuilt_in_any_order_gives_the_same_hints(
     kept_up = knowledge(memory)
     memory.close()
     shutil.rmtree(home / "cache")
-    for log in memory._workspace.ledger.log_paths:
+    for log in memory.workspace.ledger.log_paths:
         lines = log.read_bytes().splitlines(keepends=True)
         log.write_bytes(b"".join(chance.sample(lines, len(lines))))
     with failmem.Memory(project, clock=clock) as rebuilt:
@@ -59,7 +59,7 @@ def test_an_index_rebuilt_in_any_order_gives_the_same_hints(
 def test_deleting_journals_changes_nothing(agent, memory, clock, home):
     live(agent, clock, random.Random(1))
     clock.advance(40 * DAY)
-    before = sorted(memory._workspace.items(), key=lambda item: item.hint.id)
+    before = sorted(memory.workspace.items(), key=lambda item: item.hint.id)
     for _ in range(30):
         agent()
     assert not stored(home, "success")

@@ -55,7 +55,7 @@ def test_what_belongs_to_a_project_stays_there(agent, others):
 def test_tracked_records_never_spread(agent, others):
     data = {"command": "python a.py", "exit_code": 127, "excerpt": NO_PYTHON, "tracked": True}
     for other in others:
-        other._workspace.append([other._workspace.record("failure", data)])
+        other.workspace.append([other.workspace.record("failure", data)])
         assert agent(other).briefing
     assert not agent().briefing
 
@@ -63,13 +63,13 @@ def test_tracked_records_never_spread(agent, others):
 def test_forgetting_it_in_one_project_takes_back_what_that_told(agent, others):
     for other in others:
         agent(other).learns_python3()
-    workspace = others[0]._workspace
+    workspace = others[0].workspace
     workspace.erase(workspace.items()[0].records)
     assert not agent().briefing and not agent(others[0]).briefing and agent(others[1]).briefing
 
 
 def bring(source, workspace, **labels):
-    records = source._workspace.records("failure", "fix", "retirement")
+    records = source.workspace.records("failure", "fix", "retirement")
     workspace.append([attrs.evolve(record, **labels) for record in records])
 
 

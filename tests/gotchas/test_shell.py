@@ -83,9 +83,8 @@ def test_limits_make_a_script_unsound():
 
 
 def test_a_plain_line_needs_no_grammar():
-    code = (
-        "import sys, failmem.shell as s; s.parse('A=1 ls -l'); print('tree_sitter' in sys.modules)"
-    )
+    code = "import sys, failmem.kit as k; k.parse_shell('A=1 ls -l')"
+    code += "; print('tree_sitter' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

@@ -10,7 +10,7 @@ SYMPTOM = "total is a cent short"
 
 class Shop:
     def __init__(self, root, memory, home):
-        self.root, self.memory, self.workspace = root, memory, memory._workspace
+        self.root, self.memory, self.workspace = root, memory, memory.workspace
         self.shelf = home / "grudges" / root.name / "grudges"
         self.write("src/cart.py", "total = price * count\n")
         self.write("src/tax.py", "RATE = 0.2\n")

@@ -114,6 +114,7 @@ def test_writers_at_once_make_one_lesson(incident):
     assert len({result["lesson_version_id"] for result in results}) == 1
 
 
+@pytest.mark.logs("not a database")
 def test_a_corrupt_index_stops_nothing(incident, home):
     incident("remember", stdin=PUSH)
     for action, stdin, name, expected in [
@@ -180,6 +181,7 @@ def test_a_prompt_imports_no_more_than_it_needs(workspace, project):
     "type", [book.CAPTURE, book.VERSION, book.OUTCOME, book.REVIEW, book.RECALL]
 )
 @pytest.mark.parametrize("data", [{}, {"lessons": 7}, {"step": "x"}, {"states": []}], ids=str)
+@pytest.mark.logs("is garbled")
 def test_a_garbled_record_takes_no_lesson_with_it(memory, workspace, home, type, data):
     remember(workspace, PUSH)
     (lesson,) = book.lessons(workspace)

@@ -265,5 +265,5 @@ def test_a_lesson_is_for_its_project_unless_it_is_for_all(workspace, tmp_path):
 def test_a_verdict_on_a_lesson_for_all_holds_everywhere(workspace, tmp_path):
     recorded = remember(workspace, changed(INVOICE, scope="all"))
     with failmem.Memory(make_repository(tmp_path / "other")) as other:
-        judge(other._workspace, recorded, "false_positive")
+        judge(other.workspace, recorded, "false_positive")
     assert rules(workspace, "fix the invoice totals") == []

@@ -285,7 +285,7 @@ def test_a_forked_child_does_not_take_the_news_of_a_change(project, crowded):
     settle(crowded)
     lesson(project, "a", "frobnicate")
     if not (child := os.fork()):
-        watches, _ = shelf._kept[crowded._workspace]
+        watches, _ = shelf._kept[crowded.workspace]
         os._exit(any(watch.vouches_for(0) for watch in watches.values()))
     assert os.waitpid(child, 0)[1] == 0
     assert shown(crowded.recall("frobnicate")) == ["a"]

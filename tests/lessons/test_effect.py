@@ -48,12 +48,12 @@ def work(memory, clock, numbers):
         outcome = 0.6 - 0.2 * hard - 0.1 * (category == "cleanup") + draw.gauss(0, 0.05)
         outcome += 0.15 * (("helpful" in got) - ("harmful" in got))
         outcome += 0.15 * ("mixed" in got) * (1 if category == "code" else -1)
-        set_score(memory._workspace, session.id, min(1, max(0, outcome)))
+        set_score(memory.workspace, session.id, min(1, max(0, outcome)))
         clock.advance(60)
 
 
 def measured(memory):
-    return {effect.id: effect for effect in effects(memory._workspace)}
+    return {effect.id: effect for effect in effects(memory.workspace)}
 
 
 def test_planted_lessons_are_found_and_a_harmless_one_is_cleared(fleet, clock, run, project):
@@ -93,11 +93,11 @@ def test_sessions_from_before_withholding_do_not_count(fleet, clock):
     early = fleet(0)
     for number in range(100):
         early.session(f"e{number}").prompt("harmlessword")
-        set_score(early._workspace, f"e{number}", 0)
+        set_score(early.workspace, f"e{number}", 0)
     late = fleet(0.5)
     for number in range(80):
         late.session(f"l{number}").prompt("harmlessword")
-        set_score(late._workspace, f"l{number}", 0.8 + number % 3 / 100)
+        set_score(late.workspace, f"l{number}", 0.8 + number % 3 / 100)
     overall = measured(late)["harmless"].overall
     assert (overall.shown + overall.withheld, overall.verdict) == (80, "no clear effect")
 
@@ -123,7 +123,7 @@ def test_without_a_score_the_failure_rate_counts_and_outlives_the_journals(fleet
     clock.advance(40 * DAY)
     for _ in range(10):
         memory.session("later").start()
-    assert memory._workspace.db.execute("SELECT count(*) FROM journals").fetchone()[0] < 70
+    assert memory.workspace.db.execute("SELECT count(*) FROM journals").fetchone()[0] < 70
     assert measured(memory)["helpful"] == before
 
 
@@ -175,9 +175,9 @@ def test_the_latest_score_counts_on_any_scale(fleet, run):
     memory = fleet(0.5)
     for number in range(60):
         session = memory.session(f"s{number}")
-        set_score(memory._workspace, session.id, 0)
+        set_score(memory.workspace, session.id, 0)
         good = bool(session.prompt("helpfulword"))
-        set_score(memory._workspace, session.id, 100 if good else 50)
+        set_score(memory.workspace, session.id, 100 if good else 50)
     assert run("lessons", "score", "s0", "-0") == (0, "Scored s0: -0\n")
     assert "knows no such session" in run("lessons", "score", "typo", "1")[1]
     assert measured(memory)["helpful"].overall.difference == pytest.approx(0.5, abs=0.05)
@@ -193,6 +193,7 @@ def test_a_session_keeps_its_draw_when_the_chance_changes(fleet):
     assert fleet(1).recall("helpfulword")
 
 
+@pytest.mark.logs("LESSON_DROPOUT_EPSILON")
 def test_an_invalid_chance_is_none(fleet):
     assert fleet("often").session().prompt("helpfulword")
 

@@ -209,7 +209,7 @@ def test_removing_every_document_leaves_no_row(texts):
         collection = ranking.Collection(db, "t")
         for key, text in enumerate(texts):
             collection.add(str(key), [ranking.Field(text, 2), ranking.Field(many, 0.5)])
-            json.dumps(collection.search(text), allow_nan=False)
+            json.dumps([match.score for match in collection.search(text)], allow_nan=False)
         for key in range(len(texts)):
             collection.remove(str(key))
         for table in ("postings", "documents", "terms"):

@@ -78,6 +78,7 @@ def test_a_broken_gptme_toml_costs_no_lesson(project, memory, run, toml):
     assert "gptme.toml" in run("lessons", "lint")[1]
 
 
+@pytest.mark.logs("no text in 'prompt'")
 def test_wrongly_typed_state_and_a_null_prompt(project, home):
     lesson(project, "good", "frobnicate")
     assert not hook(project, hook_event_name="UserPromptSubmit", prompt=None)
@@ -92,6 +93,7 @@ def test_wrongly_typed_state_and_a_null_prompt(project, home):
     assert "Take care" in hook(project, hook_event_name="UserPromptSubmit", prompt="frobnicate")
 
 
+@pytest.mark.logs("is too slow")
 def test_a_pattern_that_backtracks_costs_only_itself(project, memory, run):
     lesson(project, "slow", patterns=["(a+)+$", "(a|aa)+$"])
     lesson(project, "good", "frobnicate")

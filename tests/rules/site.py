@@ -11,7 +11,7 @@ REFUSED = "curl: (7) Failed to connect to localhost port 8000: Connection refuse
 
 class Site:
     def __init__(self, root, memory, clock):
-        self.root, self.memory, self.workspace, self.clock = root, memory, memory._workspace, clock
+        self.root, self.memory, self.workspace, self.clock = root, memory, memory.workspace, clock
         self.store = root / ".claude" / "gotchas"
         self.store.mkdir(parents=True)
         self.failures, self.curated = self.store / "failures.jsonl", self.store / "curated.jsonl"

@@ -183,9 +183,9 @@ def test_a_shared_store_keeps_projects_apart(site, tmp_path, monkeypatch):
     site.fail()
     assert len(entries(tmp_path / "shared" / "failures.jsonl")) == 1
     with failmem.Memory(make_repository(tmp_path / "other")) as other:
-        assert list(other._workspace.records("failure")) == []
+        assert list(other.workspace.records("failure")) == []
     with failmem.Memory(site.root, home=tmp_path / "new home") as again:
-        assert len(list(again._workspace.records("failure"))) == 1
+        assert len(list(again.workspace.records("failure"))) == 1
 
 
 @pytest.mark.parametrize("link", [".claude/gotchas", ".claude/gotchas/failures.jsonl"])

@@ -184,6 +184,7 @@ def test_an_error_that_a_hook_kept_quiet_about_is_a_fault_until_cleared(doctor, 
         ("@hookimpl\ndef failmem_match(): raise ValueError('boom')", "ValueError: boom"),
     ],
 )
+@pytest.mark.logs("^plugin shaky")
 def test_a_broken_plugin_is_named(source, finding, home, project, tmp_path):
     (tmp_path / "shaky.py").write_text(f"from failmem import hookimpl\n{source}\n")
     configure(home, "plugins: {load: [shaky]}")
@@ -192,6 +193,7 @@ def test_a_broken_plugin_is_named(source, finding, home, project, tmp_path):
     assert "shaky" in done.stdout and finding in done.stdout and "plugins.disable" in done.stdout
 
 
+@pytest.mark.logs("^plugin slow")
 def test_a_plugin_that_hangs_is_named_and_does_not_hang_doctor(home, project, tmp_path):
     source = "import failmem, time\n@failmem.hookimpl\ndef failmem_match(): time.sleep(600)\n"
     (tmp_path / "slow.py").write_text(source)
@@ -218,6 +220,7 @@ def test_a_home_that_cannot_be_written_is_a_fault(doctor, home):
     assert f"nothing can be written to {home}" in doctor(status=1)
 
 
+@pytest.mark.logs("^settings: ")
 def test_a_bad_setting_is_a_fault_and_an_unknown_one_a_note(doctor, home):
     configure(home, "guard: perhaps\ncolour: red")
     assert "guard: expected true or false" in doctor(status=1)

@@ -143,7 +143,7 @@ def test_an_adapter_gives_the_hints_and_skips_of_the_engine(
     with failmem.Memory(project, home=direct) as memory:
         for event, payload in zip(events, payloads, strict=True):
             if payload is not None:
-                advice = dispatch(memory._workspace, "engine", event)
+                advice = dispatch(memory.workspace, "engine", event)
                 answer = cli("hook", adapter.name, cwd=project, stdin=payload).stdout
                 assert bool(answer) == bool(advice)
                 assert json.dumps(advice.text)[1:-1] in answer

@@ -162,6 +162,7 @@ def test_a_named_memory(talk, memory):
     assert not memory.recall("push the branch")
 
 
+@pytest.mark.logs("^mcp remember_failure")
 def test_a_fault_is_an_error_result_that_doctor_can_see(talk, home, workspace):
     home.mkdir(exist_ok=True)
     (home / "projects").write_text("a file where the folder belongs")
@@ -188,7 +189,7 @@ def test_it_ends_with_its_input(project):
 
 def test_without_the_extra_it_says_which_is_missing(project):
     script = (
-        "import sys, failmem.cli; sys.modules['mcp'] = None; sys.exit(failmem.cli.main(['mcp']))"
+        "import sys, failmem._cli; sys.modules['mcp'] = None; sys.exit(failmem._cli.main(['mcp']))"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=project, capture_output=True, text=True

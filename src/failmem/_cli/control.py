@@ -15,15 +15,15 @@ from failmem._model.hints import Item
 from failmem._state import leaks
 from failmem._state.home import Home
 from failmem._state.mutes import set_muted
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import paragraph, plural, say
+from failmem._state.workspace import LocalWorkspace
 from failmem._text.untrusted import one_line
+from failmem.kit.terminal import paragraph, plural, say
 
 #: Shorter text would match, and so erase, much that was not meant.
 _TEXT_MINIMUM = 6
 
 
-def _set_muted(arguments: Namespace, here: Workspace, *, muted: bool) -> int:
+def _set_muted(arguments: Namespace, here: LocalWorkspace, *, muted: bool) -> int:
     with named_item(arguments, here) as (workspace, item):
         changed = (item.state == "muted") != muted
         if changed:
@@ -44,7 +44,7 @@ def _configure_forget(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="say what would go, and stop")
 
 
-def forget(arguments: Namespace, here: Workspace) -> int:
+def forget(arguments: Namespace, here: LocalWorkspace) -> int:
     if (arguments.id is None) == (arguments.text is None):
         raise FailmemError("give either an id from `failmem list`, or --text")
     if arguments.text is not None:
@@ -66,7 +66,7 @@ def forget(arguments: Namespace, here: Workspace) -> int:
     return 0
 
 
-def _with_successes(workspace: Workspace, item: Item) -> set[str]:
+def _with_successes(workspace: LocalWorkspace, item: Item) -> set[str]:
     """Its records, and each success of one of their commands, which would hold the same secret."""
     records = evidence(workspace, item)
     commands = {str(record.data["command"]) for record in records if "command" in record.data}
@@ -77,7 +77,7 @@ def _with_successes(workspace: Workspace, item: Item) -> set[str]:
     }
 
 
-def _forget_text(arguments: Namespace, here: Workspace) -> int:
+def _forget_text(arguments: Namespace, here: LocalWorkspace) -> int:
     text = (sys.stdin.read() if arguments.text == "-" else arguments.text).strip("\ufeff \t\r\n")
     if len(text) < _TEXT_MINIMUM:
         raise FailmemError(f"--text needs {_TEXT_MINIMUM} characters or more, as erasing is final")
@@ -109,7 +109,7 @@ def _clear_the_rest(home: Home, text: str) -> None:
             say(f"It is still in {path}, outside the records' data.")
 
 
-def _erase(workspace: Workspace, ids: Collection[str], which: str, dry_run: bool) -> None:
+def _erase(workspace: LocalWorkspace, ids: Collection[str], which: str, dry_run: bool) -> None:
     if not dry_run:
         workspace.erase(ids)
     say(f"{'Would erase' if dry_run else 'Erased'} {plural(len(ids), 'record')} {which}.")

@@ -20,8 +20,8 @@ from failmem._model.errors import FailmemError
 from failmem._pipeline.memory import recall
 from failmem._state.errorlog import describe
 from failmem._state.plugins import adapters
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import ago, plural, print_json, say
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit.terminal import ago, plural, print_json, say
 
 _DAY = 86400
 _ERROR_DAYS = 7
@@ -56,7 +56,7 @@ def _interrupting() -> Iterator[None]:
         signal.signal(signal.SIGALRM, usual)
 
 
-def _memory(workspace: Workspace) -> Iterator[Check]:
+def _memory(workspace: LocalWorkspace) -> Iterator[Check]:
     home = workspace.home
     for folder in (home.data, home.cache, home.log(workspace.project.id).parent):
         nearest = next(filter(os.path.lexists, (folder, *folder.parents)))
@@ -72,7 +72,7 @@ def _memory(workspace: Workspace) -> Iterator[Check]:
         workspace.refresh()
         (count,) = workspace.db.execute("SELECT count(*) FROM records").fetchone()
         # Every plugin gets to match once, so that one that raises or hangs shows now.
-        with _interrupting(), workspace.held(hurried=True):
+        with _interrupting(), workspace.held(agent_waits=True):
             recall(workspace, "test", "test", "test: command not found")
         skipped = workspace.ledger.skipped()
     except Exception as error:
@@ -90,7 +90,7 @@ def _memory(workspace: Workspace) -> Iterator[Check]:
         )
 
 
-def _settings(workspace: Workspace) -> Iterator[Check]:
+def _settings(workspace: LocalWorkspace) -> Iterator[Check]:
     settings = workspace.settings
     for problem in settings.problems:
         remedy = "correct it; until then, hooks do without it"
@@ -103,7 +103,7 @@ def _settings(workspace: Workspace) -> Iterator[Check]:
         yield Check(subject="settings", status="note", message=message, remedy=remedy)
 
 
-def _plugins(workspace: Workspace) -> Iterator[Check]:
+def _plugins(workspace: LocalWorkspace) -> Iterator[Check]:
     plugins = workspace.plugins
     names = [entry.name for entry in plugins.loaded]
     yield Check(subject="plugins", message=f"loaded: {', '.join(names) or 'none'}")
@@ -115,7 +115,7 @@ def _plugins(workspace: Workspace) -> Iterator[Check]:
         yield Check(subject="plugins", status="fault", message=message, remedy=remedy)
 
 
-def _errors(workspace: Workspace) -> Iterator[Check]:
+def _errors(workspace: LocalWorkspace) -> Iterator[Check]:
     """An error of the last day is a fault, unless doctor can see that its cause is gone."""
     plugins, now = workspace.plugins, workspace.now()
     loaded = {f"plugin {entry.name}" for entry in plugins.loaded}
@@ -148,7 +148,7 @@ def _errors(workspace: Workspace) -> Iterator[Check]:
         yield Check(subject="recent errors", message=f"none in {_ERROR_DAYS} days")
 
 
-def examine(workspace: Workspace) -> list[Check]:
+def examine(workspace: LocalWorkspace) -> list[Check]:
     memory = list(_memory(workspace))
     usable = all(check.status != "fault" for check in memory)
     given = (
@@ -178,7 +178,7 @@ def _show(checks: list[Check]) -> None:
     say((f"{plural(faults, 'fault')}.", "bold red") if faults else "No faults.")
 
 
-def doctor(arguments: Namespace, workspace: Workspace) -> int:
+def doctor(arguments: Namespace, workspace: LocalWorkspace) -> int:
     home = workspace.home
     if arguments.clear:
         home.errors.clear()

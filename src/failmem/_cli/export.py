@@ -13,8 +13,8 @@ from failmem._model.commands import Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
 from failmem._state import files
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import plural, say
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit.terminal import plural, say
 
 #: Every session pays for the block, so it holds only the gotchas that were met most.
 _BLOCK_LIMIT = 20
@@ -37,7 +37,7 @@ def _configure(parser: ArgumentParser) -> None:
     )
 
 
-def export(arguments: Namespace, here: Workspace) -> int:
+def export(arguments: Namespace, here: LocalWorkspace) -> int:
     if arguments.agents_md == (arguments.id is not None):
         raise FailmemError("give either the id of a gotcha from `failmem list`, or --agents-md")
     if arguments.agents_md and arguments.project:
@@ -50,7 +50,7 @@ def export(arguments: Namespace, here: Workspace) -> int:
     return 0
 
 
-def _export_lesson(workspace: Workspace, item: Item, output: Path | None) -> None:
+def _export_lesson(workspace: LocalWorkspace, item: Item, output: Path | None) -> None:
     if item.hint.kind != "gotcha":
         raise FailmemError(f"only a gotcha can be exported, not this {item.hint.kind}")
     text = markdown.lesson(item)
@@ -69,7 +69,7 @@ def _export_lesson(workspace: Workspace, item: Item, output: Path | None) -> Non
         raise FailmemError(f"{path} exists and differs; delete it first, or use --output")
 
 
-def _export_block(workspace: Workspace, output: Path | None) -> None:
+def _export_block(workspace: LocalWorkspace, output: Path | None) -> None:
     lasting = [item for item in inventory(workspace) if _lasts(item)]
     inside = markdown.block(lasting[:_BLOCK_LIMIT])
     if output == _STANDARD_OUTPUT:
@@ -101,7 +101,7 @@ def _lasts(item: Item) -> bool:
     return nature != "passing" if fix_of(item) else nature == "lasting" and item.sessions > 1
 
 
-def _instruction_files(workspace: Workspace) -> list[Path]:
+def _instruction_files(workspace: LocalWorkspace) -> list[Path]:
     """Those that have the block, else the first that exists, else a new AGENTS.md."""
     paths = [_in_project(workspace, name) for name in ("AGENTS.md", "CLAUDE.md")]
     present = [path for path in paths if path.exists()]
@@ -109,7 +109,7 @@ def _instruction_files(workspace: Workspace) -> list[Path]:
     return list(marked.values()) or (present or paths)[:1]
 
 
-def _in_project(workspace: Workspace, name: str) -> Path:
+def _in_project(workspace: LocalWorkspace, name: str) -> Path:
     root = workspace.project.root
     if root is None or not root.is_dir():
         raise FailmemError(
@@ -136,7 +136,7 @@ def _read(path: Path) -> str:
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.open("ab").close()  # an ordinary mode for a new file, and a refusal for a read-only one
-    files.replace(path, text.encode(errors="surrogateescape"))
+    files.write_file(path, text.encode(errors="surrogateescape"))
 
 
 def _shown(path: Path) -> str:

@@ -17,8 +17,8 @@ from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime
 from failmem._state.plugins import adapters, find_runtime
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import plural, say
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit.terminal import plural, say
 
 
 def _configure(parser: ArgumentParser) -> None:
@@ -38,7 +38,7 @@ def _configure_install(parser: ArgumentParser) -> None:
     parser.add_argument("--no-mcp", action="store_true", help="leave the MCP server out")
 
 
-def _project(arguments: Namespace, workspace: Workspace) -> Path | None:
+def _project(arguments: Namespace, workspace: LocalWorkspace) -> Path | None:
     root = workspace.project.root if arguments.project else None
     if root and root == Path.home().resolve():
         raise FailmemError(f"{root} is your home folder, not a project; leave --project out")
@@ -67,7 +67,7 @@ def _describe(change: Change) -> None:
 
 
 def _make_so(
-    runtime: Runtime, wanted: list[Entry], arguments: Namespace, workspace: Workspace
+    runtime: Runtime, wanted: list[Entry], arguments: Namespace, workspace: LocalWorkspace
 ) -> None:
     """Leave `wanted` as all that failmem has in a runtime's settings, and say what that took."""
     planned = changes.plan(runtime, _project(arguments, workspace), wanted, workspace.home.data)
@@ -85,7 +85,7 @@ def _make_so(
         _describe(change)
 
 
-def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> list[Check]:
+def _install_one(runtime: Runtime, arguments: Namespace, workspace: LocalWorkspace) -> list[Check]:
     """Install, and give the steps that are left to the user."""
     project = _project(arguments, workspace)
     setup = changes.full_setup(runtime, project)
@@ -105,7 +105,7 @@ def _install_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -
     return left
 
 
-def install(arguments: Namespace, workspace: Workspace) -> int:
+def install(arguments: Namespace, workspace: LocalWorkspace) -> int:
     if arguments.runtime:
         runtimes = [find_runtime(workspace.plugins, arguments.runtime)]
     elif not (
@@ -139,14 +139,14 @@ def install(arguments: Namespace, workspace: Workspace) -> int:
     return 0
 
 
-def _uninstall_one(runtime: Runtime, arguments: Namespace, workspace: Workspace) -> None:
+def _uninstall_one(runtime: Runtime, arguments: Namespace, workspace: LocalWorkspace) -> None:
     _make_so(runtime, [], arguments, workspace)
     if not _project(arguments, workspace) and own_install(runtime, workspace):
         remedy = f"failmem uninstall {runtime.name} --project"
         say(f"  This project has an install of its own, which `{remedy}` removes.")
 
 
-def uninstall(arguments: Namespace, workspace: Workspace) -> int:
+def uninstall(arguments: Namespace, workspace: LocalWorkspace) -> int:
     named = arguments.runtime
     runtimes = [find_runtime(workspace.plugins, named)] if named else adapters(workspace.plugins)
     status = _each(runtimes, lambda runtime: _uninstall_one(runtime, arguments, workspace))

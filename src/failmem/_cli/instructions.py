@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+import attrs
 
 from failmem._state.files import read_text
 
@@ -21,7 +22,8 @@ _USERS_OWN = (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md")
 _WARNS = r"(?i)\b(?:never|not|don['’]t|avoid|instead of|rather than)\b[^.;:,`]*$"
 
 
-class Instruction(NamedTuple):
+@attrs.frozen
+class Instruction:
     path: Path
     number: int
     line: str

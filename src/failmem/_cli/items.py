@@ -17,24 +17,24 @@ from failmem._model.records import Record
 from failmem._model.workspace import Project
 from failmem._state.mutes import is_muted
 from failmem._state.project import known_projects
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
 from failmem._text.redaction import redact
 from failmem._text.untrusted import printable
 
 if TYPE_CHECKING:
     from failmem._model.hints import Item
-    from failmem._state.workspace import Workspace
+    from failmem._state.workspace import LocalWorkspace
 
 _SHORT_HEX = 7
 
 
-def inventory(workspace: Workspace) -> list[Item]:
+def inventory(workspace: LocalWorkspace) -> list[Item]:
     """Every item, by kind, with those that can speak and were seen most first."""
     items = (with_mute(workspace, item) for item in workspace.items())
     return sorted(items, key=_order)
 
 
-def with_mute(workspace: Workspace, item: Item) -> Item:
+def with_mute(workspace: LocalWorkspace, item: Item) -> Item:
     return attrs.evolve(item, state="muted") if is_muted(workspace, item.hint) else item
 
 
@@ -63,7 +63,7 @@ def safe(value: Any) -> Any:
     return [safe(part) for part in value] if isinstance(value, list | tuple) else value
 
 
-def as_json(workspace: Workspace, item: Item) -> dict[str, Any]:
+def as_json(workspace: LocalWorkspace, item: Item) -> dict[str, Any]:
     hint = item.hint
     return {
         "id": hint.id,
@@ -103,7 +103,7 @@ def is_established(item: Item) -> bool:
     return item.state in ("active", "muted") or recurred or fix_of(item) is not None
 
 
-def evidence(workspace: Workspace, item: Item) -> list[Record]:
+def evidence(workspace: LocalWorkspace, item: Item) -> list[Record]:
     """An item's records, oldest first, with the successes that some of them were drawn from."""
     found = {record.id: record for record in map(workspace.get, item.records) if record}
     query = "SELECT line FROM records WHERE session = ? AND time = ? AND +type = 'success'"
@@ -133,8 +133,8 @@ def add_id(parser: ArgumentParser, *, required: bool = True) -> None:
 
 @contextmanager
 def named_item(
-    arguments: Namespace, here: Workspace, *, anywhere: bool = False
-) -> Iterator[tuple[Workspace, Item]]:
+    arguments: Namespace, here: LocalWorkspace, *, anywhere: bool = False
+) -> Iterator[tuple[LocalWorkspace, Item]]:
     """The item and its project's workspace.
 
     Two projects can hold one id, so only a command that changes nothing looks `anywhere` unasked.
@@ -150,15 +150,15 @@ def named_item(
     if project.id == here.project.id:
         yield here, with_mute(here, here.find(prefix))
         return
-    with closing(Workspace(here.home, here.plugins, project, here.now)) as workspace:
+    with closing(LocalWorkspace(here.home, here.plugins, project, here.now)) as workspace:
         yield workspace, with_mute(workspace, workspace.find(prefix))
 
 
-def _holds(workspace: Workspace, prefix: str) -> bool:
+def _holds(workspace: LocalWorkspace, prefix: str) -> bool:
     return any(item.hint.id.lower().startswith(prefix) for item in workspace.items())
 
 
-def _called(here: Workspace, name: str) -> Project:
+def _called(here: LocalWorkspace, name: str) -> Project:
     projects = known_projects(here.home)
     found = [p for p in projects if name.lower() in (p.id, p.name.lower())]
     if not found:

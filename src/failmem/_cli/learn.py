@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import attrs
 
 from failmem._cli.items import inventory, is_established, repeats, short_ids
 from failmem._cli.listing import described
@@ -22,8 +24,8 @@ from failmem._model.hints import Item
 from failmem._state.files import make_private_folder
 from failmem._state.home import Home
 from failmem._state.plugins import adapters
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import Cell, console, paragraph, plural, say, table
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit.terminal import Cell, console, paragraph, plural, say, table
 
 if TYPE_CHECKING:
     from failmem._model.workspace import Project
@@ -34,7 +36,8 @@ _UNITS = {"h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86
 _AGE = r"(\d{1,6}) ?(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|mo(?:nths?)?|y(?:ears?)?)(?: ago)?"
 
 
-class _Found(NamedTuple):
+@attrs.frozen
+class _Found:
     project: Project
     short_id: str
     item: Item
@@ -54,7 +57,7 @@ def _configure(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show the result, and keep nothing")
 
 
-def learn(arguments: Namespace, here: Workspace) -> int:
+def learn(arguments: Namespace, here: LocalWorkspace) -> int:
     if arguments.failmem_memory:
         raise FailmemError("transcripts go to the projects that they ran in; leave --memory out")
     since = float("-inf") if arguments.since is None else moment(arguments.since, here.now())
@@ -106,7 +109,7 @@ def _warn(subject: object, problem: str) -> None:
     say(("failmem: ", "yellow"), f"{subject}: {problem}", stderr=True)
 
 
-def _transcripts(arguments: Namespace, here: Workspace) -> list[Transcript]:
+def _transcripts(arguments: Namespace, here: LocalWorkspace) -> list[Transcript]:
     if not arguments.paths:
         return usual(adapters(here.plugins), _warn)
     found, others = under(arguments.paths, adapters(here.plugins), _warn)
@@ -119,7 +122,7 @@ def _transcripts(arguments: Namespace, here: Workspace) -> list[Transcript]:
     return found
 
 
-def _say_none_found(here: Workspace) -> None:
+def _say_none_found(here: LocalWorkspace) -> None:
     names = ", ".join(runtime.name for runtime in adapters(here.plugins))
     paragraph(f"Found no transcripts of {names}.")
     paragraph("If they are elsewhere, name the folder: `failmem learn PATH`.")
@@ -127,7 +130,7 @@ def _say_none_found(here: Workspace) -> None:
 
 
 @contextmanager
-def _scratch(here: Workspace) -> Iterator[Workspace]:
+def _scratch(here: LocalWorkspace) -> Iterator[LocalWorkspace]:
     """A workspace in a copy of the home, so that a dry run gives what a real one would."""
     with tempfile.TemporaryDirectory(prefix="failmem-") as folder:
         real, copy = here.home, Home(folder)
@@ -138,7 +141,7 @@ def _scratch(here: Workspace) -> Iterator[Workspace]:
             if source.is_file():
                 make_private_folder(target.parent)
                 shutil.copy(source, target)
-        with closing(Workspace(copy, here.plugins, here.project, here.now)) as workspace:
+        with closing(LocalWorkspace(copy, here.plugins, here.project, here.now)) as workspace:
             yield workspace
 
 
@@ -187,9 +190,9 @@ def _print_tally(tally: Tally, dry_run: bool) -> None:
     paragraph(f"{verb} from {plural(new, 'new command')}, of which {failures:,} failed.{known}")
 
 
-def _gotchas(here: Workspace, tally: Tally) -> Iterator[_Found]:
+def _gotchas(here: LocalWorkspace, tally: Tally) -> Iterator[_Found]:
     for project in tally.projects.values():
-        with closing(Workspace(here.home, here.plugins, project, here.now)) as workspace:
+        with closing(LocalWorkspace(here.home, here.plugins, project, here.now)) as workspace:
             items = inventory(workspace)
         ids = short_ids(items)
         for item in items:
@@ -212,8 +215,13 @@ def _print_gotchas(found: list[_Found], several_projects: bool) -> None:
     say()
     found.sort(key=lambda one: (one.item.state != "active", -repeats(one.item)))
     rows: list[list[Cell]] = [
-        [(id, "cyan"), repeats(item), *[project.name[:20]] * several_projects, described(item)]
-        for project, id, item in found[:_TOP]
+        [
+            (one.short_id, "cyan"),
+            repeats(one.item),
+            *[one.project.name[:20]] * several_projects,
+            described(one.item),
+        ]
+        for one in found[:_TOP]
     ]
     table(["ID", "REPEATS", *["PROJECT"] * several_projects, "WHAT"], rows)
 

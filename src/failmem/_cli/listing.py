@@ -5,24 +5,26 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+
+import attrs
 
 from failmem._cli.items import as_json, fix_of, inventory, safe, short_ids
 from failmem._model.commands import Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
 from failmem._state.project import known_projects
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import Cell, Part, ago, paragraph, plural, print_json, say, table
+from failmem._state.workspace import LocalWorkspace
 from failmem._text.untrusted import one_line
+from failmem.kit.terminal import Cell, Part, ago, paragraph, plural, print_json, say, table
 
 _KINDS = ("gotcha", "rule", "lesson", "grudge", "incident")
 #: States that pile up, and would bury the rest.
 _QUIET = ("retired", "expired", "unconfirmed")
 
 
-class _View(NamedTuple):
-    workspace: Workspace
+@attrs.frozen
+class _View:
+    workspace: LocalWorkspace
     items: list[Item]
     ids: dict[str, str]
 
@@ -40,11 +42,13 @@ def _configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print an array")
 
 
-def list_items(arguments: Namespace, workspace: Workspace) -> int:
+def list_items(arguments: Namespace, workspace: LocalWorkspace) -> int:
     views = list(_views(arguments, workspace))
     held = sum(len(view.items) for view in views)
     if not arguments.inactive:
-        views = [v._replace(items=[i for i in v.items if i.state not in _QUIET]) for v in views]
+        views = [
+            attrs.evolve(v, items=[i for i in v.items if i.state not in _QUIET]) for v in views
+        ]
     views = [view for view in views if view.items]
     if arguments.json:
         print_json([as_json(view.workspace, item) for view in views for item in view.items])
@@ -67,7 +71,7 @@ def list_items(arguments: Namespace, workspace: Workspace) -> int:
     return 0
 
 
-def _views(arguments: Namespace, here: Workspace) -> Iterator[_View]:
+def _views(arguments: Namespace, here: LocalWorkspace) -> Iterator[_View]:
     kinds, wanted = set(_KINDS), arguments.kind
     for workspace in every_project(here) if arguments.all else [here]:
         items = inventory(workspace)
@@ -78,7 +82,7 @@ def _views(arguments: Namespace, here: Workspace) -> Iterator[_View]:
         raise FailmemError(f"no kind is called {wanted!r}; there are: {', '.join(sorted(kinds))}")
 
 
-def every_project(here: Workspace) -> Iterator[Workspace]:
+def every_project(here: LocalWorkspace) -> Iterator[LocalWorkspace]:
     """This project, which may hold only files and so be unknown to the home, then the others."""
     yield here
     own = (here.project.id, *here.project.former)
@@ -105,7 +109,7 @@ def described(item: Item) -> list[Part]:
     return parts
 
 
-def _say_what_next(arguments: Namespace, workspace: Workspace) -> None:
+def _say_what_next(arguments: Namespace, workspace: LocalWorkspace) -> None:
     what = f"No {arguments.kind.removesuffix('s')}s" if arguments.kind else "Nothing is remembered"
     where = "" if arguments.all else f" in {workspace.project.name}"
     paragraph(f"{what}{where} yet.")

@@ -19,7 +19,7 @@ from failmem._state.errorlog import describe
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins
 from failmem._state.project import current_folder, identify, named
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
 from failmem._version import __version__
 
 #: These must work while a setting is wrong: they show the fault, or serve an agent.
@@ -77,12 +77,12 @@ def _run(words: Sequence[str]) -> int:
         return commands[arguments.failmem_command].run(arguments, workspace)
 
 
-def _workspace(home: Home, plugins: Plugins, arguments: Namespace) -> Workspace:
+def _workspace(home: Home, plugins: Plugins, arguments: Namespace) -> LocalWorkspace:
     if arguments.failmem_folder:
         os.chdir(os.path.expanduser(arguments.failmem_folder))
     name = arguments.failmem_memory
     project = named(home, name) if name else identify(home, current_folder())
-    return Workspace(home, plugins, project)
+    return LocalWorkspace(home, plugins, project)
 
 
 def _commands(plugins: Plugins) -> dict[str, Command]:

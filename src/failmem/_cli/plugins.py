@@ -6,15 +6,15 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from failmem._model.commands import Command
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import Part, print_json, table
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit.terminal import Part, print_json, table
 
 
 def _configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print an array")
 
 
-def list_plugins(arguments: Namespace, workspace: Workspace) -> int:
+def list_plugins(arguments: Namespace, workspace: LocalWorkspace) -> int:
     plugins = workspace.plugins
     loaded = set(plugins.loaded)
     rows = [

@@ -14,8 +14,8 @@ from failmem._pipeline.hook import PAYLOAD_LIMIT
 from failmem._pipeline.memory import recall
 from failmem._pipeline.session import category_of
 from failmem._state.plugins import find_runtime
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import fields, print_json, say
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit.terminal import fields, print_json, say
 
 
 def _configure(parser: ArgumentParser) -> None:
@@ -67,7 +67,7 @@ def _explain(advice: Advice, category: str | None, runtime: str | None) -> None:
         say("Nothing matched.")
 
 
-def run(arguments: Namespace, workspace: Workspace) -> int:
+def run(arguments: Namespace, workspace: LocalWorkspace) -> int:
     text, output = _given(" ".join(arguments.text)), _given(arguments.output)
     if not (arguments.text or arguments.output or arguments.file):
         raise FailmemError('give a text to look up, as in: failmem recall "git push"')

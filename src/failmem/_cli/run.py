@@ -13,14 +13,16 @@ import threading
 import time
 from argparse import REMAINDER, ArgumentParser, Namespace
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import IO
+
+import attrs
 
 from failmem._model.commands import Command
 from failmem._model.errors import FailmemError
 from failmem._pipeline.runs import OUTPUT_LIMIT
 from failmem._pipeline.session import Session
 from failmem._state.project import current_folder
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
 
 #: What a shell gives for a command that it found and would not run.
 DENIED = 126
@@ -40,7 +42,7 @@ def _configure(parser: ArgumentParser) -> None:
     )
 
 
-def run(arguments: Namespace, workspace: Workspace) -> int:
+def run(arguments: Namespace, workspace: LocalWorkspace) -> int:
     words = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
     if not words:
         raise FailmemError("give a command, as in `failmem run -- make test`")
@@ -53,7 +55,8 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     _tell(known.text)
     if known.deny:
         return DENIED
-    returned, output, lost = relay(line)
+    relayed = relay(line)
+    returned, output, lost = relayed.returncode, relayed.output, relayed.lost
     if returned == -signal.SIGINT:  # a shell leaves its loop only if we die of it too
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.raise_signal(signal.SIGINT)
@@ -93,7 +96,8 @@ _DRAIN_SECONDS = 0.5
 _POLL_SECONDS = 0.02
 
 
-class Relayed(NamedTuple):
+@attrs.frozen
+class Relayed:
     #: As `subprocess` gives it: negative for a signal.
     returncode: int
     output: str

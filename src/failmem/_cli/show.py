@@ -13,19 +13,9 @@ from failmem._model.commands import Command
 from failmem._model.hints import Item
 from failmem._model.records import Record
 from failmem._state.summaries import summaries
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import (
-    Cell,
-    Part,
-    fields,
-    paragraph,
-    plural,
-    print_json,
-    say,
-    table,
-    when,
-)
+from failmem._state.workspace import LocalWorkspace
 from failmem._text.untrusted import one_line
+from failmem.kit.terminal import Cell, Part, fields, paragraph, plural, print_json, say, table, when
 
 _RECORDS_SHOWN = 10
 _INSTRUCTIONS_SHOWN = 10
@@ -36,7 +26,7 @@ def _configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print an object, with all evidence")
 
 
-def show(arguments: Namespace, here: Workspace) -> int:
+def show(arguments: Namespace, here: LocalWorkspace) -> int:
     with named_item(arguments, here, anywhere=True) as (workspace, item):
         records = evidence(workspace, item)
         shown = as_json(workspace, item) | {
@@ -51,13 +41,13 @@ def show(arguments: Namespace, here: Workspace) -> int:
     return 0
 
 
-def _sessions_shown(workspace: Workspace, item: Item) -> int:
+def _sessions_shown(workspace: LocalWorkspace, item: Item) -> int:
     outcomes = (summary.hints.get(item.hint.id) for summary in summaries(workspace))
     return sum(bool(outcome and outcome.shown) for outcome in outcomes)
 
 
 def _instructions(
-    workspace: Workspace, item: Item, records: list[Record]
+    workspace: LocalWorkspace, item: Item, records: list[Record]
 ) -> Iterator[dict[str, Any]]:
     words = detail(item, "blamed") or detail(item, "command")
     if item.hint.kind != "gotcha" or not words:

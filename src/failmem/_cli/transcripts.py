@@ -8,24 +8,24 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import attrs
 
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Situation
-from failmem._model.runs import Diagnosis
+from failmem._model.runs import Diagnosis, run_of
 from failmem._model.workspace import Project
 from failmem._pipeline import runs
 from failmem._pipeline.session import dispatch
 from failmem._state.errorlog import describe
 from failmem._state.project import identify
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
 
 if TYPE_CHECKING:
     from failmem._model.records import Record
     from failmem._model.runtime import Event, Runtime
-    from failmem._state.workspace import Workspace
+    from failmem._state.workspace import LocalWorkspace
 
 T = TypeVar("T")
 
@@ -36,14 +36,16 @@ _BATCH_SECONDS = 0.3
 _OPEN_PROJECTS = 8
 
 
-class Transcript(NamedTuple):
+@attrs.frozen
+class Transcript:
     modified: float
     size: int
     path: Path
     runtime: Runtime
 
 
-class _Pending(NamedTuple):
+@attrs.frozen
+class _Pending:
     runtime: str
     event: Event
     occurrence: int
@@ -67,14 +69,14 @@ class Learner:
 
     def __init__(
         self,
-        here: Workspace,
+        here: LocalWorkspace,
         since: float = float("-inf"),
         unbroken: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self.tally = Tally()
         self._here, self._since, self._unbroken = here, since, unbroken
         self._projects: dict[str, Project] = {}
-        self._open: dict[tuple[str, Path | None], Workspace] = {}
+        self._open: dict[tuple[str, Path | None], LocalWorkspace] = {}
         self._project: Project | None = None
         self._pending: deque[_Pending] = deque()
         self._characters = 0
@@ -123,7 +125,7 @@ class Learner:
         return self._projects[folder]
 
     def _add(self, project: Project, pending: _Pending) -> None:
-        if self._project is None or project[:3] != self._project[:3]:
+        if self._project is None or project != self._project:
             self._flush()
             self._project = self.tally.projects[project.id] = project
         self._pending.append(pending)
@@ -139,7 +141,10 @@ class Learner:
             self._in_batches(self._workspace(self._project), self._pending, _store)
 
     def _in_batches(
-        self, workspace: Workspace, queue: deque[T], handle: Callable[[Workspace, T], None]
+        self,
+        workspace: LocalWorkspace,
+        queue: deque[T],
+        handle: Callable[[LocalWorkspace, T], None],
     ) -> None:
         while queue:
             with self._unbroken(), workspace.bulk():
@@ -150,9 +155,9 @@ class Learner:
                 added = db.execute("SELECT type FROM records WHERE rowid > ?", (before,))
                 self.tally.new.update(type for (type,) in added)
 
-    def _workspace(self, project: Project) -> Workspace:
+    def _workspace(self, project: Project) -> LocalWorkspace:
         key, here = (project.id, project.root), self._here
-        workspace = self._open.pop(key, None) or Workspace(
+        workspace = self._open.pop(key, None) or LocalWorkspace(
             here.home, here.plugins, project, here.now
         )
         if len(self._open) >= _OPEN_PROJECTS:
@@ -170,7 +175,7 @@ class Learner:
                 self._open.popitem()[1].close()
 
 
-def _store(workspace: Workspace, pending: _Pending) -> None:
+def _store(workspace: LocalWorkspace, pending: _Pending) -> None:
     dispatch(workspace, pending.runtime, pending.event, live=False, occurrence=pending.occurrence)
 
 
@@ -236,10 +241,13 @@ def _measured(
         # Absolute, since a reader may take a session's id from the folder's name.
         whole = Transcript(status.st_mtime, status.st_size, Path(os.path.abspath(path)), runtime)
         transcripts.setdefault(os.path.realpath(path), whole)
-    return sorted(transcripts.values(), key=lambda transcript: transcript[:3])
+    return sorted(
+        transcripts.values(),
+        key=lambda transcript: (transcript.modified, transcript.size, transcript.path),
+    )
 
 
-def overtaken(workspace: Workspace) -> list[str]:
+def overtaken(workspace: LocalWorkspace) -> list[str]:
     """The ids of those events, oldest first.
 
     The index's own order tells, so one `learn` makes up for another that was killed.
@@ -253,14 +261,14 @@ def overtaken(workspace: Workspace) -> list[str]:
     return [id for (id,) in rows]
 
 
-def revisit(workspace: Workspace, id: str) -> None:
+def revisit(workspace: LocalWorkspace, id: str) -> None:
     record = workspace.get(id)
     if record and record.machine == workspace.machine:
         situation = _situation(workspace, record)
         workspace.plugins.notify("failmem_observe", workspace=workspace, situation=situation)
 
 
-def _situation(workspace: Workspace, record: Record) -> Situation:
+def _situation(workspace: LocalWorkspace, record: Record) -> Situation:
     edited, failed = record.type == "edit", record.type == "failure"
     diagnosis = workspace.diagnosis(record) if failed else Diagnosis(failed=False, family="benign")
     return Situation(
@@ -269,7 +277,7 @@ def _situation(workspace: Workspace, record: Record) -> Situation:
         session=record.session,
         agent=record.agent,
         runtime=record.runtime,
-        run=None if edited else runs.run_of(record),
+        run=None if edited else run_of(record),
         diagnosis=None if edited else diagnosis,
         files=tuple(record.data.get("files") or ()),
         record=record,

@@ -1,16 +1,14 @@
-"""What plugins give to the command line. No hook imports this."""
+"""What plugins give to the command line."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
-
-    from failmem._state.workspace import Workspace
 
 
 @attrs.frozen(kw_only=True)
@@ -19,7 +17,8 @@ class Command:
 
     name: str
     help: str
-    run: Callable[[Namespace, Workspace], int]
+    #: It gets the parsed arguments and the `Workspace`, of which the core's own commands know more.
+    run: Callable[[Namespace, Any], int]
     configure: Callable[[ArgumentParser], object] | None = None
 
 

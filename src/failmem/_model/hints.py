@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import attrs
 
 from failmem._model.runs import Diagnosis, Run
-from failmem._model.values import Value, frozen
 
 if TYPE_CHECKING:
     from failmem._model.records import Record
@@ -19,8 +18,8 @@ def _as_float(number: float) -> float:
     return float(number)  # given `float` itself, attrs would spend 3 ms on reading its signature
 
 
-@frozen(kw_only=True)
-class Budget(Value):
+@attrs.frozen(kw_only=True)
+class Budget:
     """How much the hints of one kind may take, an event and a session."""
 
     hints: int = 3
@@ -28,8 +27,8 @@ class Budget(Value):
     per_session: int | None = None
 
 
-@frozen(kw_only=True)
-class Hint(Value):
+@attrs.frozen(kw_only=True)
+class Hint:
     """One thing that the memory has to say."""
 
     # Checked here, so that a slip is its plugin's fault and does not silence the others.
@@ -64,12 +63,14 @@ class Hint(Value):
 
 
 class Skip(NamedTuple):
+    """A hint that was held back, and why. It is a tuple, since callers unpack it."""
+
     hint: Hint
     reason: str
 
 
-@frozen(kw_only=True)
-class Advice(Value):
+@attrs.frozen(kw_only=True)
+class Advice:
     """What to put in front of the model. If `deny` is true, `text` is the reason."""
 
     text: str = ""
@@ -81,8 +82,8 @@ class Advice(Value):
         return bool(self.text)
 
 
-@frozen(kw_only=True)
-class Situation(Value):
+@attrs.frozen(kw_only=True)
+class Situation:
     """One moment of a session. Its texts are redacted, and hold nothing that failmem injected.
 
     `run` is set on `before` and `after`, and on a `recall` of a command or output. Its `output` is

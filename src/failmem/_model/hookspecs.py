@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from failmem._model.records import Record, Store
     from failmem._model.runs import Diagnosis, Family, Run
     from failmem._model.runtime import Runtime
-    from failmem._model.workspace import Setting, StoreRequest
-    from failmem._state.workspace import Workspace
+    from failmem._model.workspace import Setting, StoreRequest, Workspace
 
 hookspec = pluggy.HookspecMarker("failmem")
 hookimpl = pluggy.HookimplMarker("failmem")

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import json
 import math
-from _blake2 import blake2b  # as in hashlib, which would first load OpenSSL in every hook
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Protocol
 
 import attrs
-
-from failmem._model.values import Value, frozen
 
 if TYPE_CHECKING:
     pass
@@ -23,14 +21,14 @@ _LABELS = ("project", "session", "agent", "runtime", "machine", "platform")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
 
-def digest(*parts: object, length: int = 20) -> str:
+def stable_id(*parts: object, length: int = 20) -> str:
     """An id in hex that is the same for the same parts, in every process and release."""
     joined = "\x1f".join(map(str, parts)).encode(errors="replace")
     return blake2b(joined).hexdigest()[:length]
 
 
-@frozen(kw_only=True)
-class Record(Value):
+@attrs.frozen(kw_only=True)
+class Record:
     """One stored fact. `extra` keeps top-level fields that this release does not know."""
 
     id: str
@@ -82,11 +80,11 @@ class Record(Value):
 def tombstone(ids: Collection[str], time: float) -> Record:
     """The record that stands where `ids` were erased."""
     erased = sorted(ids)
-    return Record(id=digest(TOMBSTONE, *erased), type=TOMBSTONE, time=time, data={"ids": erased})
+    return Record(id=stable_id(TOMBSTONE, *erased), type=TOMBSTONE, time=time, data={"ids": erased})
 
 
-@frozen(kw_only=True)
-class Batch(Value):
+@attrs.frozen(kw_only=True)
+class Batch:
     """What one read gave. Pass `cursor` to the next."""
 
     records: Sequence[Record] = ()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import attrs
 
-from failmem._model.values import Value, frozen
+from failmem._model.records import Record
 
 if TYPE_CHECKING:
     pass
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 Nature = Literal["lasting", "passing", "work"]
 
 
-@frozen
-class Run(Value):
+@attrs.frozen
+class Run:
     """One call of a tool. Before it has run, `exit_code` is None and `output` is empty."""
 
     command: str
@@ -28,8 +28,8 @@ class Run(Value):
     description: str | None = attrs.field(default=None, kw_only=True)
 
 
-@frozen(kw_only=True)
-class Family(Value):
+@attrs.frozen(kw_only=True)
+class Family:
     """A row of the family table.
 
     `patterns` are regular expressions, searched in each line of output. `nature` says whether the
@@ -46,8 +46,8 @@ class Family(Value):
     reason: str = ""
 
 
-@frozen(kw_only=True)
-class Diagnosis(Value):
+@attrs.frozen(kw_only=True)
+class Diagnosis:
     """What a run's result means. Repeats of one failure share a `fingerprint`."""
 
     failed: bool
@@ -58,3 +58,16 @@ class Diagnosis(Value):
     advice: str = ""
     severity: int = 35
     nature: Nature = "work"
+
+
+def run_of(record: Record) -> Run:
+    """The run in a `failure` or `success` record."""
+    data = record.data
+    return Run(
+        data.get("command") or "",
+        exit_code=data.get("exit_code"),
+        output=data.get("excerpt") or "",
+        cwd=data.get("cwd"),
+        tool=data.get("tool") or "shell",
+        description=data.get("description"),
+    )

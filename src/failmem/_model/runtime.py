@@ -8,16 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
-from failmem._model.values import Value, frozen
-
 if TYPE_CHECKING:
     from failmem._model.commands import Check
     from failmem._model.hints import Advice
     from failmem._model.runs import Run
 
 
-@frozen(kw_only=True)
-class Event(Value):
+@attrs.frozen(kw_only=True)
+class Event:
     """One thing that happened in a runtime, live or in a transcript.
 
     `start` opens a new context, and `resume` goes on with one that still holds its hints. `folder`

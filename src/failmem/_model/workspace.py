@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import math
 import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 import attrs
 
-from failmem._model.values import Value, frozen
+from failmem._model.hints import Hint, Item, Situation
+from failmem._model.records import Record
+from failmem._model.runs import Diagnosis
 
 if TYPE_CHECKING:
-    from failmem._state.workspace import Workspace
+    from failmem._model.summaries import Summary
+
+T = TypeVar("T")
+#: The project's log, the journal of the record's session, or the log that every project reads.
+Destination = Literal["log", "journal", "user"]
 
 
-@frozen(kw_only=True)
-class Setting(Value):
+@attrs.frozen(kw_only=True)
+class Setting:
     """A setting has the type of its default: bool, int, float, tuple of str, or str (or None).
 
     `lessons.dirs` is `dirs` under `lessons` in a file, and `FAILMEM_LESSONS_DIRS` in the
@@ -39,7 +49,10 @@ class Setting(Value):
         return ("FAILMEM_" + self.name.upper().replace(".", "_"), *self.env)
 
 
-class Project(NamedTuple):
+@attrs.frozen
+class Project:
+    """A repository, a plain folder or a named memory."""
+
     id: str
     name: str
     #: This checkout, which may be gone. A named memory has none.
@@ -47,7 +60,7 @@ class Project(NamedTuple):
     #: Ids that it had before, such as before its first remote. Their records are its own.
     former: tuple[str, ...] = ()
     #: The data of the alias record that would find it again, if that is not stored yet.
-    unsaved: dict[str, Any] | None = None
+    unsaved: dict[str, Any] | None = attrs.field(default=None, eq=False)
 
     def relative(self, path: str | os.PathLike[str], cwd: str | None = None) -> str:
         """`path` relative to the root if it lies inside, else absolute. It need not exist."""
@@ -62,8 +75,135 @@ class Project(NamedTuple):
         return whole
 
 
-@frozen(kw_only=True)
-class StoreRequest(Value):
+class SettingValues(Protocol):
+    """The settings in force, by name."""
+
+    def __getitem__(self, name: str) -> Any: ...
+
+    def suggest(self, name: str, value: object) -> None:
+        """Stand in for a default, as another tool's settings do. ValueError if it does not fit."""
+
+
+class Workspace(ABC):
+    """A project's records, index and settings. failmem makes it, and hands it to plugins."""
+
+    project: Project
+    #: The clock, in seconds of the epoch.
+    now: Callable[[], float]
+    #: An id of this machine, and its `sys.platform`, as its records carry them.
+    machine: str
+    platform: str
+    #: The folder of failmem's data. A plugin may keep a folder of its own in it.
+    data_folder: Path
+
+    @property
+    @abstractmethod
+    def settings(self) -> SettingValues:
+        """The value of each declared setting."""
+
+    @property
+    @abstractmethod
+    def db(self) -> Connection:
+        """The index, for the plugin's own tables."""
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[None]:
+        """A write transaction on the index, which may be nested."""
+
+    @abstractmethod
+    def record(
+        self,
+        type: str,
+        data: Mapping[str, Any],
+        *,
+        id: str | None = None,
+        time: float | None = None,
+        situation: Situation | None = None,
+    ) -> Record:
+        """A record of this project, not yet stored. Redact `data` first.
+
+        It takes its session, agent, runtime and time from `situation`. An `id` that is derived
+        from what it records makes storing it twice harmless.
+        """
+
+    @abstractmethod
+    def append(self, records: Sequence[Record], *, to: Destination = "log") -> list[Record]:
+        """Store and index records, and give back those that were new."""
+
+    @abstractmethod
+    def records(
+        self, *types: str, session: str | None = None, since: float | None = None
+    ) -> Iterator[Record]:
+        """The records of some types, or of all, oldest first. With `since`, only later ones."""
+
+    @abstractmethod
+    def get(self, id: str) -> Record | None:
+        """The record with this id."""
+
+    @abstractmethod
+    def erase(self, ids: Collection[str]) -> None:
+        """Remove records from every store and index. They do not come back."""
+
+    @abstractmethod
+    def was_erased(self, id: str) -> bool:
+        """Whether a record with this id was erased."""
+
+    @abstractmethod
+    def diagnosis(self, failure: Record) -> Diagnosis:
+        """What a `failure` record means, read again if another release classified it."""
+
+    @abstractmethod
+    def was_shown(self, id: str, situation: Situation, *, in_context: bool = False) -> bool:
+        """Whether the session was shown a hint or, with `in_context`, this agent still sees it."""
+
+    @abstractmethod
+    def is_muted(self, hint: Hint) -> bool:
+        """Whether the user has muted a hint."""
+
+    @abstractmethod
+    def summaries(self) -> list[Summary]:
+        """What each session came to, oldest first."""
+
+    @abstractmethod
+    def items(self) -> list[Item]:
+        """All that the plugins hold."""
+
+    @abstractmethod
+    def find(self, prefix: str) -> Item:
+        """The item whose id is, or alone starts with, `prefix`, or that has that record."""
+
+    @abstractmethod
+    def collect(self, hook: str, kind: type[T], **arguments: Any) -> list[T]:
+        """All that the plugins give for a hook that gives several values of `kind`."""
+
+    @abstractmethod
+    def at(self, folder: str | os.PathLike[str]) -> Workspace:
+        """The workspace of the project that `folder` is in."""
+
+    @abstractmethod
+    def projects(self) -> Iterable[Workspace]:
+        """A workspace for every project in this home. Each is closed when the next is asked for."""
+
+    @abstractmethod
+    def seconds_left(self) -> float:
+        """How long an agent that waits for the answer can still wait. Infinite if none does."""
+
+    @property
+    def agent_waits(self) -> bool:
+        """True during a session's event, and False in a command."""
+        return self.seconds_left() < math.inf
+
+    def out_of_time(self) -> bool:
+        """True when long work should stop, and go on at the next event."""
+        return self.seconds_left() < 0
+
+    @abstractmethod
+    def report(self, subject: str, error: BaseException | str) -> None:
+        """Log a fault where `doctor` will find it."""
+
+
+@attrs.frozen(kw_only=True)
+class StoreRequest:
     """Which store is wanted.
 
     `file`: a log or journal of failmem's own, at `path`; the first answer is taken.

@@ -105,13 +105,13 @@ def _answer(home: Home, name: str, payload: dict[str, Any], started: float) -> o
     from failmem._pipeline.session import dispatch
     from failmem._state.plugins import Plugins, find_runtime
     from failmem._state.project import identify
-    from failmem._state.workspace import Workspace
+    from failmem._state.workspace import LocalWorkspace
 
     plugins = Plugins(home, cache=True)
     adapter = find_runtime(plugins, name)
     said = []
     for event in adapter.events(payload):
-        workspace = Workspace(home, plugins, identify(home, event.folder))
+        workspace = LocalWorkspace(home, plugins, identify(home, event.folder))
         if workspace.settings["disable"]:
             return None
         workspace.step_seconds = max(0.1, _STEP_SECONDS - (time.monotonic() - started))

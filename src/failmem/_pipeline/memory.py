@@ -12,6 +12,7 @@ import attrs
 
 from failmem._model.hints import Advice, Situation
 from failmem._model.runs import Diagnosis, Run
+from failmem._model.workspace import Workspace
 from failmem._pipeline import runs
 from failmem._pipeline.runs import Paths, diagnose
 from failmem._pipeline.selection import advise
@@ -19,7 +20,8 @@ from failmem._pipeline.session import Session, category_of
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins, installation_stamp
 from failmem._state.project import current_folder, identify, named
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
+from failmem._text.redaction import clean
 
 
 class Memory:
@@ -42,7 +44,12 @@ class Memory:
             raise ValueError("give a project's folder or a name, not both")
         place = Home(home)
         found = named(place, name) if name else identify(place, project or current_folder())
-        self._workspace = Workspace(place, Plugins(place, plugins), found, clock)
+        self._workspace = LocalWorkspace(place, Plugins(place, plugins), found, clock)
+
+    @property
+    def workspace(self) -> Workspace:
+        """The records, index and settings, as plugins are handed them."""
+        return self._workspace
 
     def session(
         self,
@@ -85,7 +92,7 @@ class Memory:
 
 
 def recall(
-    workspace: Workspace,
+    workspace: LocalWorkspace,
     prompt: str | None = None,
     command: str | None = None,
     output: str | None = None,
@@ -102,7 +109,7 @@ def recall(
             time=workspace.now(),
             runtime=runtime,
             category=category_of(workspace, category),
-            prompt=runs.clean(prompt) if prompt else None,
+            prompt=clean(prompt) if prompt else None,
             files=runs.paths(files, workspace.project),
         )
         if output:

@@ -4,50 +4,30 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
 import attrs
 
-from failmem._model.records import Record, digest
 from failmem._model.runs import Diagnosis, Run
 from failmem._model.workspace import Project
 from failmem._state.plugins import Plugins
-from failmem._text.redaction import redact
+from failmem._text.redaction import (
+    clean,
+    redact,
+)
 from failmem._text.untrusted import cut_middle, one_line, printable, without_injected
 from failmem._version import __version__
 
 #: In characters. Longer text is read at both ends, and its middle is passed over.
 OUTPUT_LIMIT = 1_000_000
-TEXT_LIMIT = 100_000
 STORED_COMMAND_LIMIT = 10_000
 EXCERPT_LIMIT = 2_000
 _KEY_LINE_LIMIT = 400
 FILES_LIMIT = 1_000
-NAME_LIMIT = 200
 _LAUNCHES = {("-m", "failmem"), ("run", "failmem"), ("uvx", "failmem")}
 
 Paths = Iterable[str | os.PathLike[str]]
-
-
-def clean(text: str, limit: int = TEXT_LIMIT) -> str:
-    """Someone else's text, fit to be matched, stored and shown."""
-    return _clean_short(text, limit) if len(text) <= NAME_LIMIT else _clean(text, limit)
-
-
-def _clean(text: str, limit: int) -> str:
-    return cut_middle(redact(printable(without_injected(cut_middle(text, TEXT_LIMIT)))), limit)
-
-
-# Ids, folders and paths come again with every event of a session.
-_clean_short = lru_cache(maxsize=1024)(_clean)
-
-
-def identifier(text: object) -> str:
-    """A session's, agent's or call's id as stored: itself, unless it is too long or a secret."""
-    name = str(text)
-    return name if clean(name, NAME_LIMIT) == name else digest(name)
 
 
 def paths(files: Paths, project: Project) -> tuple[str, ...]:
@@ -83,7 +63,7 @@ def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, 
     """Classify a finished run. Of its output, only an excerpt is kept, and none on success."""
     kept = prepare(run, project)
     output = without_injected(cut_middle(run.output, OUTPUT_LIMIT))
-    diagnosis = _classify(plugins, attrs.evolve(kept, output=output))
+    diagnosis = plugins.classify(attrs.evolve(kept, output=output))
     if not diagnosis.failed:
         if run.exit_code:  # an answer, such as "nothing to commit", which a lesson may be about
             kept = attrs.evolve(kept, output=clean(output, EXCERPT_LIMIT))
@@ -93,15 +73,10 @@ def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, 
     plain = printable(output)
     if (redacted := redact(plain)) != plain:
         # A classifier may cut a line through a secret, so it reads the redacted text again.
-        diagnosis = _classify(plugins, attrs.evolve(kept, output=redacted))
+        diagnosis = plugins.classify(attrs.evolve(kept, output=redacted))
     key_line = redact(diagnosis.key_line)[:_KEY_LINE_LIMIT]
     diagnosis = attrs.evolve(diagnosis, failed=True, key_line=key_line)
     return attrs.evolve(kept, output=_excerpt(redacted, key_line)), diagnosis
-
-
-def _classify(plugins: Plugins, run: Run) -> Diagnosis:
-    found = plugins.first("failmem_classify", Diagnosis, run=run, families=plugins.families)
-    return found or Diagnosis(failed=bool(run.exit_code))
 
 
 def _excerpt(output: str, key_line: str) -> str:
@@ -134,24 +109,3 @@ def run_data(run: Run, diagnosis: Diagnosis, project: Project) -> dict[str, Any]
         data |= {"excerpt": run.output, "classified_by": __version__}
         data |= attrs.asdict(diagnosis, filter=attrs.filters.exclude("failed"))
     return data
-
-
-def run_of(record: Record) -> Run:
-    """The run in a `failure` or `success` record."""
-    data = record.data
-    return Run(
-        data.get("command") or "",
-        exit_code=data.get("exit_code"),
-        output=data.get("excerpt") or "",
-        cwd=data.get("cwd"),
-        tool=data.get("tool") or "shell",
-        description=data.get("description"),
-    )
-
-
-def diagnosis_of(plugins: Plugins, failure: Record) -> Diagnosis:
-    data = failure.data
-    if data.get("classified_by") != __version__:
-        return attrs.evolve(_classify(plugins, run_of(failure)), failed=True)
-    stored = {name: data[name] for name in attrs.fields_dict(Diagnosis) if name in data}
-    return attrs.evolve(Diagnosis(failed=True), **stored)

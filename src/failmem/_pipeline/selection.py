@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from failmem._model.hints import Advice, Hint, Situation, Skip
-from failmem._model.records import digest
+from failmem._model.records import stable_id
 from failmem._state.plugins import Crashed
 from failmem._text.redaction import redact
 from failmem._text.untrusted import printable
 
 if TYPE_CHECKING:
-    from failmem._state.workspace import Workspace
+    from failmem._state.workspace import LocalWorkspace
 
 #: Every runtime passes this much on whole.
 TEXT_LIMIT = 9_000
 
 
-def advise(workspace: Workspace, situation: Situation, *, only_deny: bool = False) -> Advice:
+def advise(workspace: LocalWorkspace, situation: Situation, *, only_deny: bool = False) -> Advice:
     """Match, choose and, in a session, log each decision. `only_deny`: be silent or deny."""
     matched = workspace.plugins.collect(
         "failmem_match", Hint, workspace=workspace, situation=situation
@@ -51,7 +51,7 @@ def _ranked(hints: Iterable[Hint]) -> list[Hint]:
     return list(best.values())
 
 
-def _choose(workspace: Workspace, situation: Situation, hints: Sequence[Hint]) -> Advice:
+def _choose(workspace: LocalWorkspace, situation: Situation, hints: Sequence[Hint]) -> Advice:
     rows = workspace.db.execute(
         "SELECT hint, kind, in_context FROM shown WHERE session = ? AND agent = ?",
         (situation.session, situation.agent or ""),
@@ -84,7 +84,7 @@ def _choose(workspace: Workspace, situation: Situation, hints: Sequence[Hint]) -
     )
 
 
-def _filtered(workspace: Workspace, situation: Situation, hint: Hint) -> str | None:
+def _filtered(workspace: LocalWorkspace, situation: Situation, hint: Hint) -> str | None:
     arguments = {"workspace": workspace, "situation": situation, "hint": hint}
     for answer in workspace.plugins.each("failmem_filter", str, **arguments):
         if answer:
@@ -92,7 +92,7 @@ def _filtered(workspace: Workspace, situation: Situation, hint: Hint) -> str | N
     return None
 
 
-def _fit(workspace: Workspace, chosen: Sequence[Hint], hint: Hint) -> Hint | str:
+def _fit(workspace: LocalWorkspace, chosen: Sequence[Hint], hint: Hint) -> Hint | str:
     """The hint in the longest form that there is room for, or the reason that there is none."""
     budget = hint.budget
     peers = [other for other in chosen if other.kind == hint.kind]
@@ -119,7 +119,7 @@ def _redacted(hint: Hint, text: str) -> Hint:
     )
 
 
-def _render(workspace: Workspace, hints: Sequence[Hint]) -> str:
+def _render(workspace: LocalWorkspace, hints: Sequence[Hint]) -> str:
     groups: dict[tuple[str, bool], list[Hint]] = {}
     for hint in hints:
         groups.setdefault((hint.heading or hint.kind, hint.document), []).append(hint)
@@ -132,10 +132,10 @@ def _render(workspace: Workspace, hints: Sequence[Hint]) -> str:
 
 
 def _command_key(situation: Situation) -> str:
-    return digest(situation.run.command.strip() if situation.run else "")
+    return stable_id(situation.run.command.strip() if situation.run else "")
 
 
-def _was_denied(workspace: Workspace, situation: Situation) -> bool:
+def _was_denied(workspace: LocalWorkspace, situation: Situation) -> bool:
     if workspace.ledger.blocked:
         return True  # it may have been, and a command is never denied twice
     query = "SELECT 1 FROM denied WHERE session = ? AND command = ?"

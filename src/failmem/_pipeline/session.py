@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from failmem._model.hints import Advice, Situation
-from failmem._model.records import digest
+from failmem._model.records import stable_id
 from failmem._model.runs import Run
 from failmem._pipeline import runs
 from failmem._pipeline.runs import Paths
 from failmem._pipeline.selection import advise
 from failmem._state.tables import is_known
+from failmem._text.redaction import NAME_LIMIT, clean, identifier
 from failmem._text.untrusted import one_line
 
 if TYPE_CHECKING:
     from failmem._model.runtime import Event
-    from failmem._state.ledger import Place
-    from failmem._state.workspace import Workspace
+    from failmem._model.workspace import Destination
+    from failmem._state.workspace import LocalWorkspace
 
 #: How many other sessions' journals a session's start looks at. Their own hooks index them as a
 #: rule; this finds what a killed hook or another install left.
@@ -41,18 +42,18 @@ class Session:
 
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: LocalWorkspace,
         id: str,
         *,
         category: str | None = None,
         runtime: str | None = None,
         agent: str | None = None,
     ) -> None:
-        self.id = runs.identifier(id)
+        self.id = identifier(id)
         self._workspace = workspace
         self._category = category
         self._runtime = runtime
-        self._agent = runs.identifier(agent) if agent else None
+        self._agent = identifier(agent) if agent else None
         self._live = True
         #: In a runtime, only a denial reaches the model before its command has run.
         self._late = False
@@ -64,7 +65,7 @@ class Session:
         return self._handle("start", lambda now: self._store(now, "start", {}, "journal"))
 
     def prompt(self, text: str) -> Advice:
-        return self._handle("prompt", lambda now: attrs.evolve(now, prompt=runs.clean(text)))
+        return self._handle("prompt", lambda now: attrs.evolve(now, prompt=clean(text)))
 
     def before(
         self,
@@ -126,7 +127,7 @@ class Session:
     def _said(self, text: str, run: Run | None) -> Advice:
         def prepare(now: Situation) -> Situation:
             tool = run and runs.prepare(run, self._workspace.project)
-            return attrs.evolve(now, prompt=runs.clean(text), run=tool)
+            return attrs.evolve(now, prompt=clean(text), run=tool)
 
         return self._handle("said", prepare)
 
@@ -163,14 +164,14 @@ class Session:
             data = runs.run_data(run, diagnosis, workspace.project)
             ids = [self._id("run", call_id)] if call_id else self._numbered(run.command, numbers)
             if diagnosis.failed:
-                data |= {"call_id": runs.identifier(call_id)} if call_id else {}
+                data |= {"call_id": identifier(call_id)} if call_id else {}
                 return self._store(now, "failure", data, "log", ids)
             return self._store(now, "success", data, "journal", ids)
 
         return self._handle("after", store, at)
 
     def _id(self, kind: str, key: str | None) -> str:
-        return digest(kind, self._runtime or "", self.id, key)
+        return stable_id(kind, self._runtime or "", self.id, key)
 
     def _numbered(self, subject: str, numbers: _Numbers | None) -> Iterable[str]:
         """Ids for an event without a call id, from its subject and its order."""
@@ -178,7 +179,12 @@ class Session:
         return (f"{stem}{number:05x}" for number in numbers(stem)) if numbers else ()
 
     def _store(
-        self, now: Situation, type: str, data: dict[str, Any], to: Place, ids: Iterable[str] = ()
+        self,
+        now: Situation,
+        type: str,
+        data: dict[str, Any],
+        to: Destination,
+        ids: Iterable[str] = (),
     ) -> Situation | None:
         """Store under the first of `ids` that is free, or a random one if there are none.
 
@@ -207,7 +213,7 @@ class Session:
     ) -> Advice:
         workspace = self._workspace
         try:
-            with workspace.held(hurried=self._live):
+            with workspace.held(agent_waits=self._live):
                 if workspace.settings["disable"] and self._live:
                     return Advice()
                 return self._pass(event, prepare, at)
@@ -266,13 +272,13 @@ class Session:
         return now
 
 
-def category_of(workspace: Workspace, given: str | None) -> str | None:
+def category_of(workspace: LocalWorkspace, given: str | None) -> str | None:
     category = (given or "").strip() or workspace.settings["category"]
-    return one_line(runs.clean(category), runs.NAME_LIMIT).lower() if category else None
+    return one_line(clean(category), NAME_LIMIT).lower() if category else None
 
 
 def dispatch(
-    workspace: Workspace, runtime: str, event: Event, *, live: bool = True, occurrence: int = 0
+    workspace: LocalWorkspace, runtime: str, event: Event, *, live: bool = True, occurrence: int = 0
 ) -> Advice:
     """Send an adapter's event through a session.
 
@@ -310,7 +316,7 @@ def dispatch(
     raise ValueError(f"not an event: {event.kind!r}")
 
 
-def _free_numbers(workspace: Workspace, stem: str) -> Iterable[int]:
+def _free_numbers(workspace: LocalWorkspace, stem: str) -> Iterable[int]:
     """Numbers for a live event without a call id, so that its transcript will give it the same."""
     last = None
     with suppress(sqlite3.Error):

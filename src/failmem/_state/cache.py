@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from failmem._model.errors import FailmemError
-from failmem._model.records import digest
+from failmem._model.records import stable_id
 from failmem._state import files
 from failmem._state.home import Home
 from failmem._version import __version__
@@ -19,7 +19,7 @@ FILE_LIMIT = 1024 * 1024
 
 def cached(home: Home, name: str, version: str, compute: Callable[[], Any]) -> Any:
     """What `compute` gives, as plain JSON, computed again only when `version` changes."""
-    path = home.cache / "values" / f"{digest(__version__, name)}.json"
+    path = home.cache / "values" / f"{stable_id(__version__, name)}.json"
     with suppress(OSError, ValueError, TypeError):
         known, value = json.loads(path.read_bytes())
         if known == version:
@@ -29,7 +29,7 @@ def cached(home: Home, name: str, version: str, compute: Callable[[], Any]) -> A
     text = json.dumps(compute(), default=str)
     if redact(text) == text:  # a secret stays in the user's own file
         with suppress(OSError):
-            files.replace(path, f"[{json.dumps(version)},{text}]")
+            files.write_file(path, f"[{json.dumps(version)},{text}]")
     return json.loads(text)
 
 

@@ -7,7 +7,8 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+import attrs
 
 from failmem._model.errors import FailmemError
 from failmem._state.files import open_private
@@ -17,7 +18,8 @@ _ROTATE_AT = 256 * 1024
 _QUIET_SECONDS = 60
 
 
-class LoggedError(NamedTuple):
+@attrs.frozen
+class LoggedError:
     time: float
     subject: str
     message: str
@@ -59,7 +61,7 @@ class ErrorLog:
         if not logger.handlers:
             logger.addHandler(logging.NullHandler())
         logger.warning("%s: %s", subject, message)
-        line = json.dumps(LoggedError(now, subject, message)._asdict())
+        line = json.dumps(attrs.asdict(LoggedError(now, subject, message)))
         try:
             with open(self.path, "ab", opener=open_private) as file:
                 file.write(line.encode() + b"\n")

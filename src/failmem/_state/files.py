@@ -52,7 +52,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def replace(path: Path, content: str | bytes) -> None:
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write a whole file or nothing. A new file is for this user only."""
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+import attrs
 
 from failmem._model.errors import FailmemError
 from failmem._state.files import read_text, stamp
 
 
-class Checkout(NamedTuple):
+@attrs.frozen
+class Checkout:
     #: The top of this work tree, and the git folder that it shares with its other work trees.
     root: Path
     repository: Path
@@ -84,7 +86,7 @@ def normalise_remote(url: str, base: Path) -> str:
 _OVERRIDES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def ask(folder: Path, *arguments: str, stdin: str = "", timeout: float = 30) -> str | None:
+def ask_git(folder: Path, *arguments: str, stdin: str = "", timeout: float = 30) -> str | None:
     """What git prints, or None if it fails or is not installed. FailmemError if it is too slow."""
     import subprocess
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from failmem._model.records import digest
+from failmem._model.records import stable_id
 from failmem._state.errorlog import ErrorLog
 
 
@@ -39,7 +39,7 @@ class Home:
 
     def journal(self, project: str, session: str) -> Path:
         # A digest, since a session id is someone else's text and could hold `../`.
-        return self.journals(project) / f"{digest(session)}.jsonl"
+        return self.journals(project) / f"{stable_id(session)}.jsonl"
 
     def fired(self, runtime: str) -> Path:
         """An empty file whose time is that of the runtime's last event."""

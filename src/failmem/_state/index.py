@@ -1,4 +1,4 @@
-"""The disposable SQLite file in which records are folded for quick look-up."""
+"""The disposable SQLite file in which records are kept for quick look-up."""
 
 from __future__ import annotations
 
@@ -55,6 +55,14 @@ class Index:
         if seconds != self._wait and self._connection:
             self._connection.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
         self._wait = seconds
+
+    def failed(self, error: sqlite3.Error) -> None:
+        """Log an error, and see to it that the next statement does not meet it again."""
+        self._report(error)
+        if is_damage(error):
+            self.discard()
+        elif is_busy(error):
+            self.wait_at_most(0)
 
     def notice_replacement(self) -> None:
         if self._connection and self._opened != self._identity():

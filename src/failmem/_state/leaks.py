@@ -13,7 +13,7 @@ from failmem._model.records import Record
 
 if TYPE_CHECKING:
     from failmem._state.home import Home
-    from failmem._state.workspace import Workspace
+    from failmem._state.workspace import LocalWorkspace
 
 
 def _spellings(text: str) -> set[bytes]:
@@ -21,7 +21,7 @@ def _spellings(text: str) -> set[bytes]:
     return {spelling.encode(errors="replace") for spelling in (text, *escaped)}
 
 
-def records_holding(workspace: Workspace, text: str) -> Iterator[str]:
+def records_holding(workspace: LocalWorkspace, text: str) -> Iterator[str]:
     """The ids of the indexed records that hold `text`."""
     workspace.refresh()
     spelled = json.dumps(text, ensure_ascii=False)[1:-1]
@@ -38,7 +38,7 @@ def _holds(value: object, text: str) -> bool:
     return isinstance(value, str) and text in value
 
 
-def strays_holding(workspace: Workspace, text: str) -> dict[Path, set[str]]:
+def strays_holding(workspace: LocalWorkspace, text: str) -> dict[Path, set[str]]:
     """By file, the ids of unindexed lines with `text`: torn ones, or a later release's."""
     home, project, spellings = workspace.home, workspace.project, _spellings(text)
     journals = [

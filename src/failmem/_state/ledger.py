@@ -8,18 +8,15 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, cast
+from typing import cast
 
 from failmem._model.errors import FailmemError
 from failmem._model.records import Record, Store
-from failmem._model.workspace import StoreRequest
+from failmem._model.workspace import Destination, StoreRequest, Workspace
 from failmem._state import tables
-from failmem._state.index import is_busy, is_damage, scrub
-
-if TYPE_CHECKING:
-    from failmem._state.workspace import Workspace
-
-Place = Literal["log", "journal", "user"]
+from failmem._state.home import Home
+from failmem._state.index import Index, is_busy, is_damage, scrub
+from failmem._state.plugins import Plugins
 
 
 class _Restart(Exception):
@@ -27,9 +24,8 @@ class _Restart(Exception):
 
 
 class Ledger:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._home = workspace.home
+    def __init__(self, workspace: Workspace, home: Home, plugins: Plugins, index: Index) -> None:
+        self._workspace, self._home, self._plugins, self._index = workspace, home, plugins, index
         self._ids = (workspace.project.id, *workspace.project.former)
         self._held: dict[Path, list[Record]] | None = None
         self._sources: list[Store] | None = None
@@ -43,9 +39,7 @@ class Ledger:
 
     def _file(self, path: Path) -> Store:
         request = StoreRequest(role="file", workspace=self._workspace, path=path)
-        if (
-            store := self._workspace.plugins.first("failmem_store", object, request=request)
-        ) is None:
+        if (store := self._plugins.first("failmem_store", object, request=request)) is None:
             raise FailmemError("no plugin gives a store; is `jsonl` in plugins.disable?")
         return cast(Store, store)
 
@@ -60,7 +54,7 @@ class Ledger:
         """Other tools' stores."""
         if self._sources is None:
             request = StoreRequest(role="source", workspace=self._workspace)
-            found = self._workspace.plugins.answers("failmem_store", object, request=request)
+            found = self._plugins.answers("failmem_store", object, request=request)
             self._sources = cast(list[Store], list(found))
         return self._sources
 
@@ -71,7 +65,7 @@ class Ledger:
             found += [prefix + name for name in os.listdir(prefix) if name.endswith(".jsonl")]
         return sorted(found)
 
-    def append(self, records: Sequence[Record], to: Place) -> list[Record]:
+    def append(self, records: Sequence[Record], to: Destination) -> list[Record]:
         """Store the records that are not known yet, index them, and give them back."""
         groups: dict[Path, list[Record]] = {}
         for record in records:
@@ -81,18 +75,18 @@ class Ledger:
         for path, group in groups.items():
             if self._held is not None:
                 self._held.setdefault(path, []).extend(group)
-                tables.fold(self._workspace, group, journal=to == "journal")
+                tables.index_records(self._workspace, self._plugins, group, journal=to == "journal")
             elif group := list(self.file(path).append(group)):
                 self._index_written(self.file(path), group, journal=to == "journal")
             written += group
         return written
 
-    def _path(self, record: Record, to: Place) -> Path:
+    def _path(self, record: Record, to: Destination) -> Path:
         if to == "journal":
             return self.journal_paths(record.session or "")[0]
         return self._home.user_log if to == "user" else self.log_paths[0]
 
-    def _knows(self, record: Record, to: Place) -> bool:
+    def _knows(self, record: Record, to: Destination) -> bool:
         with self._tolerating():
             db = self._workspace.db
             if to == "journal" and record.time <= tables.closed_until(db, record.session):
@@ -107,7 +101,7 @@ class Ledger:
             if not self._follow(store, journal=journal):
                 # Ahead of a long rebuild, which will pass over them.
                 with self._workspace.writing():
-                    tables.fold(self._workspace, records, journal=journal)
+                    tables.index_records(self._workspace, self._plugins, records, journal=journal)
 
     @contextmanager
     def _tolerating(self) -> Iterator[None]:
@@ -120,7 +114,7 @@ class Ledger:
             if self._held is not None:
                 raise
             self.current, self.blocked = False, True
-            self._workspace.index_failed(error)
+            self._index.failed(error)
 
     @contextmanager
     def bulk(self) -> Iterator[None]:
@@ -151,13 +145,13 @@ class Ledger:
                 self.current = False
                 if not last_try and not self._workspace.db.in_transaction:
                     with self._tolerating():
-                        self._workspace.index.empty()
+                        self._index.empty()
             except sqlite3.Error as error:
                 self.current = False
-                self._workspace.index_failed(error)
+                self._index.failed(error)
                 if last_try or not is_damage(error):
                     self.blocked = True
-                    if not self._workspace.hurried and not is_busy(error):
+                    if not self._workspace.agent_waits and not is_busy(error):
                         raise
                     return
 
@@ -190,7 +184,7 @@ class Ledger:
                 if isinstance(error, sqlite3.Error):
                     raise
                 workspace.report(f"store {store.name}", error)
-                if not workspace.hurried:
+                if not workspace.agent_waits:
                     raise
                 return True
             if batch.restart and cursor is not None:
@@ -201,7 +195,9 @@ class Ledger:
                 return True
             with workspace.writing():
                 if (indexed := self._cursor(store)) == cursor:
-                    skipped = batch.skipped + tables.fold(workspace, batch.records, journal=journal)
+                    skipped = batch.skipped + tables.index_records(
+                        workspace, self._plugins, batch.records, journal=journal
+                    )
                     workspace.db.execute(
                         "INSERT INTO cursors VALUES (?1, ?2, ?3)"
                         " ON CONFLICT DO UPDATE SET cursor = ?2, skipped = skipped + ?3",
@@ -263,7 +259,7 @@ class Ledger:
         for project in ["*"] if everywhere else self._ids:
             for path in self._home.indexes.glob(f"{project}-*.sqlite3"):
                 scrub(path)
-        workspace.index.notice_replacement()
+        self._index.notice_replacement()
         self.current = False
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from failmem._model.hints import Hint, Item
-    from failmem._state.workspace import Workspace
+    from failmem._model.workspace import Workspace
 
 _NAMED_RECORDS = 20
 

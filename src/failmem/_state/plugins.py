@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 from importlib import import_module
 from types import ModuleType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
+import attrs
 import pluggy
 
 from failmem._model import hookspecs
 from failmem._model.errors import FailmemError
-from failmem._model.runs import Family
+from failmem._model.records import Record
+from failmem._model.runs import Diagnosis, Family, Run, run_of
 from failmem._model.runtime import Runtime
 from failmem._state import files
 from failmem._state.cache import cached
@@ -23,6 +25,7 @@ from failmem._state.errorlog import describe
 from failmem._state.home import Home
 from failmem._state.index import is_damage
 from failmem._state.settings import CORE_SETTINGS, Settings
+from failmem._version import __version__
 
 T = TypeVar("T")
 
@@ -30,14 +33,16 @@ T = TypeVar("T")
 running: list[str] = []
 
 
-class PluginSource(NamedTuple):
+@attrs.frozen
+class PluginSource:
     name: str
     target: str
     package: str
     version: str
 
 
-class Crashed(NamedTuple):
+@attrs.frozen
+class Crashed:
     """The result of an implementation that raised."""
 
     plugin: str
@@ -149,6 +154,18 @@ class Plugins:
     def families(self) -> tuple[Family, ...]:
         return tuple(self.collect("failmem_families", Family))
 
+    def classify(self, run: Run) -> Diagnosis:
+        found = self.first("failmem_classify", Diagnosis, run=run, families=self.families)
+        return found or Diagnosis(failed=bool(run.exit_code))
+
+    def diagnosis(self, failure: Record) -> Diagnosis:
+        """What a `failure` record means, read again if another release classified it."""
+        data = failure.data
+        if data.get("classified_by") != __version__:
+            return attrs.evolve(self.classify(run_of(failure)), failed=True)
+        stored = {name: data[name] for name in attrs.fields_dict(Diagnosis) if name in data}
+        return attrs.evolve(Diagnosis(failed=True), **stored)
+
     @property
     def loaded(self) -> list[PluginSource]:
         return [entry for entry in self.entries if self._manager.has_plugin(entry.name)]
@@ -190,7 +207,9 @@ def _installed(cache: Home | None) -> list[PluginSource]:
         return _scan(stamp)
     return [
         PluginSource(*row)
-        for row in cached(cache, f"plugins{sys.path}", stamp, lambda: _scan(stamp))
+        for row in cached(
+            cache, f"plugins{sys.path}", stamp, lambda: [*map(attrs.astuple, _scan(stamp))]
+        )
     ]
 
 

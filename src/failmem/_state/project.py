@@ -10,7 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from failmem._model.records import Record, digest
+import attrs
+
+from failmem._model.records import Record, stable_id
 from failmem._model.workspace import Project
 from failmem._state.files import locked, open_private
 from failmem._state.git import Checkout, cloned_from, find_checkout
@@ -34,7 +36,7 @@ def identify(home: Home, folder: str | os.PathLike[str]) -> Project:
     folder = Path(os.path.realpath(os.path.expanduser(folder)))
     if checkout := find_checkout(folder):
         source = cloned_from(checkout)
-        return _repository(home, checkout, source and _repository(home, source, None))
+        return _repository(home, checkout, _repository(home, source, None) if source else None)
     if not folder.exists():
         for root in (folder, *folder.parents):
             if root.exists():
@@ -46,7 +48,7 @@ def identify(home: Home, folder: str | os.PathLike[str]) -> Project:
 
 
 def _repository(home: Home, checkout: Checkout, source: Project | None) -> Project:
-    root, repository, remote, birth, inode = checkout
+    root, repository, remote, birth, inode = attrs.astuple(checkout)
     earlier = [
         alias
         for alias in _aliases(home, "birth", birth)
@@ -133,7 +135,7 @@ def _aliases(home: Home, field: str, value: object) -> Iterator[Record]:
 
 def _id(name: str, *identity: object) -> str:
     slug = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project"
-    return f"{slug}-{digest(*identity, length=12)}"
+    return f"{slug}-{stable_id(*identity, length=12)}"
 
 
 def _is_id(text: object) -> bool:

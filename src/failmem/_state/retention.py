@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem._model.records import digest
+from failmem._model.records import stable_id
 from failmem._state.files import locked
 from failmem._state.index import remove
 from failmem._state.ledger import cursor_key, read_all
-from failmem._state.tables import fold
+from failmem._state.tables import index_records
 
 if TYPE_CHECKING:
-    from failmem._state.workspace import Workspace
+    from failmem._state.workspace import LocalWorkspace
 
 _DAY = 86_400
 #: A session spends about this long on it. One journal always goes, so it keeps pace.
 _STEP_SECONDS = 0.02
 
 
-def tidy(workspace: Workspace, in_use: str | None) -> None:
+def tidy(workspace: LocalWorkspace, in_use: str | None) -> None:
     if not workspace.ledger.current:
         return
     days = workspace.settings["journal_days"]
@@ -40,7 +40,7 @@ def tidy(workspace: Workspace, in_use: str | None) -> None:
         _remove_unused_indexes(workspace, days)
 
 
-def _close(workspace: Workspace, session: str, cutoff: float) -> None:
+def _close(workspace: LocalWorkspace, session: str, cutoff: float) -> None:
     from failmem._state.summaries import open_records, summarise
 
     ledger = workspace.ledger
@@ -49,7 +49,7 @@ def _close(workspace: Workspace, session: str, cutoff: float) -> None:
         for path in paths:  # so that nothing is appended between the last read and the unlink
             locks.enter_context(locked(path.parent))
         journal = [record for path in paths for record in read_all(ledger.file(path))]
-        fold(workspace, journal, journal=True)
+        index_records(workspace, workspace.plugins, journal, journal=True)
         row = workspace.db.execute("SELECT last FROM journals WHERE session = ?", (session,))
         if (until := (row.fetchone() or [cutoff])[0]) >= cutoff:
             return
@@ -57,7 +57,9 @@ def _close(workspace: Workspace, session: str, cutoff: float) -> None:
         until = max([until, *(record.time for record in records)])
         kept = [summary] if (summary := summarise(workspace, records)) else []
         data = {"until": until, "local": True}
-        closed = workspace.record("closed", data, id=digest("closed", session, until), time=until)
+        closed = workspace.record(
+            "closed", data, id=stable_id("closed", session, until), time=until
+        )
         workspace.append([*kept, attrs.evolve(closed, session=session)])
         for path in paths:
             path.unlink(missing_ok=True)
@@ -65,7 +67,7 @@ def _close(workspace: Workspace, session: str, cutoff: float) -> None:
             workspace.db.execute("DELETE FROM cursors WHERE store = ?", (key,))
 
 
-def _remove_unused_indexes(workspace: Workspace, days: int) -> None:
+def _remove_unused_indexes(workspace: LocalWorkspace, days: int) -> None:
     """Those that an upgrade or a change of plugins left behind."""
     for path in workspace.home.indexes.glob(f"{workspace.project.id}-*.sqlite3"):
         with suppress(OSError):

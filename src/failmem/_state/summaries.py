@@ -8,39 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from failmem._model.records import Record, digest
+from failmem._model.records import Record, stable_id
+from failmem._model.summaries import Outcome, Summary
 from failmem._state.tables import closed_until
 
 if TYPE_CHECKING:
-    from failmem._state.workspace import Workspace
+    from failmem._model.workspace import Workspace
 
 _COUNTED = ("start", "success", "failure", "edit", "decision")
-
-
-@attrs.define
-class Outcome:
-    """What became of one hint in one session. `held` counts reasons, up to their colon."""
-
-    kind: str
-    shown: int = 0
-    first_shown: float | None = None
-    first_matched: float | None = None
-    held: dict[str, int] = attrs.field(factory=dict)
-
-
-@attrs.define
-class Summary:
-    session: str
-    started: float
-    until: float
-    runtime: str | None = None
-    category: str | None = None
-    #: Contexts opened. A session that is known only from its transcript has none.
-    starts: int = 0
-    runs: int = 0
-    failures: int = 0
-    characters: int = 0
-    hints: dict[str, Outcome] = attrs.field(factory=dict)
 
 
 def open_records(workspace: Workspace, session: str) -> list[Record]:
@@ -64,9 +39,9 @@ def summarise(workspace: Workspace, records: Sequence[Record]) -> Record | None:
         if record.type == "decision":
             _count_decision(summary, record)
     data = attrs.asdict(summary, filter=attrs.filters.exclude("session", "runtime"))
-    part = digest(first.session, closed_until(workspace.db, first.session))
+    part = stable_id(first.session, closed_until(workspace.db, first.session))
     made = workspace.record(
-        "summary", data | {"part": part}, id=digest(part, last.id, len(records)), time=last.time
+        "summary", data | {"part": part}, id=stable_id(part, last.id, len(records)), time=last.time
     )
     return attrs.evolve(made, session=summary.session, runtime=summary.runtime)
 

@@ -9,12 +9,12 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from failmem._model.records import FORMAT_VERSION, TOMBSTONE, Record
+from failmem._model.workspace import Workspace
 from failmem._state.plugins import Crashed, Plugins
 
 if TYPE_CHECKING:
     import pluggy
 
-    from failmem._state.workspace import Workspace
 
 TABLES = """
 CREATE TABLE records (id TEXT PRIMARY KEY, type TEXT, time REAL, session TEXT, journal INT, line);
@@ -66,7 +66,9 @@ def closed_until(db: sqlite3.Connection, session: str | None) -> float:
     return float(row[0] if row else "-inf")
 
 
-def fold(workspace: Workspace, records: Sequence[Record], *, journal: bool) -> int:
+def index_records(
+    workspace: Workspace, plugins: Plugins, records: Sequence[Record], *, journal: bool
+) -> int:
     """Index the records that are new, inside a transaction. Gives how many were malformed."""
     db, new, malformed = workspace.db, [], 0
     closed = {s: closed_until(db, s) for s in {r.session for r in records}} if journal else {}
@@ -88,13 +90,13 @@ def fold(workspace: Workspace, records: Sequence[Record], *, journal: bool) -> i
             "INSERT INTO journals VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last = max(last, ?2)",
             [(record.session, record.time) for record in new if record.session is not None],
         )
-    learners = workspace.plugins.implementations("failmem_learn")
+    learners = plugins.implementations("failmem_learn")
     # One savepoint does for all as a rule. After a fault, a plugin or a record costs only itself.
-    if new and not _teach(workspace, learners, new):
+    if new and not _teach(workspace, plugins, learners, new):
         for plugin in learners:
-            if not _teach(workspace, [plugin], new) and len(new) > 1:
+            if not _teach(workspace, plugins, [plugin], new) and len(new) > 1:
                 for record in new:
-                    _teach(workspace, [plugin], [record])
+                    _teach(workspace, plugins, [plugin], [record])
     return malformed
 
 
@@ -114,12 +116,17 @@ def _insert(db: sqlite3.Connection, record: Record, journal: bool) -> bool:
     return inserted.rowcount > 0
 
 
-def _teach(workspace: Workspace, plugins: list[pluggy.HookImpl], records: Sequence[Record]) -> bool:
+def _teach(
+    workspace: Workspace,
+    plugins: Plugins,
+    learners: list[pluggy.HookImpl],
+    records: Sequence[Record],
+) -> bool:
     arguments = {"workspace": workspace, "records": records}
     try:
         with workspace.writing():
-            for plugin in plugins:
-                result = workspace.plugins.call("failmem_learn", plugin, bool, arguments)
+            for plugin in learners:
+                result = plugins.call("failmem_learn", plugin, bool, arguments)
                 if isinstance(result, Crashed):
                     raise _Undo
     except _Undo:

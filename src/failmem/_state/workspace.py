@@ -1,4 +1,4 @@
-"""One project's memory, as plugins and commands see it."""
+"""A project's workspace: its settings, logs and index, held by one thread at a time."""
 
 from __future__ import annotations
 
@@ -7,27 +7,29 @@ import os
 import sqlite3
 import sys
 import time
-from _thread import RLock
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any
+from threading import RLock
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from failmem._model.errors import FailmemError
-from failmem._model.records import Record, digest
-from failmem._model.workspace import Project, Setting
-from failmem._state import files, project, tables
+from failmem._model.hints import Hint, Item, Situation
+from failmem._model.records import Record, stable_id
+from failmem._model.runs import Diagnosis
+from failmem._model.workspace import Destination, Project, Setting, Workspace
+from failmem._state import files, mutes, project, tables
 from failmem._state.home import Home
-from failmem._state.index import Index, is_busy, is_damage
-from failmem._state.ledger import Ledger, Place
+from failmem._state.index import Index, is_damage
+from failmem._state.ledger import Ledger
 from failmem._state.plugins import Plugins
 from failmem._state.settings import CORE_SETTINGS, PROJECT_FILE, Settings
 from failmem._version import __version__
 
 if TYPE_CHECKING:
-    from failmem._model.hints import Item, Situation
-    from failmem._model.runs import Diagnosis
+    from failmem._model.summaries import Summary
 
+T = TypeVar("T")
 _TICK = 1e-5
 
 
@@ -35,14 +37,11 @@ _TICK = 1e-5
 def machine() -> str:
     """This machine, without giving away its name."""
     name = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
-    return digest(name.partition(".")[0].lower(), length=12)
+    return stable_id(name.partition(".")[0].lower(), length=12)
 
 
-class Workspace:
-    """A project's records, index and settings. failmem makes it; plugins are handed it.
-
-    Only the members that docs/plugins/hooks.md lists are public.
-    """
+class LocalWorkspace(Workspace):
+    """The workspace, with the members that only the core uses."""
 
     def __init__(
         self,
@@ -55,7 +54,7 @@ class Workspace:
         self.plugins = plugins
         self.project = project
         self.now = clock
-        self.ledger = Ledger(self)
+        self.data_folder = home.data
         self.machine = machine()
         self.platform = sys.platform
         #: How long one event may spend on catching up before it answers with what it has.
@@ -75,10 +74,14 @@ class Workspace:
     @cached_property
     def index(self) -> Index:
         theirs = self.plugins.answers("failmem_tables", str)
-        version = digest(__version__, tables.TABLES, *theirs, *self.plugins.loaded, length=8)
+        version = stable_id(__version__, tables.TABLES, *theirs, *self.plugins.loaded, length=8)
         path = self.home.indexes / f"{self.project.id}-{version}.sqlite3"
         schema = partial(tables.schema, self.plugins)
         return Index(path, schema, lambda error: self.report(f"index {path}", error))
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self, self.home, self.plugins, self.index)
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -93,13 +96,13 @@ class Workspace:
             self.ledger.catch_up(sweep=math.inf)
 
     @contextmanager
-    def held(self, *, hurried: bool = False) -> Iterator[None]:
+    def held(self, *, agent_waits: bool = False) -> Iterator[None]:
         """Hold this workspace for one thread, with settings and the index file as they now are."""
         with self._lock:
             self._depth += 1
             try:
                 if self._depth == 1:
-                    self._begin(hurried)
+                    self._begin(agent_waits)
                 yield
             except sqlite3.Error as error:
                 if is_damage(error):
@@ -126,11 +129,11 @@ class Workspace:
                     self._lock.acquire()
                 self._depth, self._deadline, self.ledger.blocked = depth, deadline, blocked
 
-    def _begin(self, hurried: bool) -> None:
+    def _begin(self, agent_waits: bool) -> None:
         self._opened = True
-        self._deadline = time.monotonic() + self.step_seconds if hurried else math.inf
+        self._deadline = time.monotonic() + self.step_seconds if agent_waits else math.inf
         self.index.notice_replacement()
-        self.index.wait_at_most(self.step_seconds / 2 if hurried else 30)
+        self.index.wait_at_most(self.step_seconds / 2 if agent_waits else 30)
         root = self.project.root
         version = files.stamp(self.home.config), root and files.stamp(f"{root}/{PROJECT_FILE}")
         if version != self._settings_version:
@@ -140,33 +143,15 @@ class Workspace:
             for problem in self.settings.problems:
                 self.report("settings", problem)
 
-    @property
-    def hurried(self) -> bool:
-        """True while an agent waits for the answer."""
-        return self._deadline < math.inf
-
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
-    def out_of_time(self) -> bool:
-        """True when long work should stop, and go on at the next event."""
-        return time.monotonic() > self._deadline
-
     def writing(self) -> AbstractContextManager[None]:
-        """A write transaction on the index, for tables that are filled from files."""
         self.db  # noqa: B018 - catch up first, outside the transaction
         return self.index.writing()
 
     def report(self, subject: str, error: BaseException | str) -> None:
-        """Log a fault where `doctor` will find it."""
         self.home.errors.report(subject, error)
-
-    def index_failed(self, error: sqlite3.Error) -> None:
-        self.report(f"index {self.index.path}", error)
-        if is_damage(error):
-            self.index.discard()
-        elif is_busy(error):
-            self.index.wait_at_most(0)
 
     def record(
         self,
@@ -177,11 +162,6 @@ class Workspace:
         time: float | None = None,
         situation: Situation | None = None,
     ) -> Record:
-        """A record of this project, not yet stored. Redact `data` first.
-
-        It takes its session, agent, runtime and time from `situation`. An `id` that is derived
-        from what it records makes storing it twice harmless.
-        """
         if time is None:
             time = situation.time if situation else self.moment(self.now(), type)
         return Record(
@@ -209,12 +189,7 @@ class Workspace:
                 return round(last + _TICK, 6)
         return time
 
-    def append(self, records: Sequence[Record], *, to: Place = "log") -> list[Record]:
-        """Store and index records, and give back those that were new.
-
-        The `log` is the project's, a `journal` is that of the record's session, and the `user`
-        log is read by every project.
-        """
+    def append(self, records: Sequence[Record], *, to: Destination = "log") -> list[Record]:
         if not self._opened:
             self.refresh()
         with self.held():
@@ -226,7 +201,11 @@ class Workspace:
         """Store what finds this project again after a move. Any append does it too."""
         if alias := self._alias:
             record = Record(
-                id=digest(alias), type="alias", time=self.now(), project=self.project.id, data=alias
+                id=stable_id(alias),
+                type="alias",
+                time=self.now(),
+                project=self.project.id,
+                data=alias,
             )
             project.save_alias(self.home, record)
             self._alias = None
@@ -237,13 +216,18 @@ class Workspace:
         with self.held(), self.ledger.bulk():
             yield
 
-    def records(self, *types: str, session: str | None = None) -> Iterator[Record]:
-        """The records of some types, or of all, oldest first."""
+    def records(
+        self, *types: str, session: str | None = None, since: float | None = None
+    ) -> Iterator[Record]:
         terms = [f"type IN ({','.join('?' * len(types))})"] if types else []
-        if session is not None:  # the plus makes SQLite use the session's index, not the type's
+        values: list[object] = [*types]
+        if session is not None:  # The plus makes SQLite use the session's index, not the type's.
             terms = [*(f"+{term}" for term in terms), "session = ?"]
+            values.append(session)
+        if since is not None:
+            terms.append("time > ?")
+            values.append(since)
         query = f"SELECT line FROM records WHERE {' AND '.join(terms) or 1} ORDER BY time, id"
-        values = types if session is None else (*types, session)
         with closing(self.db.execute(query, values)) as rows:
             for (line,) in rows:
                 yield Record.from_json(line)
@@ -253,28 +237,39 @@ class Workspace:
         return Record.from_json(row[0]) if row else None
 
     def erase(self, ids: Collection[str]) -> None:
-        """Remove records from every store and index. They do not come back."""
         with self.held():
             self.ledger.catch_up(sweep=math.inf)
             self.ledger.erase(ids)
             self.ledger.catch_up()
 
     def diagnosis(self, failure: Record) -> Diagnosis:
-        """What a `failure` record means, read again if another release classified it."""
-        from failmem._pipeline.runs import diagnosis_of
+        return self.plugins.diagnosis(failure)
 
-        return diagnosis_of(self.plugins, failure)
+    def was_erased(self, id: str) -> bool:
+        return self.db.execute("SELECT 1 FROM erased WHERE id = ?", (id,)).fetchone() is not None
+
+    def was_shown(self, id: str, situation: Situation, *, in_context: bool = False) -> bool:
+        query = "SELECT agent, in_context FROM shown WHERE session = ? AND hint = ?"
+        rows = self.db.execute(query, (situation.session, id)).fetchall()
+        return (situation.agent or "", 1) in rows if in_context else bool(rows)
+
+    def is_muted(self, hint: Hint) -> bool:
+        return mutes.is_muted(self, hint)
+
+    def summaries(self) -> list[Summary]:
+        from failmem._state.summaries import summaries
+
+        return summaries(self)
+
+    def collect(self, hook: str, kind: type[T], **arguments: Any) -> list[T]:
+        return self.plugins.collect(hook, kind, workspace=self, **arguments)
 
     def items(self) -> list[Item]:
-        """All that the plugins hold."""
-        from failmem._model.hints import Item
-
         self.refresh()
         with self.held():
-            return self.plugins.collect("failmem_items", Item, workspace=self)
+            return self.collect("failmem_items", Item)
 
     def find(self, prefix: str) -> Item:
-        """The item whose id is, or alone starts with, `prefix`, or that has that record."""
         prefix = prefix.strip().lower()
         found = {item.hint.id.lower(): item for item in self.items()}
         ids = [prefix] if prefix in found else [id for id in found if id.startswith(prefix)]
@@ -285,14 +280,14 @@ class Workspace:
             raise FailmemError(f"the id {prefix!r} could be any of: {', '.join(ids[:5])}")
         return found[ids[0]]
 
-    def at(self, folder: str | os.PathLike[str]) -> Workspace:
-        """The workspace of the project that `folder` is in."""
-        return Workspace(self.home, self.plugins, project.identify(self.home, folder), self.now)
+    def at(self, folder: str | os.PathLike[str]) -> LocalWorkspace:
+        return LocalWorkspace(
+            self.home, self.plugins, project.identify(self.home, folder), self.now
+        )
 
-    def projects(self) -> Iterable[Workspace]:
-        """A workspace for every project in this home. Each is closed when the next is asked for."""
+    def projects(self) -> Iterable[LocalWorkspace]:
         for known in project.known_projects(self.home):
-            with closing(Workspace(self.home, self.plugins, known, self.now)) as workspace:
+            with closing(LocalWorkspace(self.home, self.plugins, known, self.now)) as workspace:
                 yield workspace
 
     def close(self) -> None:

@@ -12,7 +12,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import attrs
 
 from failmem._text.untrusted import cut_middle, word_set
 
@@ -86,7 +88,8 @@ _SHORT = {
 }
 
 
-class Field(NamedTuple):
+@attrs.frozen
+class Field:
     """A part of a document. Use `weight` 2 or 3 for what names its subject, under 1 for the rest.
 
     With `usual`, the number of terms that such a field tends to have, a longer one counts for less.
@@ -97,7 +100,8 @@ class Field(NamedTuple):
     usual: int | None = None
 
 
-class Match(NamedTuple):
+@attrs.frozen
+class Match:
     key: str
     score: float
     #: The stems that the document shares with the query, the most telling first.
@@ -105,7 +109,8 @@ class Match(NamedTuple):
     scope: int
 
 
-class Bar(NamedTuple):
+@attrs.frozen
+class Bar:
     """What makes a score of `RELEVANT`."""
 
     #: What a short query must share with a document. A word of its own gives almost 1.
@@ -155,8 +160,9 @@ def _phrases(stems: list[str]) -> list[str]:
 def _impacts(fields: Iterable[Field]) -> dict[str, int]:
     """Each term's saturated frequency, in thousandths. It does not depend on other documents."""
     counts: dict[str, float] = {}
-    for text, weight, usual in fields:
-        text = text[:MAX_FIELD]  # no phrase spans two lines, and light fields have none
+    for field in fields:
+        text, weight, usual = field.text[:MAX_FIELD], field.weight, field.usual
+        # No phrase spans two lines, and light fields have none.
         lines = [terms(line) for line in (text.splitlines() if weight >= 1 else [text]) if line]
         found = Counter(stem for line in lines for stem in line)
         each = weight / (1 - _B + _B * found.total() / usual) if usual else weight
@@ -291,7 +297,7 @@ def search(
     stretch = math.cbrt(1 + (length / _LONG_QUERY) ** 3)
     chance = max(runner_up, _LEAST_CHANCE) * bar.chance + bar.doubt * _smallness(size) * stretch
     return [
-        match._replace(score=(match.score - chance) / (bar.evidence * stretch))
+        attrs.evolve(match, score=(match.score - chance) / (bar.evidence * stretch))
         for match in found[:limit]
         if match.score > chance
     ]

@@ -4,12 +4,15 @@ This runs in a new process for every event, so a pattern is compiled only once a
 it could match. Every repeat is bounded or consumes what it scans, which keeps the cost linear.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import log2
 
-from failmem._text.untrusted import printable, word_set
+from failmem._model.records import stable_id
+from failmem._text.untrusted import cut_middle, printable, without_injected, word_set
 
 Span = tuple[int, int]
 
@@ -395,3 +398,26 @@ _KINDS: dict[str, Callable[[str, str], Iterator[Span]]] = {
     "password": _passwords,
     "high-entropy": _high_entropy,
 }
+
+
+TEXT_LIMIT = 100_000
+NAME_LIMIT = 200
+
+
+def clean(text: str, limit: int = TEXT_LIMIT) -> str:
+    """Someone else's text, fit to be matched, stored and shown."""
+    return _clean_short(text, limit) if len(text) <= NAME_LIMIT else _clean(text, limit)
+
+
+def _clean(text: str, limit: int) -> str:
+    return cut_middle(redact(printable(without_injected(cut_middle(text, TEXT_LIMIT)))), limit)
+
+
+# Ids, folders and paths come again with every event of a session.
+_clean_short = lru_cache(maxsize=1024)(_clean)
+
+
+def identifier(text: object) -> str:
+    """A session's, agent's or call's id as stored: itself, unless it is too long or a secret."""
+    name = str(text)
+    return name if clean(name, NAME_LIMIT) == name else stable_id(name)

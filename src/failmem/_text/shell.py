@@ -11,7 +11,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import attrs
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -43,7 +45,8 @@ _CHAINS = ("list", "pipeline", "redirected_statement")
 _CONDITIONS = {"if": True, "elif": True, "while": True, "until": True, "then": False}
 
 
-class Word(NamedTuple):
+@attrs.frozen
+class Word:
     """`text` is the word without its quoting, and `line[start:end]` is how it was typed."""
 
     text: str
@@ -55,14 +58,16 @@ class Word(NamedTuple):
     dynamic: bool = False
 
 
-class Redirect(NamedTuple):
+@attrs.frozen
+class Redirect:
     """`operator` is such as `>`, `2>>`, `2>&` or `<<`. The target of a heredoc is its body."""
 
     operator: str
     target: Word
 
 
-class Step(NamedTuple):
+@attrs.frozen
+class Step:
     """One simple command. `words` start at the program, and are empty for a bare assignment."""
 
     words: tuple[Word, ...]
@@ -92,9 +97,11 @@ class Step(NamedTuple):
     def written(self) -> list[str]:
         """The files that it redirects output into."""
         return [
-            target.text
-            for operator, target in self.redirects
-            if ">" in operator and operator[-1] not in "&-" and not target.text.startswith("/dev/")
+            redirect.target.text
+            for redirect in self.redirects
+            if ">" in redirect.operator
+            and redirect.operator[-1] not in "&-"
+            and not redirect.target.text.startswith("/dev/")
         ]
 
     def path(self, name: str) -> str | None:
@@ -102,7 +109,8 @@ class Step(NamedTuple):
         return _resolve(self.cwd, name)
 
 
-class Script(NamedTuple):
+@attrs.frozen
+class Script:
     """The commands in the order they stand in, each followed by those substituted into it."""
 
     steps: tuple[Step, ...]
@@ -229,11 +237,11 @@ class _Reader:
                     continue
                 cwd, end = cwd if kind in ("subshell", "function_definition") else inside, inner
             if last is not None:
-                self.steps[last] = self.steps[last]._replace(after=operator or ";")
-                self.steps[first] = self.steps[first]._replace(before=operator or ";")
+                self.steps[last] = attrs.evolve(self.steps[last], after=operator or ";")
+                self.steps[first] = attrs.evolve(self.steps[first], before=operator or ";")
             last, operator = end, ""
         if last is not None and operator == "&":
-            self.steps[last] = self.steps[last]._replace(after="&")
+            self.steps[last] = attrs.evolve(self.steps[last], after="&")
         return cwd, last
 
     def _simple(self, node: Node, cwd: str | None, substituted: bool, tested: bool) -> None:
@@ -243,7 +251,7 @@ class _Reader:
         redirects = [part for part in parts if part.type.endswith("_redirect")]
         words = [self._word(part) for part in parts if part not in redirects]
         command = _command([word for word in words if word.end > word.start])
-        self.steps.append(command._replace(cwd=cwd, substituted=substituted, tested=tested))
+        self.steps.append(attrs.evolve(command, cwd=cwd, substituted=substituted, tested=tested))
         for redirect in redirects:
             self._redirect(redirect, len(self.steps) - 1)
 
@@ -259,7 +267,8 @@ class _Reader:
             operator, words = "<<", [*bodies, *arguments] if bodies else []
         if words:  # the grammar takes the arguments after a target for more targets
             command = self.steps[owner]
-            self.steps[owner] = command._replace(
+            self.steps[owner] = attrs.evolve(
+                command,
                 words=(*command.words, *words[1:]),
                 redirects=(*command.redirects, Redirect(operator, words[0])),
             )

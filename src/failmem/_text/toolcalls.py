@@ -9,8 +9,9 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
 from urllib.parse import quote, quote_plus
+
+import attrs
 
 from failmem._text.untrusted import cut_middle
 
@@ -23,7 +24,8 @@ _PROBE = 12  # so many characters of a value's start or end show that an error q
 _SEQUENCES = (list, tuple, set, frozenset)
 
 
-class CallShape(NamedTuple):
+@attrs.frozen
+class CallShape:
     """A tool's name, and the shape of each argument by its name."""
 
     name: str

@@ -9,8 +9,7 @@ from failmem import Diagnosis, Family, Run, hookimpl
 from failmem_plugins.families.table import FAMILIES, SUCCESS, is_alarming
 
 if TYPE_CHECKING:
-    from failmem._model.commands import Check
-    from failmem._state.workspace import Workspace
+    from failmem import Check, Workspace
 
 # With one of these in a command line, the exit status may be that of another command.
 _MASKS = "|;\n`("
@@ -36,7 +35,7 @@ def failmem_classify(run: Run, families: Sequence[Family]) -> Diagnosis:
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> Iterator[Check]:
-    from failmem._model.commands import Check
+    from failmem import Check
     from failmem_plugins.families.added import faults
 
     remedy = "Mend the pattern in the plugin that adds this family."

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from failmem import Family
-from failmem._text.patterns import PatternError, Searcher, compiled
+from failmem._text.patterns import compiled
+from failmem.kit import PatternError, Searcher
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.phrases import is_plain
 from failmem_plugins.families.reading import Line

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from failmem._text.shell import Step
+from failmem.kit import Step
 from failmem_plugins.families.meanings import ORDER, is_settings, is_vague, sign_in
 from failmem_plugins.families.reading import Line, narrowed
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from failmem import Diagnosis, Family, Run
-from failmem._text.shell import Step
+from failmem.kit import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause, find_cause
 from failmem_plugins.families.fingerprints import fingerprint

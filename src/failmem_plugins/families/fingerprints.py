@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from failmem._model.records import digest
+from failmem.kit import stable_id
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.meanings import http_status
 from failmem_plugins.families.reading import message
@@ -57,7 +57,7 @@ def fingerprint(cause: Cause, command: str) -> str:
             parts.append(_host(command))
     else:
         parts = [_essence(line.lower) if line else "", *command.split()]
-    return digest(cause.family, *parts, length=16)
+    return stable_id(cause.family, *parts, length=16)
 
 
 def _essence(line: str) -> str:

@@ -13,7 +13,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
-from failmem._text.shell import Step
+from failmem.kit import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.reading import Line

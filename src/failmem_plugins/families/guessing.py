@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from failmem._text.shell import Step
+from failmem.kit import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.causes import Cause
 from failmem_plugins.families.grammar import DECISIVE, ENOUGH, Vote, weigh

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from failmem._text.shell import Step
+from failmem.kit import Step
 from failmem_plugins.families import programs
 from failmem_plugins.families.meanings import sign_in
 from failmem_plugins.families.reading import Line
@@ -25,7 +25,7 @@ def suspects(commands: Sequence[Step], *, succeeded: bool) -> list[Step]:
 def unscripted(lines: Sequence[Line], commands: Sequence[Step]) -> list[Line]:
     """The lines, less those that the command line spells out for `echo` or a script to print."""
     texts = [" ".join(command.argv) for command in commands if not programs.passes_on(command)]
-    texts += [target.text for command in commands for _, target in command.redirects]
+    texts += [r.target.text for command in commands for r in command.redirects]
     script = "\n".join(texts)
     return [line for line in lines if line.text not in script]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from failmem._text.shell import Step, parse_shell
+from failmem.kit import Step, parse_shell
 
 
 def names(text: str) -> frozenset[str]:
@@ -21,7 +21,7 @@ _ANSWERS = {
     **dict.fromkeys(["git grep", "git check-ignore", "git merge-base", "git config"], (1,)),
     **dict.fromkeys(["git diff --quiet", "git diff --exit-code", "git diff --no-index"], (1,)),
     **dict.fromkeys(["git diff-index", "git diff-files", "git show-ref"], (1,)),
-    **dict.fromkeys(["git rev-parse_shell --verify", "git cat-file -e", "git symbolic-ref"], (1,)),
+    **dict.fromkeys(["git rev-parse --verify", "git cat-file -e", "git symbolic-ref"], (1,)),
     **dict.fromkeys(["npm outdated", "pnpm outdated", "yarn outdated", "npm ls"], (1,)),
     **dict.fromkeys(["kubectl diff", "kubectl can-i", "pip show", "nc -z", "kill -0"], (1,)),
     **dict.fromkeys(["systemctl is-active", "systemctl is-enabled", "systemctl status"], (1, 3)),
@@ -69,7 +69,7 @@ def commands_in(line: str) -> Sequence[Step]:
 def answers(command: Step, exit_code: int) -> bool:
     """Whether the command says no by this exit status."""
     # Whoever hides a looker's errors is asking whether the thing is there.
-    hushed = any(sign == "2>" and target.text == "/dev/null" for sign, target in command.redirects)
+    hushed = any(r.operator == "2>" and r.target.text == "/dev/null" for r in command.redirects)
     if hushed and exit_code in (1, 2) and command.program in _LOOKERS:
         return True
     return any(exit_code in codes and _is(command, use) for use, codes in _ANSWERS.items())

@@ -7,7 +7,8 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from failmem._text.untrusted import QUOTE_LIMIT, printable
+from failmem._text.untrusted import QUOTE_LIMIT
+from failmem.kit import printable
 from failmem_plugins.families.meanings import sign_in
 from failmem_plugins.families.phrases import Found, Phrases
 from failmem_plugins.families.shapes import SHAPES

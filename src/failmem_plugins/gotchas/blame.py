@@ -28,7 +28,7 @@ from failmem_plugins.gotchas.lines import (
 
 if TYPE_CHECKING:
     from failmem import Diagnosis
-    from failmem._text.shell import Step, Word
+    from failmem.kit import Step, Word
 
 Kind = Literal[
     "program",  # `word` cannot be run

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from failmem._model.records import digest
 from failmem._text.untrusted import word_set
+from failmem.kit import stable_id
 from failmem_plugins.gotchas import lookup
 from failmem_plugins.gotchas.blame import (
     DEFINITE,
@@ -79,13 +79,13 @@ class Cause(NamedTuple):
         """One part that is wrong is one gotcha in whatever words; else one error is."""
         kind = self.blame.kind
         if kind == "doubled":  # one lesson, in whichever folder
-            return digest(kind, length=12)
+            return stable_id(kind, length=12)
         if kind in (*DEFINITE, "module"):
-            return digest(self.blame.dumps(), self.elsewhere, length=12)
+            return stable_id(self.blame.dumps(), self.elsewhere, length=12)
         apart = kind in ("argument", "parameter") or self.family == "path"
         part = self.blame.word if apart else ""
         error = self.fingerprint or self.key_line or self.command
-        return digest(error, part, self.elsewhere, length=12)
+        return stable_id(error, part, self.elsewhere, length=12)
 
     @property
     def named(self) -> bool:

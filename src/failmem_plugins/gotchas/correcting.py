@@ -6,8 +6,7 @@ import shlex
 from argparse import REMAINDER, ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from failmem._model.commands import Command
-from failmem._model.errors import FailmemError
+from failmem import Command, FailmemError
 
 if TYPE_CHECKING:
     from failmem import Record, Workspace
@@ -31,8 +30,8 @@ def _configure(parser: ArgumentParser) -> None:
 
 def _run(arguments: Namespace, here: Workspace) -> int:
     from failmem._cli.items import named_item, safe
-    from failmem._pipeline.runs import clean
-    from failmem._text.terminal import paragraph
+    from failmem.kit import clean
+    from failmem.kit.terminal import paragraph
     from failmem_plugins.gotchas import trust, wording
     from failmem_plugins.gotchas.knowledge import Gotcha
 
@@ -67,8 +66,8 @@ def _run(arguments: Namespace, here: Workspace) -> int:
 
 
 def _edit(workspace: Workspace, cause: Cause, failure: Record, text: str) -> Edit:
-    from failmem._model.runs import Run
-    from failmem._pipeline.runs import run_of
+    from failmem import Run
+    from failmem.kit import run_of
     from failmem_plugins.gotchas import calls
     from failmem_plugins.gotchas.deriving import derive
     from failmem_plugins.gotchas.edits import Edit

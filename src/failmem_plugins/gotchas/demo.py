@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem._model.commands import Command
+from failmem import Command
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -41,9 +41,8 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
     import shlex
     import tempfile
 
-    from failmem import Memory
-    from failmem._model.errors import FailmemError
-    from failmem._text.terminal import say
+    from failmem import FailmemError, Memory
+    from failmem.kit.terminal import say
 
     if sys.platform == "win32":
         raise FailmemError("the demo needs a POSIX shell; run it under WSL")
@@ -74,7 +73,7 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
 def _execute(session: Session, command: str, project: Path, tools: Path) -> None:
     import subprocess
 
-    from failmem._text.terminal import say
+    from failmem.kit.terminal import say
 
     done = subprocess.run(
         command,
@@ -95,7 +94,7 @@ def _execute(session: Session, command: str, project: Path, tools: Path) -> None
 
 
 def _show(advice: Advice) -> None:
-    from failmem._text.terminal import say
+    from failmem.kit.terminal import say
 
     for line in advice.text.splitlines():
         say((f"  {line}", "yellow"))

@@ -38,7 +38,7 @@ from failmem_plugins.gotchas.replacing import (
 )
 
 if TYPE_CHECKING:
-    from failmem._text.shell import Step
+    from failmem.kit import Step
 
 _MAX_STEPS = 20
 

@@ -12,7 +12,7 @@ from failmem_plugins.gotchas.hitting import blamed_words
 from failmem_plugins.gotchas.lines import flag_name, is_flag, own_folder
 
 if TYPE_CHECKING:
-    from failmem._text.shell import Step, Word
+    from failmem.kit import Step, Word
     from failmem_plugins.gotchas.blame import Blame
     from failmem_plugins.gotchas.lines import Line
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from failmem._model.records import Record
+from failmem import Record
 from failmem._text.untrusted import word_set
 from failmem_plugins.gotchas.lines import (
     LOOKERS,
@@ -19,7 +19,7 @@ from failmem_plugins.gotchas.lines import (
 
 if TYPE_CHECKING:
     from failmem import Run, Workspace
-    from failmem._text.shell import Step
+    from failmem.kit import Step
     from failmem_plugins.gotchas.lines import Line
 
 _READING = word_set(

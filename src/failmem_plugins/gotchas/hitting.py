@@ -29,7 +29,7 @@ from failmem_plugins.gotchas.lines import (
 )
 
 if TYPE_CHECKING:
-    from failmem._text.shell import Step, Word
+    from failmem.kit import Step, Word
 
 
 def hit_steps(blame: Blame, line: Line) -> list[Step]:

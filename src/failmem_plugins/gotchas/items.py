@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from failmem._model.hints import Item
+from failmem import Item
 from failmem_plugins.gotchas import wording
 from failmem_plugins.gotchas.knowledge import Gotcha
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem._text.shell import Step, Word, parse_shell
 from failmem._text.untrusted import word_set
+from failmem.kit import Step, Word, parse_shell
 
 if TYPE_CHECKING:
     from failmem import Record, Run
@@ -103,7 +103,7 @@ def line_of(run: Run, root: object = None) -> Line:
 
 def stored_run(record: Record) -> Run | None:
     """The run in a record, or None if its data is not that of one."""
-    from failmem._pipeline.runs import run_of
+    from failmem.kit import run_of
 
     run = run_of(record)
     texts = (run.command, run.output, run.tool, run.cwd or "", run.description or "")

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from failmem._model.hints import Hint
-from failmem._model.records import digest
-from failmem._text.untrusted import code
+from failmem import Hint
+from failmem.kit import code, stable_id
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.lines import line_of, stored_run
 from failmem_plugins.gotchas.wording import BUDGET
@@ -46,7 +45,7 @@ def loop(workspace: Workspace, situation: Situation, gotcha: Gotcha) -> Hint | N
         text = f"Stop: {command} has failed the same way {times} times, with nothing changed."
         text += " Read the error and take another approach, or ask the user."
     return Hint(
-        id=digest("loop", gotcha.id, length=12),
+        id=stable_id("loop", gotcha.id, length=12),
         kind="gotcha",
         title=f"{command} is failing in a loop",
         text=text,

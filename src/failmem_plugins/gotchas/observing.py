@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from failmem._model.records import Record, digest
+from failmem import Record
+from failmem.kit import stable_id
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import DEFINITE, Blame
 from failmem_plugins.gotchas.knowledge import Gotcha
@@ -65,7 +66,7 @@ def _keep_fix(workspace: Workspace, situation: Situation, failure: Record) -> bo
         return False
     data: dict[str, Any] = {"failures": [failure.id], "edit": found.edit.to_data()}
     data["sure"] = found.sure
-    id = digest("fix", failure.id, found.sure)
+    id = stable_id("fix", failure.id, found.sure)
     workspace.append([workspace.record("fix", data, id=id, situation=situation)])
     return True
 
@@ -127,5 +128,5 @@ def _retire(workspace: Workspace, situation: Situation, gotcha: Gotcha, reason: 
     ahead = [id for id, time, _, _ in gotcha.standing if time >= situation.time]
     if failures := ahead or [id for id, _, _, _ in gotcha.standing[:1]]:
         data = {"failures": failures, "reason": reason}
-        id = digest("retirement", failures[0], situation.record.id)
+        id = stable_id("retirement", failures[0], situation.record.id)
         workspace.append([workspace.record("retirement", data, id=id, situation=situation)])

@@ -15,7 +15,7 @@ from failmem_plugins.gotchas.lines import (
 )
 
 if TYPE_CHECKING:
-    from failmem._text.shell import Step
+    from failmem.kit import Step
 
 _MAX_WORDS = 80
 

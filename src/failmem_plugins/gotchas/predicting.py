@@ -21,7 +21,7 @@ from failmem_plugins.gotchas.lines import (
 
 if TYPE_CHECKING:
     from failmem import Run, Situation, Workspace
-    from failmem._text.shell import Step
+    from failmem.kit import Step
 
 #: Families of failures that no edit in the project puts right.
 _BEYOND_REACH = ("transient", "ratelimit", "state")

@@ -13,7 +13,7 @@ from failmem_plugins.gotchas.predicting import runs_another_script
 
 if TYPE_CHECKING:
     from failmem import Diagnosis, Run, Situation, Workspace
-    from failmem._text.shell import Step
+    from failmem.kit import Step
     from failmem_plugins.gotchas.knowledge import Gotcha
 
 _ESTABLISHED = 3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem._model.records import digest
+from failmem.kit import stable_id
 from failmem_plugins.gotchas.blame import Blame
 from failmem_plugins.gotchas.causes import Cause
 from failmem_plugins.gotchas.edits import Edit
@@ -51,7 +51,7 @@ def tell(workspace: Workspace, situation: Situation, gotcha: Gotcha, *, gone: bo
     elif gone and not gotcha.projects:
         return
     time = max(situation.time, told[0][2] + 1e-3) if told and situation.live else situation.time
-    id = digest("sighting", workspace.project.id, gotcha.id, time, gone)
+    id = stable_id("sighting", workspace.project.id, gotcha.id, time, gone)
     record = workspace.record("sighting", {**data, "gone": gone}, id=id, time=time)
     workspace.append([record], to="user")
 

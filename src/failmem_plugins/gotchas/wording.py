@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from failmem._model.hints import Budget, Hint
-from failmem._text.untrusted import code, one_line, quote
+from failmem import Budget, Hint
+from failmem.kit import code, one_line, quote
 from failmem_plugins.gotchas.edits import BACK
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from failmem._model.records import Batch, Record, digest
-from failmem._state.files import stamp
+from failmem import Batch, Record
+from failmem.kit import stable_id, stamp
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -51,7 +51,7 @@ def _files(shelves: Iterable[str]) -> list[str]:
 
 
 def _version(paths: Iterable[str]) -> str:
-    return digest(*(path + stamp(path) for path in paths))
+    return stable_id(*(path + stamp(path) for path in paths))
 
 
 class Grudgebook:
@@ -82,7 +82,7 @@ class Grudgebook:
         stamps |= {page.path: page.stamp for page in pages}
 
         def version(paths: Iterable[str]) -> str:
-            return digest(*(path + (stamps.get(path) or stamp(path)) for path in paths))
+            return stable_id(*(path + (stamps.get(path) or stamp(path)) for path in paths))
 
         records, stop = shelving.as_records(self._workspace, pages, last.get("after", ""))
         now = {
@@ -100,12 +100,12 @@ class Grudgebook:
             return False
         project, now = self._workspace.project.id, time.monotonic()
         recently = now - _last_close_look.get(project, -_CLOSE_LOOK_SECONDS) < _CLOSE_LOOK_SECONDS
-        if recently and position["ours"] and self._workspace.hurried:
+        if recently and position["ours"] and self._workspace.agent_waits:
             return True
         _last_close_look[project] = now
         if position.get("shelves") != _version(shelves(self._books)):
             return False
-        too_many = self._workspace.hurried and position["count"] > _CLOSE_LOOK_FILES
+        too_many = self._workspace.agent_waits and position["count"] > _CLOSE_LOOK_FILES
         return bool(too_many or position["files"] == _version(_files(position["ours"])))
 
     def append(self, records: Sequence[Record]) -> Sequence[Record]:

@@ -8,8 +8,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from failmem._model.commands import Command
-from failmem._model.errors import FailmemError
+from failmem import Command, FailmemError
 from failmem._state.errorlog import describe
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem._model.errors import FailmemError
+from failmem import FailmemError
 from failmem_plugins.grudges import paths, renames, shelving
 from failmem_plugins.grudges.querying import surviving_entries
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from failmem._model.records import digest
-from failmem._text.redaction import redact
-from failmem._text.untrusted import printable
+from failmem import redact
+from failmem.kit import printable, stable_id
 from failmem_plugins.grudges.paths import tidy
 
 DEAD_END = "dead_end"
@@ -50,7 +49,7 @@ class Grudge(NamedTuple):
     @property
     def id(self) -> str:
         """The same in every checkout, which the book's hash is not."""
-        return digest("grudge", *self.files, self.discriminator, length=12)
+        return stable_id("grudge", *self.files, self.discriminator, length=12)
 
     def hash(self, root: str) -> str:
         from hashlib import sha256  # slow to load, and no hook needs it

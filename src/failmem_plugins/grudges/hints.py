@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem._model.hints import Budget, Hint
-from failmem._text.redaction import redact
-from failmem._text.untrusted import code, one_line
+from failmem import Budget, Hint, redact
+from failmem.kit import code, one_line
 from failmem_plugins.grudges import holding, paths, renames
 from failmem_plugins.grudges.grudge import DEAD_END, Grudge
 from failmem_plugins.grudges.holding import Held

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem._model.commands import Check
-from failmem._model.hints import Item
+from failmem import Check, Item
 from failmem_plugins.grudges import book, hints, shelving
 from failmem_plugins.grudges.grudgefile import moment
 from failmem_plugins.grudges.querying import surviving_entries

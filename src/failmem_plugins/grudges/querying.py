@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem._text.patterns import Searcher, TooSlow
-from failmem._text.redaction import redact
-from failmem._text.untrusted import one_line
+from failmem import redact
+from failmem._text.patterns import TooSlow
+from failmem.kit import Searcher, one_line
 from failmem_plugins.grudges import hints, holding, paths, renames, shelving, signatures
 from failmem_plugins.grudges.grudge import Grudge
 from failmem_plugins.grudges.grudgefile import moment

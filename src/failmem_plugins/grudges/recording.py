@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem._model.errors import FailmemError
+from failmem import FailmemError
 from failmem._state import git
-from failmem._text.patterns import Searcher, TooSlow
+from failmem._text.patterns import TooSlow
+from failmem.kit import Searcher
 from failmem_plugins.grudges import holding, paths, renames, shelving, signatures
 from failmem_plugins.grudges.grudge import Grudge
 from failmem_plugins.grudges.querying import SECONDS_A_FILE, locate
@@ -74,10 +75,10 @@ def record(
 
 def _filled_in(root: Path, new: Grudge, revision: str) -> Grudge:
     verify = ("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    if not (commit := (git.ask(root, *verify) or "").strip()):
+    if not (commit := (git.ask_git(root, *verify) or "").strip()):
         raise FailmemError(f"{revision} is not a commit in {root}")
     show = ("show", "--no-show-signature", "--first-parent", "-m", "--name-only", "-z")
-    shown = git.ask(root, *show, "--diff-filter=d", "--format=%ct %s", commit) or ""
+    shown = git.ask_git(root, *show, "--diff-filter=d", "--format=%ct %s", commit) or ""
     summary, _, names = shown.partition("\0")
     time, _, subject = summary.partition(" ")
     if not names.strip():

@@ -7,16 +7,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from failmem._model.hints import Budget, Hint
-from failmem._model.records import digest
-from failmem._state.files import read_text
+from failmem import Budget, Hint
 from failmem._state.git import git_folder
 from failmem._text import shell
+from failmem.kit import read_text, stable_id
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
 
-_ID = digest("grudge reminder", length=12)
+_ID = stable_id("grudge reminder", length=12)
 _FIX = r"(?i)\s*(?:\[[^\]]*\]\s*|[A-Z]+-\d+:?\s*)?(?:bug|hot)?fix(?:e[sd])?\b(?!-)"
 _TRIVIAL = r"(?i)\b(?:typos?|spelling|lint(?:er|ing)?|whitespace|readme|docs|changelog)\b"
 _TEXT = (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem._model.errors import FailmemError
+from failmem import FailmemError
 from failmem._state import git
 from failmem._state.cache import cached
 from failmem_plugins.grudges import paths
@@ -26,7 +26,7 @@ _ENTRIES = "SELECT DISTINCT value FROM grudges, json_each(data, '$.files') WHERE
 
 def current(workspace: Workspace, root: Path) -> Renames:
     """While an agent waits, git is asked only when its state or the grudges have changed."""
-    timeout = _HOOK_SECONDS if workspace.hurried else 30
+    timeout = _HOOK_SECONDS if workspace.agent_waits else 30
 
     def kept(name: str, version: str, compute: Callable[[], Any]) -> Any:
         def patiently() -> Any:
@@ -36,7 +36,7 @@ def current(workspace: Workspace, root: Path) -> Renames:
                 workspace.report("grudges: following renamed files", error)
                 return {}
 
-        if not workspace.hurried:
+        if not workspace.agent_waits:
             return patiently()
         return cached(workspace.home, f"grudges.{name}:{root}", version, patiently)
 
@@ -46,7 +46,7 @@ def current(workspace: Workspace, root: Path) -> Renames:
         if not missing:
             return {}
         moves = kept("moves", f"{head} {missing}", lambda: _committed(root, missing, timeout))
-        staged = git.ask(root, "diff-index", "--cached", *_RENAMED, "HEAD", timeout=timeout)
+        staged = git.ask_git(root, "diff-index", "--cached", *_RENAMED, "HEAD", timeout=timeout)
         moves |= _pairs(staged)
         found = {entry: _destinations(root, entry, moves) for entry in missing}
         return {entry: now for entry, now in found.items() if now}
@@ -68,11 +68,11 @@ def _committed(root: Path, missing: Sequence[str], timeout: float) -> dict[str, 
         for start in range(0, len(missing), _PATHS_AT_ONCE):
             deleting = ("--no-renames", "--diff-filter=D", "--format=%H", "--no-show-signature")
             some = missing[start : start + _PATHS_AT_ONCE]
-            commits += git.ask(root, "log", *deleting, "--", *some, timeout=timeout) or ""
+            commits += git.ask_git(root, "log", *deleting, "--", *some, timeout=timeout) or ""
         if not commits:
             break
         compare = ("diff-tree", "--stdin", "--no-commit-id", "-r", *_RENAMED)
-        found = _pairs(git.ask(root, *compare, stdin=commits, timeout=timeout))
+        found = _pairs(git.ask_git(root, *compare, stdin=commits, timeout=timeout))
         wanted = set(missing)
         found = {old: new for old, new in found.items() if wanted.intersection(paths.anchors(old))}
         moves = found | moves
@@ -99,12 +99,14 @@ def _destinations(root: Path, entry: str, moves: dict[str, str]) -> list[str]:
 
 def on_some_branch(root: Path, entries: Iterable[str]) -> set[str]:
     """The entries that name a file at the tip of any branch, or in the stash."""
-    tips = git.ask(root, "rev-list", "--no-walk", "--ignore-missing", "--all", "HEAD") or ""
+    tips = git.ask_git(root, "rev-list", "--no-walk", "--ignore-missing", "--all", "HEAD") or ""
     waiting, found = set(entries), set[str]()
     for tip in tips.split():
         if not waiting:
             break
-        names = (git.ask(root, "ls-tree", "-r", "-t", "--name-only", "-z", tip) or "").split("\0")
+        names = (git.ask_git(root, "ls-tree", "-r", "-t", "--name-only", "-z", tip) or "").split(
+            "\0"
+        )
         globs = filter(paths.is_glob, waiting)
         found |= waiting.intersection(names)
         found |= {glob for glob in globs if any(paths.covers(glob, name) for name in names)}

@@ -10,11 +10,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem._model.errors import FailmemError
-from failmem._model.records import Record, digest
+from failmem import FailmemError, Record
 from failmem._state import files, git
-from failmem._state.git import find_checkout
 from failmem._state.project import identify
+from failmem.kit import find_checkout, stable_id
 from failmem_plugins.grudges import book, grudgefile
 from failmem_plugins.grudges.grudge import Grudge
 from failmem_plugins.grudges.grudgefile import moment
@@ -75,7 +74,7 @@ def _read(path: str) -> Page:
     header, body = grudgefile.split(text)
     if not os.path.isabs(header.get("repo_root", "")):
         raise ValueError("its header needs `repo_root`, the repository's absolute path")
-    return Page(path, stamp, digest("grudge", text), header, body)
+    return Page(path, stamp, stable_id("grudge", text), header, body)
 
 
 def _own(workspace: Workspace, by_root: dict[str, list[Page]]) -> list[Page]:
@@ -105,7 +104,9 @@ def _commits_here(root: Path, commits: Iterable[str]) -> set[str]:
     asked = [commit for commit in commits if re.fullmatch("[0-9a-f]{7,64}", commit)]
     if not asked:
         return set()
-    kinds = git.ask(root, "cat-file", "--batch-check=%(objecttype)", stdin="\n".join(asked)) or ""
+    kinds = (
+        git.ask_git(root, "cat-file", "--batch-check=%(objecttype)", stdin="\n".join(asked)) or ""
+    )
     return {c for c, kind in zip(asked, kinds.splitlines(), strict=False) if kind == "commit"}
 
 
@@ -158,7 +159,7 @@ def write(workspace: Workspace, new: Grudge, time: float, repo: str | None = Non
     text = grudgefile.write(new, repo, str(root), more).encode(errors="replace")
     if len(text) > FILE_LIMIT:
         raise FailmemError(f"the grudge is over the limit of {FILE_LIMIT // 1024} KiB")
-    files.replace(path, text)
+    files.write_file(path, text)
     return path
 
 

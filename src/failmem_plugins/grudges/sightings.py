@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem._model.records import digest
 from failmem._state import git
-from failmem._text.patterns import Searcher, TooSlow
+from failmem._text.patterns import TooSlow
+from failmem.kit import Searcher, stable_id
 from failmem_plugins.grudges import holding, paths, renames, screening, signatures
 
 if TYPE_CHECKING:
@@ -57,7 +57,12 @@ def _signed_lines(
         lines = text.split("\n") if numbers else []
         if numbers and held.id not in own:
             # Elsewhere the same code may be right, so only what the last commit lacks is news.
-            committed = set((git.ask(root, "show", f"HEAD:{file}", timeout=0.4) or "").splitlines())
+            committed = set(
+                (git.ask_git(root, "show", f"HEAD:{file}", timeout=0.4) or "").splitlines()
+            )
             alive = any(paths.survives(root, entry) for entry in held.entries(moved))
             numbers = [n for n in numbers if alive and lines[n - 1] not in committed]
-        yield held.id, {number: digest(lines[number - 1].strip(), length=8) for number in numbers}
+        yield (
+            held.id,
+            {number: stable_id(lines[number - 1].strip(), length=8) for number in numbers},
+        )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from failmem._text.patterns import PatternError, Searcher, TooSlow, required_literals
+from failmem._text.patterns import TooSlow, required_literals
+from failmem.kit import PatternError, Searcher
 
 _LINES_LIMIT = 20
 _SPECIAL = frozenset(".^$*+?{}[]\\|()")

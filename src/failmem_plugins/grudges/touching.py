@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
+import attrs
+
 from failmem_plugins.grudges.paths import is_glob, tidy, words
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
-    from failmem._text.shell import Step
+    from failmem.kit import Step
 
 FILES_LIMIT = 50
 _READERS = frozenset(["bat", "batcat", "cat", "head", "less", "more", "nl", "tac", "tail", "view"])
@@ -54,14 +56,14 @@ def touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:
 
 def _commands(line: str) -> Iterator[Step]:
     """The commands of a line, and those that it hands to `bash -c`."""
-    from failmem._text.shell import parse_shell
+    from failmem.kit import parse_shell
 
     for command in parse_shell(line).steps:
         yield command
         for option, script in pairwise(command.argv if command.program in _SHELLS else ()):
             if option in ("-c", "-lc", "-ec"):
                 for inner in parse_shell(script).steps:
-                    yield inner._replace(cwd=inner.cwd and command.path(inner.cwd))
+                    yield attrs.evolve(inner, cwd=inner.cwd and command.path(inner.cwd))
 
 
 def _named(command: Step) -> Iterator[tuple[str, bool]]:

@@ -86,9 +86,9 @@ def _near(lessons: Sequence[Lesson], distance: float) -> Iterator[tuple[int, int
 
 def _unit_vector(lesson: Lesson) -> dict[str, float]:
     counts: dict[str, float] = defaultdict(float)
-    for text, weight, _ in folding.fields(lesson.wording, lesson.context):
-        for stem in terms(text):
-            counts[stem] += weight
+    for field in folding.fields(lesson.wording, lesson.context):
+        for stem in terms(field.text):
+            counts[stem] += field.weight
     length = math.hypot(*counts.values())
     return {stem: count / length for stem, count in counts.items()}
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from failmem import Budget, Hint
-from failmem._text.untrusted import one_line
+from failmem.kit import one_line
 from failmem_plugins.incidents import book, search
 
 if TYPE_CHECKING:

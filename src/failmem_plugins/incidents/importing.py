@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from failmem import FailmemError, Record, Workspace
-from failmem._model.records import digest
 from failmem._text.untrusted import word_set
+from failmem.kit import stable_id
 from failmem_plugins.incidents import book, foreign
 from failmem_plugins.incidents.foreign import Row
 from failmem_plugins.incidents.gate import STATUSES
@@ -122,7 +122,7 @@ class _Conversion:
             # With no step, so that a verdict given here outlasts a later import.
             state: Row = {"lessons": [signature], "states": {signature: now["state"]}}
             state["successor"] = other if now["state"] == "superseded" else None
-            state_id = digest(book.STATE, id, now["state"], now["updated_at"])
+            state_id = stable_id(book.STATE, id, now["state"], now["updated_at"])
             yield self._record(book.STATE, state_id, state, now["updated_at"])
 
     def _beside(self, event: Row, type: str) -> list[Row]:

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from failmem import FailmemError, Record, Workspace
-from failmem._model.records import digest
+from failmem.kit import stable_id
 from failmem_plugins.incidents import book
 from failmem_plugins.incidents.requests import OUTCOMES, Outcome, blanks
 from failmem_plugins.incidents.structuring import structure
@@ -62,7 +62,7 @@ def outcome_data(request: Outcome) -> dict[str, Any]:
         "merit": OUTCOMES[request.target_type].get(request.outcome, 0),
         "content": content,
         # A caller's key could be anything, a secret included.
-        "key": digest("key", given, length=64) if given and given != content else content,
+        "key": stable_id("key", given, length=64) if given and given != content else content,
     }
 
 

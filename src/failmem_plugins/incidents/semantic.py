@@ -10,9 +10,8 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from failmem import FailmemError, Workspace
-from failmem._model.records import digest
 from failmem._state.errorlog import describe
-from failmem._state.files import stamp
+from failmem.kit import stable_id, stamp
 from failmem_plugins.incidents import book, evidence
 
 if TYPE_CHECKING:
@@ -82,12 +81,14 @@ class Model:
         query = "SELECT text, vector FROM incident_vectors WHERE model = ?"
         kept = dict(workspace.db.execute(query, (self._name,)))
         texts = [passage(lesson.wording) for lesson in lessons]
-        if new := {digest(t): self.embed(t).tobytes() for t in texts if digest(t) not in kept}:
+        if new := {
+            stable_id(t): self.embed(t).tobytes() for t in texts if stable_id(t) not in kept
+        }:
             with workspace.writing():
                 rows = [(self._name, *pair) for pair in new.items()]
                 workspace.db.executemany("REPLACE INTO incident_vectors VALUES (?, ?, ?)", rows)
         kept |= new
-        return numpy.array([numpy.frombuffer(kept[digest(t)], numpy.float32) for t in texts])
+        return numpy.array([numpy.frombuffer(kept[stable_id(t)], numpy.float32) for t in texts])
 
 
 def passage(wording: Mapping[str, str]) -> str:

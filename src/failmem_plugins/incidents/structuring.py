@@ -9,9 +9,8 @@ import cattrs
 from cattrs.gen import make_dict_structure_fn
 from cattrs.v import format_exception
 
-from failmem._model.errors import FailmemError
-from failmem._text.redaction import redact
-from failmem._text.untrusted import code, one_line, printable
+from failmem import FailmemError, redact
+from failmem.kit import code, one_line, printable
 
 INPUT_LIMIT = 1 << 20
 TEXT_LIMIT = 4000

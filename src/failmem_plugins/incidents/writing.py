@@ -10,10 +10,8 @@ from typing import Any
 
 import attrs
 
-from failmem import FailmemError, Record, Workspace
-from failmem._state.files import locked
-from failmem._text.redaction import redact
-from failmem._text.untrusted import quote
+from failmem import FailmemError, Record, Workspace, redact
+from failmem.kit import locked, quote
 from failmem_plugins.incidents import book, evidence
 
 TITLE_LIMIT = 96

@@ -7,9 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from failmem._model.commands import Check
-from failmem._model.runtime import Runtime
-from failmem._text.terminal import plural
+from failmem import Check, Runtime
+from failmem.kit.terminal import plural
 from failmem_plugins.lessons import linting
 from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
 from failmem_plugins.lessons.hints import state_of

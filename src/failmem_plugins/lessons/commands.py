@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from failmem import Command, FailmemError
 from failmem._cli.items import safe
-from failmem._model.commands import Command
-from failmem._model.errors import FailmemError
-from failmem._text.terminal import plural, print_json, say
+from failmem.kit.terminal import plural, print_json, say
 from failmem_plugins.lessons import linting
 from failmem_plugins.lessons.entries import entries_on
 from failmem_plugins.lessons.hints import hint_of, state_of

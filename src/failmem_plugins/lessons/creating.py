@@ -8,8 +8,8 @@ from pathlib import Path
 
 import yaml
 
-from failmem._model.errors import FailmemError
-from failmem._text.untrusted import one_line
+from failmem import FailmemError
+from failmem.kit import one_line
 from failmem_plugins.lessons import reading, walking
 
 

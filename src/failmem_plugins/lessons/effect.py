@@ -15,7 +15,7 @@ from failmem_plugins.lessons.withholding import HOLDOUT, WITHHELD
 
 if TYPE_CHECKING:
     from failmem import Item, Workspace
-    from failmem._state.summaries import Summary
+    from failmem._model.summaries import Summary
 
 #: A runtime that should have had a lesson this often, and never did, is flagged. By chance that
 #: happens less than once in a hundred.

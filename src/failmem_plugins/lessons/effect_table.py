@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from failmem._cli.items import safe
-from failmem._text.terminal import Cell, paragraph, say, table
+from failmem.kit.terminal import Cell, paragraph, say, table
 from failmem_plugins.lessons import estimates
 from failmem_plugins.lessons.effect import Effect
 from failmem_plugins.lessons.estimates import Estimate

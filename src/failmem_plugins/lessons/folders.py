@@ -8,9 +8,9 @@ from stat import S_ISDIR
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from failmem._model.errors import FailmemError
+from failmem import FailmemError
 from failmem._state.cache import cached_parse
-from failmem._state.files import stamp
+from failmem.kit import stamp
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from failmem._model.hints import Budget, Hint
+from failmem import Budget, Hint
 from failmem_plugins.lessons.entries import Entry, entries_on
 from failmem_plugins.lessons.folders import runtime_loads
 from failmem_plugins.lessons.shelf import Shelf
@@ -86,7 +86,7 @@ def state_of(workspace: Workspace, entry: Entry) -> str:
 
 
 def items(workspace: Workspace) -> Iterator[Item]:
-    from failmem._model.hints import Item
+    from failmem import Item
 
     for entry in entries_on(Shelf(workspace)):
         if not entry.hidden_by and entry.lesson.state != "inert":

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from failmem._model.records import digest
 from failmem._text.ranking import Collection, Field
+from failmem.kit import stable_id
 from failmem_plugins.lessons import triggers, walking
 from failmem_plugins.lessons.changes import signature_of
 from failmem_plugins.lessons.lesson import Lesson, stem_of
@@ -114,7 +114,7 @@ def _mark_changed(
 
 
 def _key(path: str) -> str:
-    return digest(os.fsencode(path).hex(), length=12)
+    return stable_id(os.fsencode(path).hex(), length=12)
 
 
 def _unfile(workspace: Workspace, folder: int, key: str) -> None:

@@ -8,12 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem._model.errors import FailmemError
-from failmem._model.records import Record
-from failmem._pipeline.runs import run_of
+from failmem import FailmemError, Record, redact
 from failmem._text import patterns, ranking
-from failmem._text.redaction import redact
-from failmem._text.untrusted import one_line
+from failmem.kit import one_line, run_of
 from failmem_plugins.lessons import triggers
 from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
 from failmem_plugins.lessons.lesson import Problem, Trigger, id_of

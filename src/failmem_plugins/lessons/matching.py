@@ -8,8 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+import attrs
+
 from failmem._text import patterns
-from failmem._text.untrusted import cut_middle
+from failmem.kit import cut_middle
 from failmem_plugins.lessons import topics, triggers
 from failmem_plugins.lessons.shelf import Key, Shelf
 
@@ -162,7 +164,7 @@ def _by_tool(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]
 def _by_topic(shelf: Shelf, situation: Situation) -> Iterator[tuple[Key, Signal]]:
     needed = shelf.workspace.settings["lessons.threshold"]
     matches = topics.search(shelf, situation)
-    for key, score, words, folder in matches:
+    for key, score, words, folder in map(attrs.astuple, matches):
         held = None
         if score < needed:
             held = f"weak: its topic scores {score:.2f}, under {needed:g}"

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from failmem._pipeline.runs import identifier
-from failmem._state.summaries import Outcome, Summary, summaries
+from failmem._model.summaries import Outcome, Summary
+from failmem._state.summaries import summaries
+from failmem._text.redaction import identifier
 from failmem_plugins.lessons.estimates import Observation
 from failmem_plugins.lessons.withholding import HOLDOUT, TRIAL, WITHHELD
 

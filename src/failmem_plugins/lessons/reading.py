@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from failmem import redact
 from failmem._pipeline.selection import TEXT_LIMIT
 from failmem._state import files
 from failmem._text import patterns
 from failmem._text.ranking import Field
-from failmem._text.redaction import redact
-from failmem._text.untrusted import one_line
+from failmem.kit import one_line
 from failmem_plugins.lessons import frontmatter, sections
 from failmem_plugins.lessons.frontmatter import Document, Unreadable, Value
 from failmem_plugins.lessons.lesson import Lesson, Problem, Trigger, stem_of

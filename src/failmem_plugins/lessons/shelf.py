@@ -47,9 +47,9 @@ class Shelf:
             try:
                 update(self.workspace, root)
             except sqlite3.OperationalError as error:
-                if not (is_busy(error) and self.workspace.hurried):
+                if not (is_busy(error) and self.workspace.agent_waits):
                     raise
-                self.workspace.index_failed(error)
+                self.workspace.index.failed(error)
                 return None  # what the index has of it may have lost a category limit
             folder, signature = db.execute(query, (root,)).fetchone() or (None, None)
         self._signatures.append(signature)

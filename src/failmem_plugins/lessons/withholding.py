@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from failmem._model.records import digest
+from failmem.kit import stable_id
 
 if TYPE_CHECKING:
     from failmem import Hint, Situation, Workspace
@@ -22,7 +22,7 @@ def reason_to_withhold(workspace: Workspace, situation: Situation, hint: Hint) -
         return None
     chance, kinds = _terms(workspace, situation)
     # From a digest, so that every process and subagent of the session draws the same.
-    draw = int(digest(TRIAL, situation.session, hint.id, length=12), 16) / 16**12
+    draw = int(stable_id(TRIAL, situation.session, hint.id, length=12), 16) / 16**12
     if draw >= chance or hint.kind not in kinds:
         return None
     seen = "SELECT 1 FROM shown WHERE session = ? AND hint = ?"
@@ -33,7 +33,7 @@ def reason_to_withhold(workspace: Workspace, situation: Situation, hint: Hint) -
 
 def _terms(workspace: Workspace, situation: Situation) -> tuple[float, list[str]]:
     """The chance and the kinds, which stay as they were at the session's first draw."""
-    id = digest(TRIAL, situation.session)
+    id = stable_id(TRIAL, situation.session)
     if record := workspace.get(id):
         return float(record.data["chance"]), record.data["kinds"]
     chance = workspace.settings["lessons.withhold"]

@@ -6,14 +6,8 @@
 from collections.abc import Sequence
 
 from failmem import Hint, hookimpl
-from failmem._text.untrusted import (
-    BULLET,
-    DOCUMENT_END,
-    DOCUMENT_START,
-    HEADING_MARK,
-    defuse,
-    one_line,
-)
+from failmem._text.untrusted import BULLET, DOCUMENT_END, DOCUMENT_START, HEADING_MARK
+from failmem.kit import defuse, one_line
 
 
 @hookimpl(trylast=True)

@@ -14,7 +14,7 @@ import pygal
 from markupsafe import Markup
 
 from failmem._cli.items import safe
-from failmem._text.untrusted import one_line
+from failmem.kit import one_line
 
 _NAMED_FAMILIES = 7
 _MOST_BARS = 62

@@ -5,11 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from failmem import Command, Workspace
+from failmem import Command, FailmemError, Workspace
 from failmem._cli.listing import every_project
-from failmem._model.errors import FailmemError
 from failmem._state import files
-from failmem._text.terminal import say
+from failmem.kit.terminal import say
 
 _NAME = "failmem-report.html"
 
@@ -41,7 +40,7 @@ def report(arguments: Namespace, here: Workspace) -> int:
     if to_stdout:
         print(page)
         return 0
-    files.replace(path, page.encode(errors="replace"))
+    files.write_file(path, page.encode(errors="replace"))
     say(f"Wrote {path.absolute().as_uri()}")
     if counts.empty:
         elsewhere = "" if arguments.all else "`--all` covers every project, and "

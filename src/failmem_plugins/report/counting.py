@@ -13,7 +13,8 @@ import attrs
 
 from failmem import Item, Record, Workspace
 from failmem._cli.items import inventory, is_established, short_ids
-from failmem._state.summaries import Summary, summaries
+from failmem._model.summaries import Summary
+from failmem._state.summaries import summaries
 from failmem_plugins.lessons.effect import Effect, effects
 from failmem_plugins.lessons.outcomes import OBSERVED
 

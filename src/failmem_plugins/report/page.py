@@ -10,11 +10,10 @@ from statistics import median
 import jinja2
 from markupsafe import Markup
 
-from failmem import Item
+from failmem import Item, __version__
 from failmem._cli.items import detail, fix_of, safe
-from failmem._text.terminal import ago, plural, when
-from failmem._text.untrusted import one_line
-from failmem._version import __version__
+from failmem.kit import one_line
+from failmem.kit.terminal import ago, plural, when
 from failmem_plugins.report import charts, counting
 
 

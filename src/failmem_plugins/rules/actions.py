@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from failmem._model.records import digest
+from failmem import redact
 from failmem._pipeline.memory import recall
 from failmem._state.tables import is_known
-from failmem._text.redaction import redact
+from failmem.kit import stable_id
 from failmem_plugins.rules import holding
 from failmem_plugins.rules.gotcha_memory import mirroring
 from failmem_plugins.rules.gotcha_memory.locating import CURATED, locate
@@ -45,7 +45,7 @@ def seed(workspace: Workspace, rules: Sequence[Rule]) -> tuple[int, str]:
 
 def _free_id(workspace: Workspace, rule: Rule) -> str:
     """The same on every machine. An erased id never returns, but a forgotten rule may."""
-    ids = (digest("rule", rule.id, number) for number in count())
+    ids = (stable_id("rule", rule.id, number) for number in count())
     return next(id for id in ids if not is_known(workspace.db, id))
 
 

@@ -8,7 +8,7 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem._model.commands import Command
+from failmem import Command
 from failmem._state.errorlog import describe
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from failmem._model.hints import Budget, Hint
-from failmem._text.untrusted import one_line
+from failmem import Budget, Hint
+from failmem.kit import one_line
 from failmem_plugins.rules import holding
 from failmem_plugins.rules.keys import ALWAYS, anchors, folded, holds, is_in
 
@@ -64,7 +64,7 @@ def _without_heredocs(command: str) -> str:
     """What a command writes into a file is not its task."""
     if "<<" not in command:
         return command
-    from failmem._text.shell import parse_shell
+    from failmem.kit import parse_shell
 
     redirects = (redirect for part in parse_shell(command).steps for redirect in part.redirects)
     bodies = {r.target for r in redirects if r.operator in ("<<", "<<-")}

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from failmem._model.records import digest
+from failmem.kit import stable_id
 from failmem_plugins.rules.gotcha_memory.locating import CURATED, exists, locate
 from failmem_plugins.rules.keys import anchor
 from failmem_plugins.rules.rule import Rule
@@ -51,7 +51,7 @@ def anchored(workspace: Workspace, anchors: Iterable[str]) -> list[Held]:
 
 def copy_name(workspace: Workspace, path: str) -> str:
     """How a seeded rule names the file that it was copied to, without sharing a local path."""
-    return digest(workspace.machine, path)
+    return stable_id(workspace.machine, path)
 
 
 def _select(workspace: Workspace, condition: str, values: Iterable[str]) -> list[Held]:

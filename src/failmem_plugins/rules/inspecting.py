@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem._model.commands import Check
-from failmem._model.errors import FailmemError
-from failmem._model.hints import Item
+from failmem import Check, FailmemError, Item
 from failmem_plugins.rules import hints, holding, rulefile
 from failmem_plugins.rules.gotcha_memory.locating import CURATED, FAILURES, locate
 from failmem_plugins.rules.gotcha_memory.reading import is_readable

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from failmem._model.records import digest
+from failmem.kit import stable_id
 
 
 class Rule(NamedTuple):
@@ -23,4 +23,4 @@ class Rule(NamedTuple):
 
     @property
     def id(self) -> str:
-        return digest("rule", self.key.strip(), self.prevention, length=12)
+        return stable_id("rule", self.key.strip(), self.prevention, length=12)

@@ -8,9 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from failmem._model.errors import FailmemError
-from failmem._text.redaction import redact
-from failmem._text.untrusted import one_line
+from failmem import FailmemError, redact
+from failmem.kit import one_line
 from failmem_plugins.rules.keys import ALWAYS
 from failmem_plugins.rules.rule import Rule
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from tempfile import TemporaryDirectory
 
-from failmem._pipeline.session import Session
+from failmem import Session
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins
 from failmem._state.project import named
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
 from failmem_plugins.rules import actions
 from failmem_plugins.rules.rule import Rule
 
@@ -21,15 +21,15 @@ _SECRET = "hunter22"
 
 
 @contextmanager
-def _scratch() -> Iterator[Workspace]:
+def _scratch() -> Iterator[LocalWorkspace]:
     with TemporaryDirectory(prefix="failmem-") as folder:
         home = Home(folder)
         # A named memory has no folder, so no store of the user's is read or written.
-        with closing(Workspace(home, Plugins(home), named(home, "trial"))) as workspace:
+        with closing(LocalWorkspace(home, Plugins(home), named(home, "trial"))) as workspace:
             yield workspace
 
 
-def _fail_repeatedly(workspace: Workspace) -> int:
+def _fail_repeatedly(workspace: LocalWorkspace) -> int:
     settings, name = workspace.settings, "gotchas.min_count"
     times: int = max(3, settings[name]) if name in settings.declared else 3
     session = Session(workspace, "trial")

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from failmem._model.hookspecs import hookimpl
+from failmem import hookimpl
 
 if TYPE_CHECKING:
-    from failmem._model.commands import Check
-    from failmem._model.runtime import Runtime
-    from failmem._state.workspace import Workspace
+    from failmem import Check, Runtime, Workspace
 
 
 @hookimpl

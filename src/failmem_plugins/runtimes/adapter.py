@@ -11,12 +11,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem._model.runtime import Event, Runtime
+from failmem import Event, Runtime
 
 if TYPE_CHECKING:
-    from failmem._model.commands import Check
-    from failmem._model.hints import Advice
-    from failmem._model.runtime import Entry, Setup
+    from failmem import Advice, Check, Entry, Setup
 
 
 class Adapter(Runtime):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from failmem._model.runtime import Event
+from failmem import Event
 
 
 def common_fields(event: Event) -> dict[str, Any]:

@@ -7,10 +7,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from failmem._model.errors import FailmemError
-from failmem._model.hints import Advice
-from failmem._model.runs import Run
-from failmem._model.runtime import Event
+from failmem import Advice, Event, FailmemError, Run
 
 Payload = Mapping[str, Any]
 
@@ -93,7 +90,7 @@ def mcp_run(server: str, tool: str, arguments: Payload, error: str | None) -> Ru
 
     It is None for failmem's own tools, whose results are text that failmem gave.
     """
-    from failmem._text.toolcalls import call_shape, without_values
+    from failmem.kit import call_shape, without_values
 
     if server in ("failmem", "plugin_failmem_failmem"):
         return None

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from failmem import Check, Entry, FailmemError, Setup
 from failmem._cli.installing.changes import read_settings
-from failmem._model.commands import Check
-from failmem._model.errors import FailmemError
-from failmem._model.runtime import Entry, Setup
-from failmem._state.git import find_checkout
 from failmem._state.project import current_folder
+from failmem.kit import find_checkout
 from failmem_plugins.runtimes.payloads import Payload
 
 #: Well past the hook's own deadline. Gemini CLI wants milliseconds.

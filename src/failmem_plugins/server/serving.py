@@ -11,10 +11,10 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from failmem import FailmemError, Workspace
+from failmem import FailmemError, __version__
 from failmem._state.errorlog import describe
-from failmem._text.untrusted import one_line
-from failmem._version import __version__
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit import one_line
 from failmem_plugins.incidents.structuring import json_schema
 from failmem_plugins.server.tools import Tool
 
@@ -24,7 +24,7 @@ _INSTRUCTIONS = (
 )
 
 
-def serve(workspace: Workspace, tools: Sequence[Tool], runtime: str | None) -> None:
+def serve(workspace: LocalWorkspace, tools: Sequence[Tool], runtime: str | None) -> None:
     """Answer on stdin and stdout until the client closes them."""
     by_name = {tool.name: tool for tool in tools}
 
@@ -66,7 +66,7 @@ def _described(tool: Tool) -> types.Tool:
 
 
 def _call(
-    started_in: Workspace, tool: Tool, arguments: dict[str, Any], runtime: str | None
+    started_in: LocalWorkspace, tool: Tool, arguments: dict[str, Any], runtime: str | None
 ) -> types.CallToolResult:
     try:
         with closing(_current(started_in)) as workspace:
@@ -81,8 +81,8 @@ def _call(
     return types.CallToolResult(content=[text], structured_content=result)
 
 
-def _current(started_in: Workspace) -> Workspace:
+def _current(started_in: LocalWorkspace) -> LocalWorkspace:
     """A workspace for one call. The folder may since have become a repository, or got a remote."""
     if started_in.project.root:
         return started_in.at(os.curdir)
-    return Workspace(started_in.home, started_in.plugins, started_in.project)
+    return LocalWorkspace(started_in.home, started_in.plugins, started_in.project)

@@ -15,8 +15,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from failmem._model.records import TOMBSTONE, Batch, Record, tombstone
+from failmem import Batch, Record
+from failmem._model.records import TOMBSTONE
 from failmem._state import files
+from failmem.kit import tombstone
 
 LINE_LIMIT = 4 * 1024 * 1024
 _BATCH_BYTES = 256 * 1024

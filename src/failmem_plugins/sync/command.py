@@ -69,7 +69,7 @@ def checks(workspace: Workspace) -> list[Check]:
 
 
 def _lacks_remote(workspace: Workspace) -> bool:
-    from failmem._state.git import find_checkout
+    from failmem.kit import find_checkout
 
     checkout = find_checkout(workspace.project.root) if workspace.project.root else None
     return checkout is not None and not checkout.remote

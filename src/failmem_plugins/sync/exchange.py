@@ -16,8 +16,8 @@ from functools import partial
 from operator import methodcaller
 from typing import TYPE_CHECKING
 
-from failmem._model.errors import FailmemError
-from failmem._model.records import TOMBSTONE, Batch, Record, Store
+from failmem import Batch, FailmemError, Record, Store
+from failmem._model.records import TOMBSTONE
 from failmem._state.errorlog import describe
 from failmem._state.ledger import read_all
 from failmem_plugins.sync.peer import OutOfTime, Peer, Silence
@@ -151,7 +151,7 @@ class Exchange:
 
     def _store(self, records: Sequence[Record]) -> None:
         workspace = self._workspace
-        step = _HURRIED_RECORDS if workspace.hurried else len(records) + 1
+        step = _HURRIED_RECORDS if workspace.agent_waits else len(records) + 1
         for start in range(0, len(records), step):
             if start and time.monotonic() > self._deadline:
                 raise OutOfTime("there was no time left")
@@ -162,7 +162,7 @@ class Exchange:
     def _erase(self, ids: Collection[str]) -> None:
         workspace = self._workspace
         size = sum(map(os.path.getsize, filter(os.path.exists, workspace.ledger.log_paths)))
-        if workspace.hurried and size > _HURRIED_ERASE_BYTES:
+        if workspace.agent_waits and size > _HURRIED_ERASE_BYTES:
             raise FailmemError("a log this large is too slow to erase from in a session")
         # What was derived here from those records is unknown to the machine that erased them.
         own = read_all(workspace.ledger.file(workspace.home.user_log))

@@ -9,9 +9,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from failmem._model.errors import FailmemError
-from failmem._model.records import Store
-from failmem._model.workspace import StoreRequest
+from failmem import FailmemError, Store, StoreRequest
 
 if TYPE_CHECKING:
     from failmem import Workspace

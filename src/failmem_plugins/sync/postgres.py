@@ -13,8 +13,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from failmem._model.errors import FailmemError
-from failmem._model.records import Batch, Record, digest, tombstone
+from failmem import Batch, FailmemError, Record
+from failmem.kit import stable_id, tombstone
 from failmem_plugins.sync.travel import LINE_LIMIT, erased_by
 
 if TYPE_CHECKING:
@@ -171,7 +171,7 @@ def _version(connection: Connection[Any]) -> int:
 
 
 def _key(id: str) -> str:
-    return digest(id, length=32)
+    return stable_id(id, length=32)
 
 
 def _parameters(url: str) -> dict[str, Any]:

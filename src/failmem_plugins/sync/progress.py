@@ -6,8 +6,9 @@ import json
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from failmem._model.records import FORMAT_VERSION, digest
+from failmem._model.records import FORMAT_VERSION
 from failmem._state import files
+from failmem.kit import stable_id
 from failmem_plugins.sync.travel import PRIVATE
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ class Progress:
     def __init__(self, workspace: Workspace) -> None:
         settings = workspace.settings
         # Each of these changes which records travel, so each starts from the beginning.
-        terms = digest(
+        terms = stable_id(
             FORMAT_VERSION, settings["sync.url"], *(settings[s] for s in PRIVATE.values())
         )
         self._path = workspace.home.cache / "sync" / f"{workspace.project.id}-{terms}.json"
@@ -39,4 +40,4 @@ class Progress:
     def save(self) -> None:
         """Racing processes may overwrite each other: an older place only repeats some work."""
         fields = [self.sent, self.fetched, self.time, self.error, self.complete, self.silent]
-        files.replace(self._path, json.dumps(fields))
+        files.write_file(self._path, json.dumps(fields))

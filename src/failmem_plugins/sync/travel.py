@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from failmem._model.records import FORMAT_VERSION, TOMBSTONE, Record
+from failmem import Record
+from failmem._model.records import FORMAT_VERSION, TOMBSTONE
 
 LINE_LIMIT = 4 * 1024 * 1024
 #: Each kind that travels only by its own setting. Its types are `KIND` and `KIND.*`.

@@ -17,7 +17,7 @@ import attrs
 
 from failmem._cli.installing import is_ours, jsonfile, tomlfile
 from failmem._model.errors import FailmemError
-from failmem._model.records import digest
+from failmem._model.records import stable_id
 from failmem._model.runtime import Entry, Runtime, Setup
 from failmem._state import files
 from failmem._text.redaction import redact
@@ -137,7 +137,7 @@ class Change:
 
 
 def _receipt_path(home: Path, file: Path) -> Path:
-    return home / "installs" / f"{digest(file)}.json"
+    return home / "installs" / f"{stable_id(file)}.json"
 
 
 def _receipt(home: Path, file: Path) -> dict[str, Any]:
@@ -191,12 +191,12 @@ def apply(change: Change, home: Path) -> None:
     receipt = _receipt_path(home, change.file)
     if change.receipt:
         with _blaming(receipt):
-            files.replace(receipt, json.dumps(change.receipt))
+            files.write_file(receipt, json.dumps(change.receipt))
     with _blaming(change.file):
         if _text(change.file) != change.before:
             raise FailmemError(f"{change.file}: another program has just changed it; try again")
         if change.after is not None:
-            files.replace(change.file, change.after)
+            files.write_file(change.file, change.after)
         else:
             change.file.unlink()
             with suppress(OSError):

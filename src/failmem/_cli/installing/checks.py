@@ -14,15 +14,15 @@ from failmem._model.commands import Check
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime, Setup
 from failmem._state.errorlog import describe
-from failmem._state.workspace import Workspace
-from failmem._text.terminal import ago
+from failmem._state.workspace import LocalWorkspace
+from failmem.kit.terminal import ago
 
 
-def guarding(workspace: Workspace) -> bool:
+def guarding(workspace: LocalWorkspace) -> bool:
     return bool(workspace.settings["guard"] or workspace.settings["guard_curated"])
 
 
-def own_install(runtime: Runtime, workspace: Workspace) -> list[Entry]:
+def own_install(runtime: Runtime, workspace: LocalWorkspace) -> list[Entry]:
     """The entries for this project alone. Some of a project's files can be the user's too."""
     root = workspace.project.root
     if root is None:
@@ -31,7 +31,7 @@ def own_install(runtime: Runtime, workspace: Workspace) -> list[Entry]:
     return [entry for entry in changes.installed(runtime, root) if entry not in everywhere]
 
 
-def inspect(runtime: Runtime, workspace: Workspace, *, spoken_for: bool) -> list[Check]:
+def inspect(runtime: Runtime, workspace: LocalWorkspace, *, spoken_for: bool) -> list[Check]:
     """`doctor`'s findings about a runtime. There are none for one that the user does not have."""
     try:
         if checks := list(_installs(runtime, workspace)):
@@ -49,7 +49,7 @@ def inspect(runtime: Runtime, workspace: Workspace, *, spoken_for: bool) -> list
     return checks
 
 
-def last_fired(workspace: Workspace, runtime: str) -> Check:
+def last_fired(workspace: LocalWorkspace, runtime: str) -> Check:
     try:
         moment = workspace.home.fired(runtime).stat().st_mtime
     except OSError:
@@ -64,7 +64,7 @@ def _check(
     return Check(subject=runtime.name, status=status, message=message, remedy=remedy)
 
 
-def _installs(runtime: Runtime, workspace: Workspace) -> Iterator[Check]:
+def _installs(runtime: Runtime, workspace: LocalWorkspace) -> Iterator[Check]:
     everywhere, here = changes.installed(runtime, None), own_install(runtime, workspace)
     if everywhere:
         yield from _install(runtime, None, everywhere, guarding(workspace))
@@ -73,7 +73,7 @@ def _installs(runtime: Runtime, workspace: Workspace) -> Iterator[Check]:
     yield from second_install(runtime, workspace)
 
 
-def second_install(runtime: Runtime, workspace: Workspace) -> Iterator[Check]:
+def second_install(runtime: Runtime, workspace: LocalWorkspace) -> Iterator[Check]:
     if changes.installed(runtime, None) and own_install(runtime, workspace):
         message = "this project has a second install, so events may be counted twice"
         yield _check(runtime, "fault", message, f"failmem uninstall {runtime.name} --project")

@@ -8,7 +8,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from failmem._cli.installing import is_ours
 from failmem._model.runtime import Entry
@@ -22,7 +24,8 @@ _BETWEEN = re.compile(r"[\s,:]*")
 _decode = json.JSONDecoder().raw_decode
 
 
-class _Node(NamedTuple):
+@attrs.frozen
+class _Node:
     key: str | int
     start: int  # of the key, in an object
     value: int

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem._model.commands import Command
+from failmem import Command
 from failmem._state.errorlog import describe
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from failmem import redact
 from failmem._state import files
 from failmem._state.errorlog import describe
-from failmem._text.redaction import redact
 from failmem_plugins.rules.deciding import formats, scoring
 from failmem_plugins.rules.deciding.asking import ask
 from failmem_plugins.rules.deciding.formats import Invalid, Json
@@ -68,6 +68,6 @@ def _answer(question: Json, case: Json, decider: Decider) -> Answer:
     if outcome["status"] == "instrument-failure":
         outcome["error"] = failure = describe(outcome["error"])
     if kept and not replayed:
-        files.replace(kept, json.dumps(record, indent=2) + "\n")
+        files.write_file(kept, json.dumps(record, indent=2) + "\n")
     said = {name: outcome.get(name) for name in ("status", "value", "confidence", "probabilities")}
     return Answer(case["id"], case["expected"], **said, error=failure)

@@ -9,8 +9,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from failmem._model.errors import FailmemError
-from failmem._text.redaction import redact
+from failmem import FailmemError, redact
 
 SUITE = "hpp.decision-suite/v1"
 DECISION = "hpp.decision/v1"

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from failmem._pipeline import runs
+from failmem.kit import clean
 from failmem_plugins.rules.deciding.formats import SUITE, is_secret_shaped, sha256
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, FAILURES, ORIGIN, locate
@@ -28,7 +28,7 @@ _CRITERIA = {
 
 
 def suite(workspace: Workspace) -> dict[str, Any]:
-    counts = Counter(runs.clean(error).strip() for error in _errors(workspace))
+    counts = Counter(clean(error).strip() for error in _errors(workspace))
     return {
         "schema": SUITE,
         "name": "gotcha-unknown-relabel",

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from failmem._model.records import Record, digest
-from failmem._model.runs import Run
+from failmem import Record, Run
 from failmem._pipeline import runs
-from failmem._text.untrusted import cut_middle
+from failmem._text.redaction import identifier
+from failmem.kit import cut_middle, stable_id
 from failmem_plugins.rules.gotcha_memory.locating import ORIGIN
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Failure(NamedTuple):
     @property
     def call(self) -> str:
         known = self.dedupe_key.startswith(CALL) and self.dedupe_key.removeprefix(CALL)
-        return runs.identifier(known) if known else ""
+        return identifier(known) if known else ""
 
 
 def lines(file: BinaryIO) -> Iterator[bytes]:
@@ -90,12 +90,12 @@ class Namer:
         if failure.record.isascii() and failure.record.isalnum():
             return failure.record
         if failure.dedupe_key:
-            return digest(ORIGIN, failure.dedupe_key)
+            return stable_id(ORIGIN, failure.dedupe_key)
         if failure.time != self.state[0]:
             self.state = (failure.time, {})
-        seen, content = self.state[1], digest(failure.task, failure.error, failure.time)
+        seen, content = self.state[1], stable_id(failure.task, failure.error, failure.time)
         seen[content] = seen.get(content, 0) + 1
-        return digest(ORIGIN, content, seen[content])
+        return stable_id(ORIGIN, content, seen[content])
 
 
 def to_record(workspace: Workspace, failure: Failure, id: str, tracked: bool) -> Record | None:

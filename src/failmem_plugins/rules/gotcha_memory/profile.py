@@ -7,11 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from failmem._model.errors import FailmemError
+from failmem import FailmemError
 from failmem._state.cache import cached_parse
-from failmem._state.files import stamp
 from failmem._state.settings import flatten
-from failmem._text.yamltext import parse_yaml
+from failmem.kit import parse_yaml, stamp
 
 if TYPE_CHECKING:
     from failmem import Workspace

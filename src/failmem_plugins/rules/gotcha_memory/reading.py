@@ -11,10 +11,9 @@ from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from failmem._model.errors import FailmemError
-from failmem._model.records import Batch, Record, digest
-from failmem._state.files import stamp
+from failmem import Batch, FailmemError, Record
 from failmem._state.tables import is_known
+from failmem.kit import stable_id, stamp
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, CURATED, FAILURES, Place
 from failmem_plugins.rules.gotcha_memory.tracking import is_tracked
@@ -103,7 +102,7 @@ def _rules(workspace: Workspace, place: Place) -> list[Record]:
     records = []
     for rule in rules:
         # Forgetting takes a rule out of an untracked file, so one that is there was put back.
-        ids = (digest("rule", path, *rule, number) for number in count())
+        ids = (stable_id("rule", path, *rule, number) for number in count())
         id = next(i for i in ids if tracked or not workspace.db.execute(erased, (i,)).fetchone())
         records.append(workspace.record("rule", rule._asdict() | marks, id=id, time=now))
     listing = {"file": path, "rules": [record.id for record in records], "local": True}

@@ -6,8 +6,8 @@ import json
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from failmem._model.records import Batch, Record
-from failmem._state.files import stamp
+from failmem import Batch, Record
+from failmem.kit import stamp
 from failmem_plugins.rules.gotcha_memory.locating import CURATED, FAILURES, Place, exists
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from failmem._state import git
 from failmem._state.cache import cached
-from failmem._state.git import find_checkout
+from failmem.kit import find_checkout
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -22,7 +22,7 @@ def is_tracked(workspace: Workspace, file: str) -> bool:
     root = checkout.root
 
     def ask() -> bool:
-        timeout = 0.5 if workspace.hurried else 30
-        return git.ask(root, "ls-files", "--", str(path), timeout=timeout) != ""
+        timeout = 0.5 if workspace.agent_waits else 30
+        return git.ask_git(root, "ls-files", "--", str(path), timeout=timeout) != ""
 
     return bool(cached(workspace.home, f"tracked:{path}", git.version(root, "index"), ask))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from failmem._model.runtime import Event
+from failmem import Event
 from failmem_plugins.runtimes.examples import call_id, common_fields, session_example
 from failmem_plugins.runtimes.payloads import Payload
 

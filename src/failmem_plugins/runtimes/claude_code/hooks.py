@@ -7,9 +7,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from failmem._model.errors import FailmemError
-from failmem._model.runs import Run
-from failmem._model.runtime import Event
+from failmem import Event, FailmemError, Run
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.claude_code import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from failmem import Check, Setup
 from failmem._cli.installing import hook_commands
 from failmem._cli.installing.checks import guarding, last_fired
 from failmem._cli.installing.probe import probe
-from failmem._model.commands import Check
-from failmem._model.runtime import Setup
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
 from failmem_plugins.runtimes.adapter import Adapter
 from failmem_plugins.runtimes.claude_code import wiring
 from failmem_plugins.runtimes.payloads import table
@@ -19,7 +18,7 @@ from failmem_plugins.runtimes.wiring import readable
 PLUGIN = "failmem@failmem"
 
 
-def checks(workspace: Workspace) -> Iterator[Check]:
+def checks(workspace: LocalWorkspace) -> Iterator[Check]:
     project = workspace.project.root or Path.cwd()
     layers = [settings for _, settings in readable(wiring.settings_files(project))]
     enabled = {k: on for layer in layers for k, on in table(layer, "enabledPlugins").items()}

@@ -7,9 +7,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from failmem._model.commands import Check
-from failmem._model.runtime import Entry, Setup
-from failmem._state.git import find_checkout
+from failmem import Check, Entry, Setup
+from failmem.kit import find_checkout
 from failmem_plugins.runtimes import wiring
 from failmem_plugins.runtimes.claude_code.results import EDIT_TOOLS, READ_TOOLS
 from failmem_plugins.runtimes.payloads import table

@@ -6,8 +6,7 @@ import json
 import shlex
 from pathlib import Path
 
-from failmem._model.runs import Run
-from failmem._model.runtime import Event
+from failmem import Event, Run
 from failmem_plugins.runtimes.examples import call_id, common_fields, session_example
 from failmem_plugins.runtimes.payloads import Payload
 

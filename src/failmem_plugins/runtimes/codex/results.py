@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from failmem._model.runs import Run
+from failmem import Run
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table
 

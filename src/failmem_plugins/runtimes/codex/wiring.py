@@ -7,9 +7,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from failmem import Check, Entry, Setup
 from failmem._cli.installing import is_ours
-from failmem._model.commands import Check
-from failmem._model.runtime import Entry, Setup
 from failmem_plugins.runtimes import wiring
 from failmem_plugins.runtimes.payloads import Payload, table
 

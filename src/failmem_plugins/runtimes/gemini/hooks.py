@@ -6,11 +6,9 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from failmem._model.errors import FailmemError
-from failmem._model.hints import Advice
-from failmem._model.runs import Run
-from failmem._model.runtime import Event
-from failmem._text.untrusted import DOCUMENT_END, DOCUMENT_START, without_injected
+from failmem import Advice, Event, FailmemError, Run
+from failmem._text.untrusted import DOCUMENT_END, DOCUMENT_START
+from failmem.kit import without_injected
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.gemini import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text

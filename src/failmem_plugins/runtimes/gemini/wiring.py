@@ -7,8 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from failmem._model.commands import Check
-from failmem._model.runtime import Entry, Setup
+from failmem import Check, Entry, Setup
 from failmem_plugins.runtimes import wiring
 from failmem_plugins.runtimes.gemini.results import EDIT_TOOLS, READ_TOOLS, SHELL_TOOL
 from failmem_plugins.runtimes.payloads import table

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from failmem._model.runtime import Event
+from failmem import Event
 from failmem_plugins.runtimes.payloads import Payload
 
 

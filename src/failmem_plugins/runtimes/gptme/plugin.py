@@ -22,7 +22,7 @@ from failmem._pipeline.session import dispatch
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins, find_runtime
 from failmem._state.project import identify
-from failmem._state.workspace import Workspace
+from failmem._state.workspace import LocalWorkspace
 from failmem._text.untrusted import DOCUMENT_START, HEADING_MARK
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload
@@ -60,7 +60,7 @@ class Bridge:
         self.home = home
         self.plugins = Plugins(home, cache=True)
         self.adapter = find_runtime(self.plugins, NAME)
-        self._workspaces: dict[str, Workspace] = {}
+        self._workspaces: dict[str, LocalWorkspace] = {}
         self._conversations: dict[str, Conversation] = {}
         #: The user's own value of `_EXTRA_FOLDERS`, once failmem delivers gptme's lessons.
         self._extra_folders: str | None = None
@@ -81,11 +81,11 @@ class Bridge:
             os.environ[_EXTRA_FOLDERS] = self._extra_folders
             os.environ[_EXTRA_FOLDERS] = os.pathsep.join(map(str, _Folders().lesson_dirs))
 
-    def workspace(self, folder: str) -> Workspace:
+    def workspace(self, folder: str) -> LocalWorkspace:
         if (workspace := self._workspaces.get(folder)) is None:
             if len(self._workspaces) >= _OPEN_WORKSPACES:
                 self._workspaces.clear()
-            workspace = Workspace(self.home, self.plugins, identify(self.home, folder))
+            workspace = LocalWorkspace(self.home, self.plugins, identify(self.home, folder))
             workspace.step_seconds = _STEP_SECONDS
             self._workspaces[folder] = workspace
         return workspace

@@ -9,11 +9,9 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from failmem import Check, Entry, Setup, __version__
 from failmem._cli.installing.changes import installed_from, python_arguments
 from failmem._cli.installing.probe import probe
-from failmem._model.commands import Check
-from failmem._model.runtime import Entry, Setup
-from failmem._version import __version__
 from failmem_plugins.runtimes import wiring
 from failmem_plugins.runtimes.adapter import Adapter
 from failmem_plugins.runtimes.payloads import Payload, table

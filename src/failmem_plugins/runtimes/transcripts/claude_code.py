@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from failmem._model.runs import Run
-from failmem._model.runtime import Event
+from failmem import Event, Run
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.claude_code import results
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table

@@ -16,8 +16,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from failmem._model.runs import Run
-from failmem._model.runtime import Event
+from failmem import Event, Run
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.codex import results
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table

@@ -14,10 +14,8 @@ from xml.sax.saxutils import unescape
 
 import platformdirs
 
-from failmem._model.errors import FailmemError
-from failmem._model.runs import Run
-from failmem._model.runtime import Event
-from failmem._state.files import read_text
+from failmem import Event, FailmemError, Run
+from failmem.kit import read_text
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table

@@ -12,8 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from failmem._model.errors import FailmemError
-from failmem._model.runtime import Event
+from failmem import Event, FailmemError
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.payloads import Payload
 

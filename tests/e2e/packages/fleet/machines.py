@@ -16,7 +16,7 @@ class Machine:
         settings = {"url": url, "seconds": 60, **settings}
         (self.home / "config.yaml").write_text(json.dumps({"sync": settings}))
         self.memory = failmem.Memory(self.project, home=self.home, clock=lambda: time.time() + skew)
-        self.workspace = self.memory._workspace
+        self.workspace = self.memory.workspace
         self.workspace.step_seconds = 60
         self.env = {**os.environ, "FAILMEM_HOME": str(self.home)}
 

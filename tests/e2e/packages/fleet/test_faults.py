@@ -68,16 +68,16 @@ def test_only_start_and_end_go_to_the_network_and_a_silent_server_is_left(machin
 
 
 def test_syncs_that_run_out_of_time_fetch_everything_in_the_end(machine):
-    sender, hurried = machine(), machine(seconds=0.4)
+    sender, agent_waits = machine(), machine(seconds=0.4)
     write_notes(sender, 12_000)
     sender.cli("sync")
 
     def fetched_all():
-        hurried.memory.session("one").end()
-        return len(hurried.logged("note")) >= 12_000
+        agent_waits.memory.session("one").end()
+        return len(agent_waits.logged("note")) >= 12_000
 
     wait_until(fetched_all)
-    assert hurried.logged() == sender.logged()
+    assert agent_waits.logged() == sender.logged()
 
 
 def test_threads_of_one_memory_sync_at_once(machine, sql):

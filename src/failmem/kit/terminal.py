@@ -15,6 +15,8 @@ from rich.text import Text
 
 from failmem._text.untrusted import printable
 
+__all__ = ["Cell", "ago", "paragraph", "plural", "print_json", "say", "table"]
+
 #: Plain text, or text and its rich style, such as `("failed", "bold red")`.
 Part = str | tuple[str, str]
 Cell = Part | int | None | list[Part]
