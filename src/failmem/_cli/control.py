@@ -23,11 +23,10 @@ from failmem.kit.terminal import paragraph, plural, say
 _TEXT_MINIMUM = 6
 
 
-def _set_muted(arguments: Namespace, here: LocalWorkspace, *, muted: bool) -> int:
-    with named_item(arguments, here) as (workspace, item):
-        changed = (item.state == "muted") != muted
-        if changed:
-            set_muted(workspace, item, muted)
+def _set_muted(arguments: Namespace, workspace: LocalWorkspace, *, muted: bool) -> int:
+    item = arguments.item
+    if changed := (item.state == "muted") != muted:
+        set_muted(workspace, item, muted)
     outcomes = ("Already muted", "Muted") if muted else ("Not muted", "Unmuted")
     paragraph((f"{outcomes[changed]}: ", "bold"), one_line(safe(item.hint.title), 200))
     if muted:
@@ -120,13 +119,13 @@ COMMANDS = [
         name="mute",
         help="keep an item from being shown, without forgetting it",
         run=partial(_set_muted, muted=True),
-        configure=add_id,
+        item="required",
     ),
     Command(
         name="unmute",
         help="let a muted item be shown again",
         run=partial(_set_muted, muted=False),
-        configure=add_id,
+        item="required",
     ),
     Command(
         name="forget",

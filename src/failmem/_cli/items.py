@@ -129,6 +129,7 @@ def add_id(parser: ArgumentParser, *, required: bool = True) -> None:
     parser.add_argument(
         "--project", metavar="NAME", help="look in this project of `failmem list --all`"
     )
+    parser.set_defaults(item=None)
 
 
 @contextmanager

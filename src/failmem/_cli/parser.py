@@ -12,6 +12,7 @@ from contextlib import closing
 from importlib import import_module
 
 from failmem import _cli
+from failmem._cli.items import add_id, named_item
 from failmem._model.commands import Command
 from failmem._model.errors import FailmemError
 from failmem._pipeline import hook
@@ -74,7 +75,11 @@ def _run(words: Sequence[str]) -> int:
     with closing(_workspace(home, plugins, arguments)) as workspace:
         if workspace.settings.problems and arguments.failmem_command not in _TOLERANT:
             raise FailmemError(workspace.settings.problems[0])
-        return commands[arguments.failmem_command].run(arguments, workspace)
+        command = commands[arguments.failmem_command]
+        if not command.item or arguments.id is None:
+            return command.run(arguments, workspace)
+        with named_item(arguments, workspace) as (holder, arguments.item):
+            return command.run(arguments, holder)
 
 
 def _workspace(home: Home, plugins: Plugins, arguments: Namespace) -> LocalWorkspace:
@@ -117,6 +122,8 @@ def _parser(commands: dict[str, Command], plugins: Plugins) -> ArgumentParser:
         sub = choices.add_parser(
             name, help=command.help.replace("%", "%%"), description=command.help, allow_abbrev=False
         )
+        if command.item:
+            add_id(sub, required=command.item == "required")
         try:
             if command.configure:
                 command.configure(sub)

@@ -20,6 +20,9 @@ class Command:
     #: It gets the parsed arguments and the `Workspace`, of which the core's own commands know more.
     run: Callable[[Namespace, Any], int]
     configure: Callable[[ArgumentParser], object] | None = None
+    #: It takes an ID and `--project`. `run` then gets that project's workspace, and the `Item` as
+    #: `arguments.item`, which is None if an optional ID was left out.
+    item: Literal["required", "optional"] | None = None
 
 
 @attrs.frozen(kw_only=True)

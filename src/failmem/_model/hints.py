@@ -121,5 +121,19 @@ class Item:
     last_seen: float | None = None
     #: Every record behind it: the evidence for `show`, and what `forget` erases.
     records: Sequence[str] = ()
-    #: Further facts, as plain JSON values.
+    #: Further facts, as plain JSON values. `list` prints a `fix` below the title.
     details: Mapping[str, Any] = attrs.field(factory=dict)
+    #: The words of a command that it warns against. `show` finds them in instruction files.
+    blamed: str = ""
+    #: Agents made this mistake `count` times. `learn` and the report rank such items.
+    mistake: bool = False
+    #: It is one item for all projects, so `list --all` shows it once.
+    everywhere: bool = False
+    #: The start of its id that is enough to name it. `Workspace.items` fills this in.
+    short_id: str = ""
+
+    @property
+    def fix(self) -> str | None:
+        """What to do instead, for people to read."""
+        fix = self.details.get("fix")
+        return fix if isinstance(fix, str) and fix else self.hint.fix
