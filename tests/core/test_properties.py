@@ -9,7 +9,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem._cli.installing import jsonfile, tomlfile
+from failmem._installing import jsonfile, tomlfile
 from failmem._model.records import Record
 from failmem._model.runtime import Entry
 from failmem._state.git import normalise_remote

@@ -37,7 +37,7 @@ class TestJsonl(StoreSuite):
 
 
 class TestAdapters(RuntimeSuite):
-    @pytest.fixture(params=failmem_runtimes(), ids=lambda runtime: runtime.name)
+    @pytest.fixture(params=failmem_runtimes(None), ids=lambda runtime: runtime.name)
     def runtime(self, request):
         return request.param
 

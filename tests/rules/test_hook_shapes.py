@@ -2,8 +2,6 @@
 
 import pytest
 
-from failmem_plugins.runtimes.claude_code.hooks import events
-
 
 def results(event, **fields):
     call = {"tool_name": "Bash", "tool_input": {"command": "make"}}

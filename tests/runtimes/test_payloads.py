@@ -7,7 +7,7 @@ import pytest
 
 from failmem import Advice
 from failmem._model.errors import FailmemError
-from failmem_plugins.runtimes.adapter import Adapter
+from failmem_plugins.runtimes import failmem_runtimes
 from tests.support import cli, make_repository, stored
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -87,11 +87,11 @@ def load(name, **changes):
 
 
 def adapter(name):
-    return Adapter(name.partition("/")[0])
+    return failmem_runtimes(name.partition("/")[0])[0]
 
 
 def events(name, **changes):
-    return adapter(name).events(load(name, **changes))
+    return list(adapter(name).events(load(name, **changes)))
 
 
 def write_lines(path, *lines):
@@ -151,6 +151,7 @@ def test_a_field_of_the_wrong_type_is_a_clear_error_at_worst(name):
         ),
     ],
 )
+@pytest.mark.logs("^hook ")
 @pytest.mark.logs("^hook ")
 def test_bad_input_is_logged_and_does_no_harm(runtime, stdin, cause, home, project):
     done = cli("hook", runtime, cwd=project, stdin=stdin)
@@ -315,7 +316,7 @@ class TestGemini:
 
     def test_the_model_is_told_that_angle_brackets_get_escaped(self):
         def said(text):
-            return str(Adapter("gemini").answer(load("gemini/SessionStart"), Advice(text=text)))
+            return str(adapter("gemini").answer(load("gemini/SessionStart"), Advice(text=text)))
 
         assert "&gt;" in said("run `make 2>&1`")
         assert "&gt;" not in said("run `make`")

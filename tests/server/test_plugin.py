@@ -13,7 +13,7 @@ import yaml
 
 from failmem._version import __version__
 from failmem_plugins.incidents import requests
-from failmem_plugins.runtimes.claude_code.wiring import HOOKS
+from failmem_plugins.runtimes.claude_code.settings import HOOKS
 from failmem_plugins.server.tools import TOOLS
 from tests.support import cli, stored
 

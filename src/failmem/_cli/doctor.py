@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import attrs
 
-from failmem._cli.installing.checks import inspect
+from failmem._cli.installs import inspect
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._pipeline.memory import recall

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import attrs
 
-from failmem._cli.installing import changes, hook_commands
-from failmem._cli.installing.changes import Change
-from failmem._cli.installing.checks import guarding, own_install, second_install
+from failmem._cli.installs import guarding, own_install, second_install
+from failmem._installing import changes
+from failmem._installing.changes import Change
+from failmem._installing.marks import hook_commands
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime

@@ -14,8 +14,8 @@ from typing import Any
 import attrs
 import pytest
 
-from failmem._cli.installing import changes
-from failmem._cli.installing.probe import probe
+from failmem._installing import changes
+from failmem._installing.probe import try_hook
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Advice
 from failmem._model.runs import Run
@@ -149,7 +149,7 @@ class RuntimeSuite:
 
     def test_the_real_hook_learns_a_fix_and_gives_it_back(self, _bench: _Bench) -> None:
         command = changes.python_arguments(sys.executable, "hook", _bench.runtime.name)
-        (check,) = probe(_bench.runtime, shlex.join(command), remedy="")
+        (check,) = try_hook(_bench.runtime, shlex.join(command), remedy="")
         assert check.status == "ok", check.message
 
 

@@ -35,6 +35,11 @@ def table(payload: Payload, key: str) -> Payload:
     return value if isinstance(value, Mapping) else {}
 
 
+def tables(value: object) -> list[Payload]:
+    """The objects in what should be a list of them."""
+    return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
+
+
 def project_folder(cwd: str, started_in: str | None) -> str:
     """A project is a repository. Outside any, a `cd` does not take a session to another one."""
     folder = cwd
@@ -90,8 +95,6 @@ def mcp_run(server: str, tool: str, arguments: Payload, error: str | None) -> Ru
 
     It is None for failmem's own tools, whose results are text that failmem gave.
     """
-    from failmem.kit import call_shape, without_values
-
     if server in ("failmem", "plugin_failmem_failmem"):
         return None
     name = f"mcp__{server}__{tool}"
@@ -126,3 +129,25 @@ def context_answer(payload: Payload, advice: Advice) -> Payload | None:
     if advice.deny and event == "PreToolUse":
         said = {"permissionDecision": "deny", "permissionDecisionReason": advice.text}
     return {"hookSpecificOutput": {"hookEventName": event, **said}}
+
+
+def common_fields(event: Event) -> dict[str, Any]:
+    agent = {"agent_id": event.agent} if event.agent else {}
+    cwd = event.run.cwd if event.run else None
+    return {"session_id": event.session, "cwd": cwd or event.folder, **agent}
+
+
+def example_id(event: Event) -> str:
+    return event.call_id or f"call_{os.urandom(8).hex()}"
+
+
+def session_example(event: Event, prompt_event: str) -> dict[str, Any] | None:
+    """The payload for an event that is not about a tool."""
+    start = "SubagentStart" if event.agent else "SessionStart"
+    fields = {
+        "start": {"hook_event_name": start, "source": "startup"},
+        "resume": {"hook_event_name": "SessionStart", "source": "resume"},
+        "prompt": {"hook_event_name": prompt_event, "prompt": event.prompt},
+        "end": {"hook_event_name": "SessionEnd", "reason": "other"},
+    }.get(event.kind)
+    return common_fields(event) | fields if fields else None

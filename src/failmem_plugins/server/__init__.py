@@ -35,8 +35,8 @@ def _configure(parser: ArgumentParser) -> None:
 def _run(arguments: Namespace, workspace: Workspace) -> int:
     from pathlib import Path
 
-    from failmem._cli.installing.changes import has_mcp, installed_from
-    from failmem_plugins.runtimes.claude_code.wiring import serves_mcp
+    from failmem._installing.changes import has_mcp, installed_from
+    from failmem_plugins.runtimes.claude_code.settings import serves_mcp
 
     if not has_mcp():
         raise FailmemError(f"the server needs the extra `mcp`: install {installed_from('mcp')}")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from typing import NamedTuple
+
+import attrs
 
 from failmem_plugins.runtimes.payloads import OUTPUT_TAIL, Payload, optional, tail
 
@@ -16,12 +17,16 @@ _CODES = ("exit_code", "exitCode", "returncode", "return_code", "code", "status"
 _ERROR_FLAGS = ("is_error", "isError", "error_occurred")
 
 
-class Notification(NamedTuple):
+@attrs.frozen
+class Notification:
     """The end of a background command, which Claude Code reports as a prompt."""
 
     call_id: str
     exit_code: int
     output_file: str | None
+
+    def output(self) -> str:
+        return tail(self.output_file, OUTPUT_TAIL).decode(errors="replace")
 
 
 def failed(error: str) -> tuple[int, str] | None:

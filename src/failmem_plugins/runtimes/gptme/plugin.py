@@ -17,21 +17,14 @@ from gptme.logmanager import LogManager
 from gptme.message import Message
 from gptme.plugins.plugin import GptmePlugin
 
-from failmem._pipeline.hook import combine, note_fired
-from failmem._pipeline.session import dispatch
-from failmem._state.home import Home
-from failmem._state.plugins import Plugins, find_runtime
-from failmem._state.project import identify
-from failmem._state.workspace import LocalWorkspace
-from failmem._text.untrusted import DOCUMENT_START, HEADING_MARK
+from failmem import Memory
+from failmem.kit import without_injected
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload
 
 NAME = "gptme"
 #: Before gptme's server asks the user (100), and behind its own guardrails (200).
 _CONFIRM_PRIORITY = 150
-_STEP_SECONDS = 1.0
-_OPEN_WORKSPACES = 16
 _EXTRA_FOLDERS = "GPTME_LESSONS_EXTRA_DIRS"
 
 
@@ -39,7 +32,7 @@ _EXTRA_FOLDERS = "GPTME_LESSONS_EXTRA_DIRS"
 class Conversation:
     workspace: str
     #: How many of failmem's messages it should hold; None before its first step.
-    told: int | None = None
+    expected: int | None = None
     #: The time of the last message that was matched.
     matched: object = None
     #: Where the tool call in hand started.
@@ -56,11 +49,8 @@ class _Folders(LessonIndex):  # type: ignore[misc]
 class Bridge:
     """Turns gptme's hook calls into payloads, and answers into messages."""
 
-    def __init__(self, home: Home) -> None:
-        self.home = home
-        self.plugins = Plugins(home, cache=True)
-        self.adapter = find_runtime(self.plugins, NAME)
-        self._workspaces: dict[str, LocalWorkspace] = {}
+    def __init__(self) -> None:
+        self.memory = Memory()
         self._conversations: dict[str, Conversation] = {}
         #: The user's own value of `_EXTRA_FOLDERS`, once failmem delivers gptme's lessons.
         self._extra_folders: str | None = None
@@ -81,32 +71,19 @@ class Bridge:
             os.environ[_EXTRA_FOLDERS] = self._extra_folders
             os.environ[_EXTRA_FOLDERS] = os.pathsep.join(map(str, _Folders().lesson_dirs))
 
-    def workspace(self, folder: str) -> LocalWorkspace:
-        if (workspace := self._workspaces.get(folder)) is None:
-            if len(self._workspaces) >= _OPEN_WORKSPACES:
-                self._workspaces.clear()
-            workspace = LocalWorkspace(self.home, self.plugins, identify(self.home, folder))
-            workspace.step_seconds = _STEP_SECONDS
-            self._workspaces[folder] = workspace
-        return workspace
-
     def _send(self, hook: str, manager: Any, **fields: object) -> Payload:
         """Never raises: gptme would block the command for an error in a confirm hook."""
         try:
             place = {"logdir": str(manager.logdir), "workspace": self._state(manager).workspace}
-            payload = {"hook": hook, **place, **fields}
-            events = self.adapter.events(payload)
-            advice = combine([dispatch(self.workspace(e.folder), NAME, e) for e in events])
-            note_fired(self.home, NAME)
-            return (self.adapter.answer(payload, advice) if advice else None) or {}
+            return self.memory.answer(NAME, {"hook": hook, **place, **fields}) or {}
         except Exception as error:
-            self.home.errors.report(f"hook {NAME}", error)
+            self.memory.workspace.report(f"hook {NAME}", error)
             return {}
 
-    def _tell(self, hook: str, manager: Any, **fields: object) -> Iterator[Any]:
+    def _messages(self, hook: str, manager: Any, **fields: object) -> Iterator[Any]:
         if text := self._send(hook, manager, **fields).get("message"):
             message, state = Message("system", text, hide=True), self._state(manager)
-            state.told = (state.told or 0) + _is_ours(message)
+            state.expected = (state.expected or 0) + _is_ours(message)
             yield message
 
     def _state(self, manager: Any) -> Conversation:
@@ -119,14 +96,15 @@ class Bridge:
         state, messages = self._state(manager), list(manager.log.messages)
         spoken = [message for message in messages if message.role in ("user", "assistant")]
         # No hook tells of every compaction, but the log shows that what we said is gone.
-        told, held = state.told, sum(map(_is_ours, messages))
-        state.told = held
-        if told is None or held < told:
+        expected, held = state.expected, sum(map(_is_ours, messages))
+        state.expected = held
+        if expected is None or held < expected:
             answers = [message.timestamp for message in spoken if message.role == "assistant"]
             state.matched = state.matched or (answers[-1] if answers else None)
-            self._workspaces.clear()  # a project can get its first remote between sessions
             self._find_lessons()
-            yield from self._tell("session.start", manager, resumed=told is None and held > 0)
+            yield from self._messages(
+                "session.start", manager, resumed=expected is None and held > 0
+            )
         stamps = [message.timestamp for message in spoken]
         if state.matched in stamps:
             spoken = spoken[stamps.index(state.matched) + 1 :]
@@ -136,7 +114,7 @@ class Bridge:
         for message in spoken:
             if not message.content.startswith("<system>"):  # gptme's nudges, in the user's name
                 content = results.without_shell_calls(message.content)
-                yield from self._tell("step.pre", manager, role=message.role, content=content)
+                yield from self._messages("step.pre", manager, role=message.role, content=content)
 
     def before_tool(self, data: Any) -> Iterator[Any]:
         """Yields nothing: a message here would stand between a call and its result."""
@@ -155,10 +133,10 @@ class Bridge:
         if manager := LogManager.get_current_log():
             messages = [{"content": message.content} for message in data.result_msgs or ()]
             call = self._call(manager, data.tool_use)
-            yield from self._tell("tool.execute.post", manager, result_msgs=messages, **call)
+            yield from self._messages("tool.execute.post", manager, result_msgs=messages, **call)
 
     def end(self, manager: Any, **_: object) -> Iterator[Any]:
-        yield from self._tell("session.end", manager)
+        yield from self._messages("session.end", manager)
         self._conversations.pop(str(manager.logdir), None)
 
     def _call(self, manager: Any, tool_use: Any) -> dict[str, object]:
@@ -174,13 +152,13 @@ def _workspace_of(manager: Any) -> str:
 
 
 def _is_ours(message: Any) -> bool:
-    return bool(message.hide and message.content.startswith((HEADING_MARK, DOCUMENT_START)))
+    return bool(message.hide and without_injected(message.content) != message.content)
 
 
 @cache
 def _bridge() -> Bridge:
     """One for the process: gptme registers hooks again for each subagent and each server step."""
-    return Bridge(Home())
+    return Bridge()
 
 
 def _register() -> None:
@@ -189,7 +167,7 @@ def _register() -> None:
     if not any(layer.plugin.get("failmem", {}).get("enabled") for layer in layers):
         return
     bridge = _bridge()
-    settings = bridge.workspace(os.getcwd()).settings
+    settings = bridge.memory.workspace.at(os.getcwd()).settings
     if settings["disable"]:
         return
     register_hook("failmem.step", HookType.STEP_PRE, bridge.before_step)
@@ -198,15 +176,16 @@ def _register() -> None:
     register_hook("failmem.end", HookType.SESSION_END, bridge.end)
     if settings["guard"] or settings["guard_curated"]:
         register_hook("failmem.guard", HookType.TOOL_CONFIRM, bridge.confirm, _CONFIRM_PRIORITY)
-    if "lessons.discover" in settings.declared and settings["lessons.discover"]:
-        bridge.take_over_lessons(config)
+    with suppress(KeyError):  # the setting is gone when the lessons plugin is off
+        if settings["lessons.discover"]:
+            bridge.take_over_lessons(config)
 
 
 def register_hooks() -> None:
     try:
         _register()
     except Exception as error:
-        Home().errors.report(f"hook {NAME}", error)
+        _bridge().memory.workspace.report(f"hook {NAME}", error)
 
 
 plugin = GptmePlugin(name="failmem", register_hooks=register_hooks)

@@ -1,4 +1,4 @@
-"""Wiring failmem into a runtime's settings, and knowing its entries again."""
+"""Telling failmem's own entries from all else in a runtime's settings."""
 
 from __future__ import annotations
 

@@ -9,11 +9,9 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from failmem import Check, Entry, Setup, __version__
-from failmem._cli.installing.changes import installed_from, python_arguments
-from failmem._cli.installing.probe import probe
-from failmem_plugins.runtimes import wiring
-from failmem_plugins.runtimes.adapter import Adapter
+from failmem import Check, Entry, Runtime, Setup, __version__
+from failmem.kit.installing import installed_from, try_hook
+from failmem_plugins.runtimes import settings as shared
 from failmem_plugins.runtimes.payloads import Payload, table
 
 NAME = "gptme"
@@ -37,17 +35,17 @@ def entries(setup: Setup) -> Iterator[Entry]:
     _, local = _files(setup.project)
     yield Entry(file=local, keys=("plugin", "failmem"), value={"enabled": True})
     if setup.server:
-        server = {"name": "failmem", **wiring.server_fields(setup.server)}
+        server = {"name": "failmem", **shared.server_fields(setup.server)}
         yield Entry(file=local, keys=("mcp", "servers"), value=server)
 
 
-def checks(setup: Setup) -> Iterator[Check]:
-    yield from _loading_checks()
-    project = wiring.project_of(setup)
+def checks(runtime: Runtime, setup: Setup) -> Iterator[Check]:
+    yield from _loading_checks(runtime)
+    project = shared.project_of(setup)
     if setup.project and not _files(project)[0].exists():
         message = "gptme reads gptme.local.toml only beside a gptme.toml"
         yield _fault(message, f"create {_files(project)[0]}; it may be empty")
-    layers = list(wiring.readable([*_files(None), *_files(project)]))
+    layers = list(shared.readable([*_files(None), *_files(project)]))
     allowed = [(file, _setting(data, "plugins", "enabled")) for file, data in layers]
     lists = [(file, names) for file, names in allowed if isinstance(names, list) and names]
     if lists and not any("failmem" in names for _, names in lists):
@@ -81,7 +79,7 @@ def _interpreter() -> str | None:
     return shutil.which("python", path=Path(script).resolve().parent)
 
 
-def _loading_checks() -> Iterator[Check]:
+def _loading_checks(runtime: Runtime) -> Iterator[Check]:
     source = shlex.quote(installed_from())
     if not (python := _interpreter()):
         message = "gptme is not on PATH, so whether it can load failmem is not known"
@@ -100,4 +98,4 @@ def _loading_checks() -> Iterator[Check]:
     if (version := asked.stdout.decode(errors="replace").strip()) != __version__:
         message = f"gptme has failmem {version}, and this is {__version__}"
         yield Check(subject=NAME, status="note", message=message, remedy=remedy)
-    yield from probe(Adapter(NAME), shlex.join(python_arguments(python, "hook", NAME)), remedy)
+    yield from try_hook(runtime, [python, "-E", "-P", "-m", "failmem", "hook", NAME], remedy)

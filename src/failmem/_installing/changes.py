@@ -15,7 +15,8 @@ from typing import Any
 
 import attrs
 
-from failmem._cli.installing import is_ours, jsonfile, tomlfile
+from failmem._installing import jsonfile, tomlfile
+from failmem._installing.marks import is_ours
 from failmem._model.errors import FailmemError
 from failmem._model.records import stable_id
 from failmem._model.runtime import Entry, Runtime, Setup

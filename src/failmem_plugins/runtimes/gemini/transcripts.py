@@ -10,10 +10,9 @@ from typing import Any
 
 from failmem import Event, FailmemError, Run
 from failmem.kit import read_text
-from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes import payloads, transcripts
 from failmem_plugins.runtimes.gemini import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table
-from failmem_plugins.runtimes.transcripts import lines
 
 _MCP_TOOL = re.compile(r"(\S+) \((.+) MCP Server\)")
 
@@ -28,7 +27,7 @@ def wrote(path: Path) -> bool:
 
 
 def _header(path: Path) -> Payload:
-    opening = lines.opening(path)
+    opening = transcripts.opening(path)
     return next((line for line in opening if "projectHash" in line and "sessionId" in line), {})
 
 
@@ -44,7 +43,7 @@ def history(path: Path) -> Iterator[Event]:
     if header.get("kind") == "subagent" and path.parent != chats:
         session, agent = path.parent.name, session
     reader = _Reader(root, session, agent)
-    return lines.events(path, lambda line: b'"toolCalls"' in line, reader.events)
+    return transcripts.events(path, lambda line: b'"toolCalls"' in line, reader.events)
 
 
 class _Reader:
@@ -54,10 +53,10 @@ class _Reader:
 
     def events(self, line: Payload) -> Iterator[Event]:
         # A message is written again whenever it changes. A call's result, once there, is final.
-        for message in (line, *lines.tables(table(line, "$set").get("messages"))):
-            for number, call in enumerate(lines.tables(message.get("toolCalls"))):
+        for message in (line, *payloads.tables(table(line, "$set").get("messages"))):
+            for number, call in enumerate(payloads.tables(message.get("toolCalls"))):
                 key = f"{message.get('id')} {call.get('id', number)}"
-                if (parts := lines.tables(call.get("result"))) and key not in self._seen:
+                if (parts := payloads.tables(call.get("result"))) and key not in self._seen:
                     self._seen.add(key)
                     response = table(table(parts[0], "functionResponse"), "response")
                     yield from self._returned(call, response)
@@ -86,7 +85,7 @@ class _Reader:
                 yield self._event(call, kind="after", run=called)
 
     def _event(self, call: Payload, **fields: Any) -> Event:
-        time = lines.moment(call)
+        time = transcripts.moment(call)
         return Event(
             session=self._session, agent=self._agent, folder=self._root, time=time, **fields
         )

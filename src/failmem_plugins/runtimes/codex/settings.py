@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from failmem import Check, Entry, Setup
-from failmem._cli.installing import is_ours
-from failmem_plugins.runtimes import wiring
+from failmem_plugins.runtimes import settings as shared
 from failmem_plugins.runtimes.payloads import Payload, table
 
 NAME = "codex"
@@ -18,7 +17,7 @@ HOOKS = {
     "SessionStart": None,
     "SubagentStart": None,
     "UserPromptSubmit": None,
-    "PostToolUse": wiring.any_of("Bash", "apply_patch", "mcp__.*"),
+    "PostToolUse": shared.any_of("Bash", "apply_patch", "mcp__.*"),
 }
 _LONGEST_END_SECONDS = 3
 #: Codex gives a server only the variables that are named, and ours must see what the hooks see.
@@ -41,21 +40,21 @@ def present() -> bool:
 def entries(setup: Setup) -> Iterator[Entry]:
     file = folder(setup.project) / "hooks.json"
     matchers = HOOKS | ({"PreToolUse": "Bash"} if setup.guard else {})
-    handler = {"command": setup.hook, "timeout": wiring.TIMEOUT_SECONDS}
-    yield from wiring.hook_entries(file, matchers, handler)
+    handler = {"command": setup.hook, "timeout": shared.TIMEOUT_SECONDS}
+    yield from shared.hook_entries(file, matchers, handler)
     ending = {**handler, "timeout": _LONGEST_END_SECONDS}
-    yield from wiring.hook_entries(file, {"SessionEnd": None}, ending)
+    yield from shared.hook_entries(file, {"SessionEnd": None}, ending)
     if setup.server:
-        server = {**wiring.server_fields(setup.server), "env_vars": _SERVER_VARIABLES}
+        server = {**shared.server_fields(setup.server), "env_vars": _SERVER_VARIABLES}
         config = folder(setup.project) / "config.toml"
         yield Entry(file=config, keys=("mcp_servers", "failmem"), value=server)
 
 
 def checks(setup: Setup) -> Iterator[Check]:
-    project = wiring.project_of(setup)
-    yield from wiring.second_injectors(NAME, [folder(at) / "hooks.json" for at in (None, project)])
-    yield from wiring.ignored(NAME, folder(setup.project) / "hooks.json", "utf-8")
-    for file, config in wiring.readable([folder() / "config.toml"]):
+    project = shared.project_of(setup)
+    yield from shared.second_injectors(NAME, [folder(at) / "hooks.json" for at in (None, project)])
+    yield from shared.ignored(NAME, folder(setup.project) / "hooks.json", "utf-8")
+    for file, config in shared.readable([folder() / "config.toml"]):
         if table(config, "features").get("hooks") is False:
             remedy = f"remove `hooks = false` under [features] in {file}"
             yield Check(subject=NAME, status="fault", message="hooks are off", remedy=remedy)
@@ -82,9 +81,9 @@ def _trusted(file: Path, hooks_config: Payload) -> bool:
     trusted = {key.replace("_", "").lower() for key in state if "trusted_hash" in table(state, key)}
     ours = {
         f"{file}:{event}:{index}:0".replace("_", "").lower()
-        for _, settings in wiring.readable([file])
+        for _, settings in shared.readable([file])
         for event, groups in table(settings, "hooks").items()
         for index, group in enumerate(groups if isinstance(groups, list) else ())
-        if is_ours(group)
+        if shared.has_hook(group)
     }
     return bool(ours) and ours <= trusted

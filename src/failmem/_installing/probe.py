@@ -26,10 +26,16 @@ _FAILURE = Run("pyton probe.py", exit_code=127, output="bash: line 1: pyton: com
 _FIX = Run("python3 probe.py", exit_code=0)
 
 
-def probe(
-    runtime: Runtime, command: str, remedy: str, env: Mapping[str, str] | None = None
+def try_hook(
+    runtime: Runtime,
+    command: str | Sequence[str],
+    remedy: str,
+    env: Mapping[str, str] | None = None,
 ) -> Iterator[Check]:
-    """Send a failure and its fix, and expect the next session to be told of that fix."""
+    """Send a failure and its fix, and expect the next session to be told of that fix.
+
+    `command` is a shell line or a list of arguments, and `env` adds to its environment.
+    """
     with tempfile.TemporaryDirectory(prefix="failmem-doctor-") as folder:
         if not (payloads := _payloads(runtime, Path(folder))):
             message = "its adapter gives no example payloads, so the hook was not tried"
@@ -45,7 +51,7 @@ def probe(
         yield Check(subject=runtime.name, message="the hook learned a test fix and gave it back")
 
 
-def probe_server(runtime: str, arguments: Sequence[str], remedy: str) -> Check:
+def try_server(runtime: str, arguments: Sequence[str], remedy: str) -> Check:
     """A server that works ends without an error when its input does."""
     with tempfile.TemporaryDirectory(prefix="failmem-doctor-") as folder:
         done = _run(arguments, "", Path(folder))

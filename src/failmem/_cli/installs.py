@@ -8,8 +8,9 @@ from typing import Literal
 
 import attrs
 
-from failmem._cli.installing import changes, hook_commands
-from failmem._cli.installing.probe import probe, probe_server
+from failmem._installing import changes
+from failmem._installing.marks import hook_commands
+from failmem._installing.probe import try_hook, try_server
 from failmem._model.commands import Check
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime, Setup
@@ -39,7 +40,7 @@ def inspect(runtime: Runtime, workspace: LocalWorkspace, *, spoken_for: bool) ->
         if not spoken_for and runtime.present():
             message, remedy = "failmem is not installed in it", f"failmem install {runtime.name}"
             checks.append(_check(runtime, "note", message, remedy))
-        if not spoken_for and workspace.home.fired(runtime.name).exists():  # wired by hand
+        if spoken_for or workspace.home.fired(runtime.name).exists():  # it was wired another way
             checks.append(last_fired(workspace, runtime.name))
     except FailmemError as error:
         return [_check(runtime, "fault", str(error), "mend that file, which the runtime reads too")]
@@ -116,10 +117,10 @@ def _install(
             message = f"the hook is not this failmem's: {describe(command)}"
             yield _check(runtime, "fault" if project else "note", message, remedy)
         if command == full.hook or not project:
-            yield from probe(runtime, command, remedy)
+            yield from try_hook(runtime, command, remedy)
     server = next(filter(None, (_server(entry) for entry in found)), None)
     if server and (server == full.server or not project):
-        yield probe_server(runtime.name, server, remedy)
+        yield try_server(runtime.name, server, remedy)
     yield from runtime.checks(attrs.evolve(full, server=server, guard=guard))
 
 

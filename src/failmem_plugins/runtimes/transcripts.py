@@ -73,11 +73,6 @@ def _parsed(line: bytes) -> Payload:
     return value if isinstance(value, dict) else {}
 
 
-def tables(value: object) -> list[Payload]:
-    """The objects in what should be a list of them."""
-    return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
-
-
 def moment(record: Payload) -> float | None:
     """A record's `timestamp` in seconds of the epoch. One without a zone is local time."""
     try:

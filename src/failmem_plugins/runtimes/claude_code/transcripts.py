@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from failmem import Event, Run
-from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes import payloads, transcripts
 from failmem_plugins.runtimes.claude_code import results
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table
-from failmem_plugins.runtimes.transcripts import lines
 
 #: How the errors begin that say a call was refused or stopped, and so never ended.
 _NOT_RUN = (
@@ -35,15 +36,16 @@ def _is_conversation(path: Path) -> bool:
 
 
 def wrote(path: Path) -> bool:
-    return any("sessionId" in line and "type" in line for line in lines.opening(path))
+    return any("sessionId" in line and "type" in line for line in transcripts.opening(path))
 
 
 def history(path: Path) -> Iterator[Event]:
     reader = _Reader(path)
-    return lines.events(path, reader.wanted, reader.events)
+    return transcripts.events(path, reader.wanted, reader.events)
 
 
-class _Call(NamedTuple):
+@attrs.frozen
+class _Call:
     tool: str
     arguments: Payload
     cwd: str
@@ -69,7 +71,7 @@ class _Reader:
             return
         self._started_in = self._started_in or cwd
         content = table(line, "message").get("content")
-        for block in lines.tables(content):
+        for block in payloads.tables(content):
             if block.get("type") == "tool_use":
                 self._called(block, cwd)
             elif call := self._calls.pop(call_id := optional(block, "tool_use_id") or "", None):
@@ -106,10 +108,9 @@ class _Reader:
             yield self._event(line, call_id, kind="edited", files=payloads.absolute(call.cwd, file))
 
     def _notified(self, line: Payload, prompt: str) -> Iterator[Event]:
-        for call_id, exit_code, output_file in results.notifications(prompt):
-            if call := self._in_background.pop(call_id, None):
-                output = payloads.tail(output_file, payloads.OUTPUT_TAIL).decode(errors="replace")
-                yield from self._ran(line, call_id, call, exit_code, output)
+        for end in results.notifications(prompt):
+            if call := self._in_background.pop(end.call_id, None):
+                yield from self._ran(line, end.call_id, call, end.exit_code, end.output())
 
     def _ran(
         self, line: Payload, call_id: str, call: _Call, exit_code: int, output: str
@@ -125,9 +126,9 @@ class _Reader:
         return Event(
             session=origin or optional(line, "sessionId") or self._path.stem,
             agent=optional(line, "agentId"),
-            folder=lines.project_folder(line["cwd"], self._started_in),
+            folder=transcripts.project_folder(line["cwd"], self._started_in),
             call_id=call_id,
-            time=lines.moment(line),
+            time=transcripts.moment(line),
             **fields,
         )
 
@@ -137,6 +138,6 @@ def _parents_folder(path: Path) -> str | None:
     for folder in path.parents:
         if folder.name == "subagents" and (parent := Path(f"{folder.parent}.jsonl")).is_file():
             return next(
-                filter(None, (optional(line, "cwd") for line in lines.opening(parent))), None
+                filter(None, (optional(line, "cwd") for line in transcripts.opening(parent))), None
             )
     return None

@@ -17,10 +17,9 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from failmem import Event, Run
-from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes import payloads, transcripts
 from failmem_plugins.runtimes.codex import results
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table
-from failmem_plugins.runtimes.transcripts import lines
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
 _WANTED = re.compile(
@@ -38,11 +37,11 @@ def find() -> Iterable[Path]:
 
 
 def wrote(path: Path) -> bool:
-    return any(line.get("type") == "session_meta" for line in lines.opening(path))
+    return any(line.get("type") == "session_meta" for line in transcripts.opening(path))
 
 
 def history(path: Path) -> Iterator[Event]:
-    return lines.events(path, lambda line: _WANTED.search(line, 0, _HEAD), _Reader().events)
+    return transcripts.events(path, lambda line: _WANTED.search(line, 0, _HEAD), _Reader().events)
 
 
 class _Reader:
@@ -108,9 +107,9 @@ class _Reader:
         return Event(
             session=origin or self._session,
             agent=self._agent,
-            folder=lines.project_folder(cwd, self._started_in),
+            folder=transcripts.project_folder(cwd, self._started_in),
             call_id=call_id,
-            time=lines.moment(line),
+            time=transcripts.moment(line),
             **fields,
         )
 

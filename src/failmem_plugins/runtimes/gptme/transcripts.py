@@ -16,10 +16,9 @@ import platformdirs
 
 from failmem import Event, FailmemError, Run
 from failmem.kit import read_text
-from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes import payloads, transcripts
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table
-from failmem_plugins.runtimes.transcripts import lines
 
 _CALL = re.compile(r"(?m)^@([\w.-]+)\(([\w:.-]+)\):\s*(?=\{)")
 _FENCE = re.compile(r"(`{3,})([^`]*)")
@@ -42,11 +41,13 @@ def wrote(path: Path) -> bool:
     # Branches and views repeat the conversation that they lie under.
     if path.parent.name in ("branches", "views"):
         return False
-    return any({"role", "content", "timestamp"} <= line.keys() for line in lines.opening(path))
+    return any(
+        {"role", "content", "timestamp"} <= line.keys() for line in transcripts.opening(path)
+    )
 
 
 def history(path: Path) -> Iterator[Event]:
-    return lines.events(path, bytes.strip, _Reader(path.parent).events)
+    return transcripts.events(path, bytes.strip, _Reader(path.parent).events)
 
 
 def _workspace(logdir: Path) -> str:
@@ -108,9 +109,9 @@ class _Reader:
     def _event(self, line: Payload, **fields: Any) -> Event:
         return Event(
             session=self._session,
-            folder=lines.project_folder(self._cwd, self._workspace),
+            folder=transcripts.project_folder(self._cwd, self._workspace),
             call_id=optional(line, "call_id"),
-            time=lines.moment(line),
+            time=transcripts.moment(line),
             **fields,
         )
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from failmem import Check, Entry, FailmemError, Setup
-from failmem._cli.installing.changes import read_settings
-from failmem._state.project import current_folder
 from failmem.kit import find_checkout
+from failmem.kit.installing import read_settings
 from failmem_plugins.runtimes.payloads import Payload
 
 #: Well past the hook's own deadline. Gemini CLI wants milliseconds.
@@ -35,6 +34,11 @@ def server_fields(server: tuple[str, ...]) -> dict[str, object]:
     return {"command": server[0], "args": list(server[1:])}
 
 
+def has_hook(settings: object) -> bool:
+    """Whether a piece of a runtime's settings holds one of failmem's hooks."""
+    return " -m failmem hook " in repr(settings)
+
+
 def readable(files: Iterable[Path]) -> Iterator[tuple[Path, Payload]]:
     """Settings that failmem only looks at. One that is broken is the runtime's to report."""
     for file in dict.fromkeys(files):
@@ -57,7 +61,7 @@ def ignored(runtime: str, file: Path, encoding: str) -> Iterator[Check]:
 
 def project_of(setup: Setup) -> Path:
     """The project in hand, whose settings apply on top of the user's."""
-    here = Path(current_folder())
+    here = Path.cwd()
     checkout = find_checkout(here)
     return setup.project or (checkout.root if checkout else here)
 

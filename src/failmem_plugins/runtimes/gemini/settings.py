@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from failmem import Check, Entry, Setup
-from failmem_plugins.runtimes import wiring
+from failmem_plugins.runtimes import settings as shared
 from failmem_plugins.runtimes.gemini.results import EDIT_TOOLS, READ_TOOLS, SHELL_TOOL
 from failmem_plugins.runtimes.payloads import table
 
@@ -16,7 +16,7 @@ NAME = "gemini"
 HOOKS = {
     "SessionStart": None,
     "BeforeAgent": None,
-    "AfterTool": wiring.any_of(SHELL_TOOL, *READ_TOOLS, *EDIT_TOOLS, "mcp_.*"),
+    "AfterTool": shared.any_of(SHELL_TOOL, *READ_TOOLS, *EDIT_TOOLS, "mcp_.*"),
     "SessionEnd": None,
 }
 
@@ -33,17 +33,17 @@ def present() -> bool:
 def entries(setup: Setup) -> Iterator[Entry]:
     file = settings_file(setup.project)
     matchers = HOOKS | ({"BeforeTool": SHELL_TOOL} if setup.guard else {})
-    handler = {"name": "failmem", "command": setup.hook, "timeout": wiring.TIMEOUT_SECONDS * 1000}
-    yield from wiring.hook_entries(file, matchers, handler)
+    handler = {"name": "failmem", "command": setup.hook, "timeout": shared.TIMEOUT_SECONDS * 1000}
+    yield from shared.hook_entries(file, matchers, handler)
     if setup.server:
-        server = wiring.server_fields(setup.server)
+        server = shared.server_fields(setup.server)
         yield Entry(file=file, keys=("mcpServers", "failmem"), value=server)
 
 
 def checks(setup: Setup) -> Iterator[Check]:
-    files = [settings_file(), settings_file(wiring.project_of(setup))]
-    yield from wiring.second_injectors(NAME, files)
-    for file, settings in wiring.readable(files):
+    files = [settings_file(), settings_file(shared.project_of(setup))]
+    yield from shared.second_injectors(NAME, files)
+    for file, settings in shared.readable(files):
         switches = table(settings, "hooksConfig")
         if switches.get("enabled") is False or "failmem" in str(switches.get("disabled")):
             remedy = f"switch it on under hooksConfig in {file}"

@@ -1,0 +1,82 @@
+"""From the payload of a runtime's hook to its answer, in a new process or a long-lived one."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from failmem._model.hints import Advice
+from failmem._model.runtime import Runtime
+from failmem._model.workspace import Project
+from failmem._pipeline.session import dispatch
+from failmem._state.files import open_private
+from failmem._state.home import Home
+from failmem._state.plugins import Plugins, find_runtime
+from failmem._state.project import identify
+from failmem._state.workspace import LocalWorkspace
+
+#: For catching up, counted from the payload's arrival. The rest of a hook's time is for matching.
+_STEP_SECONDS = 1.0
+_OPEN_PROJECTS = 16
+
+
+class Receiver:
+    """Sends each event to the project of its own folder, or all of them to the `only` workspace."""
+
+    def __init__(
+        self,
+        home: Home,
+        plugins: Plugins,
+        clock: Callable[[], float] = time.time,
+        only: LocalWorkspace | None = None,
+    ) -> None:
+        self._home, self._plugins, self._clock, self._only = home, plugins, clock, only
+        self._runtimes: dict[str, Runtime] = {}
+        self._open: dict[Project, LocalWorkspace] = {}
+
+    def answer(
+        self, name: str, payload: Mapping[str, Any], arrived: float
+    ) -> Mapping[str, Any] | None:
+        """`arrived` is a time of `time.monotonic`."""
+        if name not in self._runtimes:
+            self._runtimes[name] = find_runtime(self._plugins, name)
+        runtime, said = self._runtimes[name], []
+        for event in runtime.events(payload):
+            workspace = self._only or self._workspace(event.folder, arrived)
+            said.append(dispatch(workspace, name, event))
+            if workspace.settings["disable"]:
+                return None
+        with suppress(OSError):
+            os.close(open_private(self._home.fired(name), os.O_WRONLY | os.O_CREAT))
+            os.utime(self._home.fired(name))
+        advice = _combined(said)
+        return runtime.answer(payload, advice) if advice else None
+
+    def _workspace(self, folder: str, arrived: float) -> LocalWorkspace:
+        # Asked each time, since a folder can become a repository or get another remote.
+        project = identify(self._home, folder)
+        if (workspace := self._open.get(project)) is None:
+            if len(self._open) >= _OPEN_PROJECTS:
+                self.close()
+            workspace = LocalWorkspace(self._home, self._plugins, project, self._clock)
+            self._open[project] = workspace
+        workspace.step_seconds = max(0.1, _STEP_SECONDS - (time.monotonic() - arrived))
+        return workspace
+
+    def close(self) -> None:
+        workspaces, self._open = self._open, {}
+        for workspace in list(workspaces.values()):
+            workspace.close()
+
+
+def _combined(said: Sequence[Advice]) -> Advice:
+    """The advice of several events that share one answer."""
+    return Advice(
+        text="\n\n".join(advice.text for advice in said if advice),
+        hints=tuple(hint for advice in said for hint in advice.hints),
+        skipped=tuple(skip for advice in said for skip in advice.skipped),
+        deny=any(advice.deny for advice in said),
+    )
