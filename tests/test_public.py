@@ -56,6 +56,7 @@ def surface(workspace):
         "failmem",
         "failmem.kit",
         "failmem.kit.terminal",
+        "failmem.kit.installing",
         "failmem.testing",
         "failmem.integrations",
     ):

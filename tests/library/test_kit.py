@@ -9,7 +9,7 @@ import pytest
 HEAD = """
 import attrs, pytest, failmem
 from failmem.testing import *
-from failmem_plugins.runtimes.adapter import Adapter
+from failmem_plugins.runtimes.claude_code import ClaudeCode
 from failmem_plugins.stores.jsonl import JsonlStore
 """
 STORE = """
@@ -24,8 +24,8 @@ RUNTIME = """
 class TestIt(RuntimeSuite):
     @pytest.fixture
     def runtime(self):
-        return Broken("claude-code")
-class Broken(Adapter):
+        return Broken()
+class Broken(ClaudeCode):
     {}
 """
 FAMILY = """

@@ -2,11 +2,13 @@
 
 import pytest
 
+from failmem_plugins.runtimes.claude_code import RUNTIME
+
 
 def results(event, **fields):
     call = {"tool_name": "Bash", "tool_input": {"command": "make"}}
     payload = {"hook_event_name": event, "session_id": "s", "cwd": "/srv", **call, **fields}
-    return [(event.run.exit_code, event.run.output) for event in events(payload)]
+    return [(event.run.exit_code, event.run.output) for event in RUNTIME.events(payload)]
 
 
 @pytest.mark.parametrize(

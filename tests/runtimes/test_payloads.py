@@ -152,7 +152,6 @@ def test_a_field_of_the_wrong_type_is_a_clear_error_at_worst(name):
     ],
 )
 @pytest.mark.logs("^hook ")
-@pytest.mark.logs("^hook ")
 def test_bad_input_is_logged_and_does_no_harm(runtime, stdin, cause, home, project):
     done = cli("hook", runtime, cwd=project, stdin=stdin)
     assert (done.returncode, done.stdout) == (0, "")

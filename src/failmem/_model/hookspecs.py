@@ -96,8 +96,11 @@ def failmem_render(hints: Sequence[Hint]) -> str | None:
 
 
 @hookspec
-def failmem_runtimes() -> Iterable[Runtime]:
-    """Give runtime adapters. Of two with one name, the first is taken."""
+def failmem_runtimes(name: str | None) -> Iterable[Runtime]:
+    """Give runtime adapters. Of two with one name, the first is taken.
+
+    `name` is set when only that one is wanted, so that a hook need not import the others.
+    """
 
 
 @hookspec

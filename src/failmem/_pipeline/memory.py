@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import attrs
 
@@ -14,6 +14,7 @@ from failmem._model.hints import Advice, Situation
 from failmem._model.runs import Diagnosis, Run
 from failmem._model.workspace import Workspace
 from failmem._pipeline import runs
+from failmem._pipeline.payloads import Receiver
 from failmem._pipeline.runs import Paths, diagnose
 from failmem._pipeline.selection import advise
 from failmem._pipeline.session import Session, category_of
@@ -45,6 +46,8 @@ class Memory:
         place = Home(home)
         found = named(place, name) if name else identify(place, project or current_folder())
         self._workspace = LocalWorkspace(place, Plugins(place, plugins), found, clock)
+        only = self._workspace if project or name else None
+        self._receiver = Receiver(place, self._workspace.plugins, clock, only)
 
     @property
     def workspace(self) -> Workspace:
@@ -80,9 +83,22 @@ class Memory:
             self._workspace.report("recall", error)
             return Advice()
 
+    def answer(self, runtime: str, payload: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        """Do what `failmem hook RUNTIME` does with a payload, and give what it would print.
+
+        A memory made with no project or name sends each event to the project of its own folder.
+        It never raises: a fault is logged, and the answer is None.
+        """
+        try:
+            return self._receiver.answer(runtime, payload, time.monotonic())
+        except Exception as error:
+            self._workspace.report(f"hook {runtime[:40]}", error)
+            return None
+
     def close(self) -> None:
         """Let go of open files. The memory can still be used."""
         self._workspace.close()
+        self._receiver.close()
 
     def __enter__(self) -> Self:
         return self

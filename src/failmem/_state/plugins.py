@@ -116,7 +116,7 @@ class Plugins:
         """Call one implementation. `check` runs inside the guard, so a generator's error counts."""
         running.append(one.plugin_name)
         try:
-            return check(one.function(*[arguments[name] for name in one.argnames]))
+            return check(one.function(*map(arguments.get, one.argnames)))
         except (Exception, SystemExit) as error:
             if isinstance(error, sqlite3.Error) and is_damage(error):
                 raise  # the index is at fault, not the plugin
@@ -237,6 +237,8 @@ def adapters(plugins: Plugins) -> list[Runtime]:
 
 
 def find_runtime(plugins: Plugins, name: str) -> Runtime:
-    if name not in (known := {runtime.name: runtime for runtime in adapters(plugins)}):
-        raise FailmemError(f"no runtime is called {name!r}; there are: {', '.join(known)}")
-    return known[name]
+    for runtime in plugins.collect("failmem_runtimes", Runtime, name=name):
+        if runtime.name == name:
+            return runtime
+    known = ", ".join(runtime.name for runtime in adapters(plugins))
+    raise FailmemError(f"no runtime is called {name!r}; there are: {known}")

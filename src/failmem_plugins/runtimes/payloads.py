@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from failmem import Advice, Event, FailmemError, Run
+from failmem.kit import call_shape, without_values
 
 Payload = Mapping[str, Any]
 
