@@ -43,7 +43,7 @@ def write_lessons(source, folder, count):
 def fill(runs, project, source, lessons, records):
     """Learn the corpus's runs as `failmem learn` would, then repeat that history in the files."""
     import failmem
-    from failmem._pipeline.session import dispatch
+    from failmem._pipeline.dispatch import dispatch
 
     write_lessons(source, project / "lessons", int(lessons))
     subprocess.run(["git", "init", "-q", project], check=True)

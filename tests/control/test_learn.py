@@ -15,7 +15,7 @@ from failmem._cli.learn import moment
 from failmem._model.errors import FailmemError
 from failmem._model.runs import Run
 from failmem._model.runtime import Event
-from failmem._pipeline.session import dispatch
+from failmem._pipeline.dispatch import dispatch
 from failmem._state.plugins import find_runtime
 from tests.control.mistakes import PYTHON, PYTHON_CURED, PYTHON_FIXED, SCRIPT, SCRIPT_FIXED, play
 from tests.support import DAY, FAILMEM, HOUR, make_repository, stored

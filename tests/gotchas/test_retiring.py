@@ -88,7 +88,7 @@ def test_past_sessions_may_be_read_in_any_order(
     from failmem import Run
     from failmem._cli.transcripts import overtaken, revisit
     from failmem._model.runtime import Event
-    from failmem._pipeline.session import dispatch
+    from failmem._pipeline.dispatch import dispatch
 
     runs = [
         ("a", Run("python a.py", exit_code=127, output=NO_PYTHON), -2 * HOUR),

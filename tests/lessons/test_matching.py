@@ -3,7 +3,7 @@ import json
 import pytest
 
 import failmem
-from failmem._pipeline.session import dispatch
+from failmem._pipeline.dispatch import dispatch
 from tests.lessons.shelving import held, lesson, shown, write
 from tests.support import stored
 

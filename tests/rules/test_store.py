@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import failmem
 from failmem import Event, Run
-from failmem._pipeline.session import dispatch
+from failmem._pipeline.dispatch import dispatch
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.locating import locate
 from tests.rules.site import REFUSED, append, entries

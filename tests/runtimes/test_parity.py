@@ -11,7 +11,7 @@ import pytest
 import failmem
 from failmem._model.runs import Run
 from failmem._model.runtime import Event, Runtime
-from failmem._pipeline.session import dispatch
+from failmem._pipeline.dispatch import dispatch
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins
 from tests.incidents.cases import PUSH

@@ -10,9 +10,9 @@ from failmem._cli.items import safe
 from failmem._model.commands import Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Advice, Hint
+from failmem._pipeline.dispatch import category_of
 from failmem._pipeline.hook import PAYLOAD_LIMIT
 from failmem._pipeline.memory import recall
-from failmem._pipeline.session import category_of
 from failmem._state.plugins import find_runtime
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit.terminal import fields, print_json, say

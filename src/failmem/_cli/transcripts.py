@@ -17,7 +17,7 @@ from failmem._model.hints import Situation
 from failmem._model.runs import Diagnosis, run_of
 from failmem._model.workspace import Project
 from failmem._pipeline import runs
-from failmem._pipeline.session import dispatch
+from failmem._pipeline.dispatch import dispatch
 from failmem._state.errorlog import describe
 from failmem._state.project import identify
 from failmem._state.workspace import LocalWorkspace

@@ -11,6 +11,7 @@ from failmem._model.runs import Diagnosis, Run
 
 if TYPE_CHECKING:
     from failmem._model.records import Record
+Origin = Literal["hook", "library", "transcript"]
 _TEXT = attrs.validators.instance_of(str)
 
 
@@ -60,6 +61,8 @@ class Hint:
     records: tuple[str, ...] = ()
     #: Why its own plugin holds it back, for a near miss that is worth logging.
     held: str | None = None
+    #: A line for the user and not the model, given if the hint is shown or `held`.
+    notice: str = ""
 
 
 class Skip(NamedTuple):
@@ -77,6 +80,8 @@ class Advice:
     hints: tuple[Hint, ...] = ()
     skipped: tuple[Skip, ...] = ()
     deny: bool = False
+    #: For the user and not the model. It may come with no `text`.
+    notice: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.text)
@@ -106,6 +111,10 @@ class Situation:
     record: Record | None = None
     #: False for an event out of a past transcript, which is learned from but never answered.
     live: bool = True
+    #: Who sent the event: a runtime's hook, a caller of the library, or `learn`.
+    origin: Origin = "library"
+    #: True where the runtime shows that no person is at it, as in a headless run.
+    unattended: bool = False
 
 
 @attrs.frozen(kw_only=True)

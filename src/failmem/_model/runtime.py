@@ -33,6 +33,8 @@ class Event:
     call_id: str | None = None
     files: tuple[str, ...] = ()
     time: float | None = None
+    #: True where the runtime shows that no person is at it, as in a headless run.
+    unattended: bool = False
 
 
 class Runtime:
@@ -47,6 +49,12 @@ class Runtime:
     def answer(self, payload: Mapping[str, Any], advice: Advice) -> Mapping[str, Any] | None:
         """Give the JSON that carries `advice`, which is never silent here, to the model."""
         raise NotImplementedError
+
+    def with_notice(
+        self, payload: Mapping[str, Any], answer: Mapping[str, Any] | None, notice: str
+    ) -> Mapping[str, Any] | None:
+        """Add a line for the user to an answer, or to none, if the runtime can show one."""
+        return answer
 
     def example(self, event: Event, scratch: Path) -> Mapping[str, Any] | None:
         """Give the payload that the runtime would send for `event`, or None if it sends none.

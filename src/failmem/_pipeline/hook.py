@@ -9,20 +9,19 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from failmem._model.errors import FailmemError
+from failmem._pipeline.payloads import Receiver
 from failmem._state.errorlog import describe
 from failmem._state.files import open_private
 from failmem._state.home import Home
-
-if TYPE_CHECKING:
-    from failmem._model.hints import Advice
+from failmem._state.plugins import Plugins, running
 
 DEADLINE_SECONDS = 2.0
 PAYLOAD_LIMIT = 32 * 1024 * 1024
-#: Counted from the hook's start. The rest of the deadline is for matching and answering.
-_STEP_SECONDS = 1.0
+#: The receiver once it is made, so that the deadline loses none of its events.
+_receivers: list[Receiver] = []
 
 
 def main(arguments: Sequence[str]) -> NoReturn:
@@ -34,7 +33,9 @@ def main(arguments: Sequence[str]) -> NoReturn:
     try:
         home = Home()
         _set_deadline(home, name)
-        if answer := _answer(home, name, _payload(), started):
+        payload = _payload()
+        _receivers.append(Receiver(home, Plugins(home, cache=True)))
+        if answer := _receivers[0].answer(name, payload, started):
             with open(answer_to, "w", encoding="ascii") as stdout:
                 stdout.write(json.dumps(answer) + "\n")
         if home.errors.unwritten:
@@ -55,9 +56,9 @@ def _report(home: Home | None, name: str, error: BaseException | str) -> None:
 
 def _set_deadline(home: Home, name: str) -> None:
     def give_up(*_: object) -> NoReturn:
-        plugins = sys.modules.get("failmem._state.plugins")
-        running = plugins and getattr(plugins, "running", None)
         where = f" in plugin {running[-1]}" if running else ""
+        for receiver in _receivers:
+            receiver.leave_for_later()
         with suppress(Exception):
             home.errors.report(f"hook {name[:40]}", f"stopped after {DEADLINE_SECONDS:g} s{where}")
         os._exit(0)
@@ -93,41 +94,3 @@ def _payload() -> dict[str, Any]:
     if not isinstance(payload, dict):
         raise FailmemError("the payload is not a JSON object")
     return payload
-
-
-def note_fired(home: Home, runtime: str) -> None:
-    with suppress(OSError):
-        os.close(open_private(home.fired(runtime), os.O_WRONLY | os.O_CREAT))
-        os.utime(home.fired(runtime))
-
-
-def _answer(home: Home, name: str, payload: dict[str, Any], started: float) -> object:
-    from failmem._pipeline.session import dispatch
-    from failmem._state.plugins import Plugins, find_runtime
-    from failmem._state.project import identify
-    from failmem._state.workspace import LocalWorkspace
-
-    plugins = Plugins(home, cache=True)
-    adapter = find_runtime(plugins, name)
-    said = []
-    for event in adapter.events(payload):
-        workspace = LocalWorkspace(home, plugins, identify(home, event.folder))
-        if workspace.settings["disable"]:
-            return None
-        workspace.step_seconds = max(0.1, _STEP_SECONDS - (time.monotonic() - started))
-        said.append(dispatch(workspace, name, event))
-    note_fired(home, name)
-    advice = combine(said)
-    return adapter.answer(payload, advice) if advice else None
-
-
-def combine(said: Sequence[Advice]) -> Advice:
-    """The advice of several events that share one answer."""
-    from failmem._model.hints import Advice
-
-    return Advice(
-        text="\n\n".join(advice.text for advice in said if advice),
-        hints=tuple(hint for advice in said for hint in advice.hints),
-        skipped=tuple(skip for advice in said for skip in advice.skipped),
-        deny=any(advice.deny for advice in said),
-    )

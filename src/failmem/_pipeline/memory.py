@@ -14,10 +14,11 @@ from failmem._model.hints import Advice, Situation
 from failmem._model.runs import Diagnosis, Run
 from failmem._model.workspace import Workspace
 from failmem._pipeline import runs
+from failmem._pipeline.dispatch import category_of
 from failmem._pipeline.payloads import Receiver
 from failmem._pipeline.runs import Paths, diagnose
 from failmem._pipeline.selection import advise
-from failmem._pipeline.session import Session, category_of
+from failmem._pipeline.session import Session
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins, installation_stamp
 from failmem._state.project import current_folder, identify, named

@@ -8,19 +8,24 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import attrs
+
 from failmem._model.hints import Advice
-from failmem._model.runtime import Runtime
+from failmem._model.runtime import Event, Runtime
 from failmem._model.workspace import Project
-from failmem._pipeline.session import dispatch
+from failmem._pipeline.dispatch import Handling
 from failmem._state.files import open_private
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins, find_runtime
 from failmem._state.project import identify
 from failmem._state.workspace import LocalWorkspace
+from failmem._text.untrusted import cut_middle
 
 #: For catching up, counted from the payload's arrival. The rest of a hook's time is for matching.
 _STEP_SECONDS = 1.0
 _OPEN_PROJECTS = 16
+#: In characters, from both ends. More could not be read in time on a busy machine.
+_OUTPUT_LIMIT = 100_000
 
 
 class Receiver:
@@ -36,6 +41,7 @@ class Receiver:
         self._home, self._plugins, self._clock, self._only = home, plugins, clock, only
         self._runtimes: dict[str, Runtime] = {}
         self._open: dict[Project, LocalWorkspace] = {}
+        self._handlings: list[Handling] = []
 
     def answer(
         self, name: str, payload: Mapping[str, Any], arrived: float
@@ -44,18 +50,31 @@ class Receiver:
         if name not in self._runtimes:
             self._runtimes[name] = find_runtime(self._plugins, name)
         runtime, said = self._runtimes[name], []
-        for event in runtime.events(payload):
-            workspace = self._only or self._workspace(event.folder, arrived)
-            said.append(dispatch(workspace, name, event))
-            if workspace.settings["disable"]:
+        self._handlings = handlings = [
+            Handling(self._only or self._workspace(event.folder), name, _shortened(event))
+            for event in runtime.events(payload)
+        ]
+        for handling in handlings:
+            if not self._only:
+                left = _STEP_SECONDS - (time.monotonic() - arrived)
+                handling.workspace.step_seconds = max(0.1, left)
+            said.append(handling.advice())
+            if handling.workspace.settings.switched_off:
                 return None
         with suppress(OSError):
             os.close(open_private(self._home.fired(name), os.O_WRONLY | os.O_CREAT))
             os.utime(self._home.fired(name))
         advice = _combined(said)
-        return runtime.answer(payload, advice) if advice else None
+        answer = runtime.answer(payload, advice) if advice else None
+        return runtime.with_notice(payload, answer, advice.notice) if advice.notice else answer
 
-    def _workspace(self, folder: str, arrived: float) -> LocalWorkspace:
+    def leave_for_later(self) -> None:
+        """Keep what is unfinished of the last payload, when its time has run out."""
+        for handling in self._handlings:
+            with suppress(Exception):
+                handling.leave_for_later()
+
+    def _workspace(self, folder: str) -> LocalWorkspace:
         # Asked each time, since a folder can become a repository or get another remote.
         project = identify(self._home, folder)
         if (workspace := self._open.get(project)) is None:
@@ -63,13 +82,19 @@ class Receiver:
                 self.close()
             workspace = LocalWorkspace(self._home, self._plugins, project, self._clock)
             self._open[project] = workspace
-        workspace.step_seconds = max(0.1, _STEP_SECONDS - (time.monotonic() - arrived))
         return workspace
 
     def close(self) -> None:
         workspaces, self._open = self._open, {}
         for workspace in list(workspaces.values()):
             workspace.close()
+
+
+def _shortened(event: Event) -> Event:
+    if event.run is None or len(event.run.output) <= _OUTPUT_LIMIT:
+        return event
+    output = cut_middle(event.run.output, _OUTPUT_LIMIT)
+    return attrs.evolve(event, run=attrs.evolve(event.run, output=output))
 
 
 def _combined(said: Sequence[Advice]) -> Advice:
@@ -79,4 +104,5 @@ def _combined(said: Sequence[Advice]) -> Advice:
         hints=tuple(hint for advice in said for hint in advice.hints),
         skipped=tuple(skip for advice in said for skip in advice.skipped),
         deny=any(advice.deny for advice in said),
+        notice="\n".join(advice.notice for advice in said if advice.notice),
     )

@@ -30,9 +30,11 @@ _LAUNCHES = {("-m", "failmem"), ("run", "failmem"), ("uvx", "failmem")}
 Paths = Iterable[str | os.PathLike[str]]
 
 
-def paths(files: Paths, project: Project) -> tuple[str, ...]:
+def paths(files: Paths, project: Project, folder: str = "") -> tuple[str, ...]:
     files = [files] if isinstance(files, str | os.PathLike) else islice(files, FILES_LIMIT)
-    return tuple(dict.fromkeys(clean(project.relative(path)) for path in files))
+    return tuple(
+        dict.fromkeys(clean(project.relative(os.path.join(folder, path))) for path in files)
+    )
 
 
 def is_failmem(run: Run) -> bool:

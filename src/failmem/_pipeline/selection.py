@@ -76,11 +76,13 @@ def _choose(workspace: LocalWorkspace, situation: Situation, hints: Sequence[Hin
         elif isinstance(fitted, Hint):
             chosen.append(fitted)
             spent[hint.kind] += new
+    noticed = [*chosen, *(hint for hint in hints if hint.held)]
     return Advice(
         text=_render(workspace, chosen),
         hints=tuple(chosen),
         skipped=tuple(skipped),
         deny=may_deny and any(hint.guard for hint in chosen),
+        notice="\n".join(redact(printable(hint.notice)) for hint in noticed if hint.notice),
     )
 
 

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+LOCK_FILE = ".lock"
 
 
 def make_private_folder(folder: Path) -> None:
@@ -67,20 +72,47 @@ def stamp(path: str | Path) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+class _Patience(threading.local):
+    #: How long this thread waits for a lock.
+    seconds = 30.0
+
+
+patience = _Patience()
+
+
 # Not the filelock package: it imports asyncio, which costs more than the rest of a hook.
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Hold the lock on the files of `folder`. The system frees it if the process dies."""
-    descriptor = open_private(folder / ".lock", os.O_RDWR | os.O_CREAT)
+    """Hold the lock on the files of `folder`. The system frees it if the process dies.
+
+    Raises TimeoutError if another holds it for long: a moment while an agent waits, else 30 s.
+    """
+    descriptor = open_private(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT)
+    try:
+        give_up = time.monotonic() + patience.seconds
+        while not _set_lock(descriptor, True):
+            if time.monotonic() > give_up:
+                raise TimeoutError(errno.ETIMEDOUT, "another process holds its lock", str(folder))
+            time.sleep(0.002)
+        try:
+            yield
+        finally:
+            _set_lock(descriptor, False)  # Closing would not do, if a forked child has a copy.
+    finally:
+        os.close(descriptor)
+
+
+def _set_lock(descriptor: int, held: bool) -> bool:
+    """False if someone else has the lock."""
     try:
         if sys.platform == "win32":
             import msvcrt
 
-            msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK if held else msvcrt.LK_UNLCK, 1)
         else:
             import fcntl
 
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if held else fcntl.LOCK_UN)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

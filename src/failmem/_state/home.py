@@ -41,6 +41,13 @@ class Home:
         # A digest, since a session id is someone else's text and could hold `../`.
         return self.journals(project) / f"{stable_id(session)}.jsonl"
 
+    def waiting(self, project: str) -> Path:
+        return self.projects / project / "waiting"
+
+    def noticed(self, session: str) -> Path:
+        """An empty file, made when a session's user is told that the settings cannot be read."""
+        return self.cache / "noticed" / stable_id(session)
+
     def fired(self, runtime: str) -> Path:
         """An empty file whose time is that of the runtime's last event."""
         return self.data / "fired" / runtime

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from failmem._state.files import locked, open_private
+from failmem._state.files import LOCK_FILE, locked, open_private
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
@@ -27,7 +27,9 @@ def is_busy(error: sqlite3.Error) -> bool:
 
 
 def _connect(path: Path | str, wait: float) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(
+        path, timeout=wait, isolation_level=None, check_same_thread=False, uri=True
+    )
 
 
 class Index:
@@ -85,12 +87,18 @@ class Index:
                 if last_try or not (isinstance(error, sqlite3.Error) and is_damage(error)):
                     break
                 self.discard()
-        # On a read-only or full disk, what is already stored can still be told.
+        # On a read-only or full disk, what is already stored can still be read.
         memory = _connect(":memory:", 0)
+        with suppress(sqlite3.Error), closing(_connect(f"{self.path.as_uri()}?mode=ro", 0)) as file:
+            if file.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone():
+                _copy(file, memory)
+                return memory
         memory.executescript(self._schema())
         return memory
 
     def _open_file(self) -> sqlite3.Connection:
+        # In a sandbox this fails now, where SQLite would open the file and fail at the first write.
+        os.close(open_private(self.path.with_name(LOCK_FILE), os.O_RDWR | os.O_CREAT))
         if not self.path.exists():
             self._create()
         connection = _connect(self.path, self._wait)
@@ -158,16 +166,19 @@ def remove(path: Path) -> None:
 
 def _overwrite(connection: sqlite3.Connection, schema: str) -> None:
     """Empty a database in place: quick at any size, and safe while others have it open."""
+    with closing(_connect(":memory:", 0)) as blank:
+        blank.executescript(schema)
+        _copy(blank, connection)
 
+
+def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
     def give_up_if_busy(status: int, remaining: int, total: int) -> None:
-        if status in _BUSY:  # else `backup` would try for ever
+        if status in _BUSY:  # Else `backup` would try for ever.
             error = sqlite3.OperationalError("database is locked")
             error.sqlite_errorcode = status
             raise error
 
-    with closing(_connect(":memory:", 0)) as blank:
-        blank.executescript(schema)
-        blank.backup(connection, progress=give_up_if_busy)
+    source.backup(target, progress=give_up_if_busy)
 
 
 def scrub(path: Path) -> None:

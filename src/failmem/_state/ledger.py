@@ -13,7 +13,8 @@ from typing import cast
 from failmem._model.errors import FailmemError
 from failmem._model.records import Record, Store
 from failmem._model.workspace import Destination, StoreRequest, Workspace
-from failmem._state import tables
+from failmem._state import tables, waiting
+from failmem._state.files import patience
 from failmem._state.home import Home
 from failmem._state.index import Index, is_busy, is_damage, scrub
 from failmem._state.plugins import Plugins
@@ -29,6 +30,7 @@ class Ledger:
         self._ids = (workspace.project.id, *workspace.project.former)
         self._held: dict[Path, list[Record]] | None = None
         self._sources: list[Store] | None = None
+        self._picked_up: list[Record] = []
         self.file = lru_cache(maxsize=256)(self._file)
         self.journal_paths = lru_cache(maxsize=256)(self._journal_paths)
         self.log_paths = [*map(self._home.log, self._ids)]
@@ -76,10 +78,35 @@ class Ledger:
             if self._held is not None:
                 self._held.setdefault(path, []).extend(group)
                 tables.index_records(self._workspace, self._plugins, group, journal=to == "journal")
-            elif group := list(self.file(path).append(group)):
-                self._index_written(self.file(path), group, journal=to == "journal")
+            else:
+                group = self._store(path, group, to)
             written += group
         return written
+
+    def _store(self, path: Path, records: list[Record], to: Destination) -> list[Record]:
+        store: Store | None = self.file(path)
+        try:
+            records = self._write(path, records)
+        except TimeoutError:
+            if not self._workspace.agent_waits:
+                raise
+            store = None
+            for record in records:
+                self.leave(record, to)
+        if records:
+            self._index_written(store, records, journal=to == "journal")
+        return records
+
+    def _write(self, path: Path, records: list[Record]) -> list[Record]:
+        try:
+            return list(self.file(path).append(records))
+        except TimeoutError:
+            patience.seconds = 0  # Once is enough for one event or command.
+            raise
+
+    def leave(self, record: Record, to: Destination) -> None:
+        """Keep a record without taking a lock, for the next event to store."""
+        waiting.leave(self._home.waiting(self._ids[0]), record, to)
 
     def _path(self, record: Record, to: Destination) -> Path:
         if to == "journal":
@@ -94,12 +121,14 @@ class Ledger:
             return tables.is_known(db, record.id)
         return False
 
-    def _index_written(self, store: Store, records: Sequence[Record], *, journal: bool) -> None:
+    def _index_written(
+        self, store: Store | None, records: Sequence[Record], *, journal: bool
+    ) -> None:
         if self.blocked:
             return
         with self._tolerating():
-            if not self._follow(store, journal=journal):
-                # Ahead of a long rebuild, which will pass over them.
+            if not (store and self._follow(store, journal=journal)):
+                # They are indexed ahead of their store, whose turn will pass over them.
                 with self._workspace.writing():
                     tables.index_records(self._workspace, self._plugins, records, journal=journal)
 
@@ -113,7 +142,7 @@ class Ledger:
         except sqlite3.Error as error:
             if self._held is not None:
                 raise
-            self.current, self.blocked = False, True
+            self.current, self.blocked = False, not is_damage(error)
             self._index.failed(error)
 
     @contextmanager
@@ -139,7 +168,10 @@ class Ledger:
         self._sources = None  # another tool's store can appear at any time
         for last_try in (False, False, True):
             try:
+                self._pick_up()
                 self.current = self._follow_all(session, sweep, sources)
+                while self._picked_up:
+                    waiting.observe_again(self._workspace, self._plugins, self._picked_up.pop(0))
                 return
             except _Restart:
                 self.current = False
@@ -155,14 +187,24 @@ class Ledger:
                         raise
                     return
 
-    def catch_up_sources(self) -> None:
-        """The part that `catch_up` leaves out without `sources`."""
-        if self._held is None and not self.blocked:
-            with suppress(_Restart, sqlite3.Error):
-                for store in self.sources():
-                    self.current &= self._follow(store, journal=False)
-                return
-            self.catch_up()  # which knows how to start again
+    def _pick_up(self) -> None:
+        """Store the records that earlier events left. Until that works, they are only indexed."""
+        workspace = self._workspace
+        for folder in map(self._home.waiting, self._ids):
+            for file, record, to in waiting.waiting(folder):
+                stored = False
+                with suppress(OSError):
+                    self._write(self._path(record, to), [record])
+                    file.unlink(missing_ok=True)
+                    stored = True
+                with workspace.writing():
+                    tables.index_records(
+                        workspace, self._plugins, [record], journal=to == "journal"
+                    )
+                if stored and not workspace.was_erased(record.id):
+                    self._picked_up.append(record)
+                if workspace.out_of_time():
+                    return
 
     def _follow_all(self, session: str | None, sweep: float, sources: bool) -> bool:
         journals = self.journal_paths(session) if session is not None else ()

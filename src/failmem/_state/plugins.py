@@ -110,6 +110,9 @@ class Plugins:
             self._ordered[hook] = getattr(self._manager.hook, hook).get_hookimpls()[::-1]
         return self._ordered[hook]
 
+    def stop_asking(self, hook: str) -> None:
+        self._ordered[hook] = []
+
     def call(
         self, hook: str, one: pluggy.HookImpl, check: Callable[[Any], T], arguments: dict[str, Any]
     ) -> T | Crashed:

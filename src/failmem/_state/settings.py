@@ -24,7 +24,7 @@ _TRUTH |= {"0": False, "false": False, "no": False, "off": False}
 
 
 CORE_SETTINGS = (
-    Setting(name="disable", default=False, help="Record nothing and say nothing."),
+    Setting(name="disable", default=False, project=True, help="Record nothing and say nothing."),
     Setting(
         name="category",
         default=None,
@@ -68,6 +68,9 @@ class Settings:
         #: The file of each value that the cache may not hold. It is read when that is asked for.
         self._uncached: dict[str, Path] = {}
         self._suggested: dict[str, Any] = {}
+        #: Why a file, or its `disable`, cannot be read. It might have said to record nothing.
+        self.unreadable: str | None = None
+        self._project_disables = False
         self._read_file(home, home.config, None)
         if root:
             self._read_file(home, root / PROJECT_FILE, root)
@@ -76,7 +79,19 @@ class Settings:
                 if text := os.environ.get(variable, "").strip():
                     self._set(setting, text, variable, Path(), None)
 
+    @property
+    def switched_off(self) -> bool:
+        """Whether the user has set `disable`, which alone ends guard mode too."""
+        return bool(self._values.get("disable"))
+
+    @property
+    def halted(self) -> bool:
+        """Whether the project has set `disable`, or a file that cannot be read might have."""
+        return self._project_disables or self.unreadable is not None
+
     def __getitem__(self, name: str) -> Any:
+        if name == "disable":
+            return self.switched_off or self.halted
         if path := self._uncached.get(name):
             self._values[name] = str(_value_in(path, name) or "").strip()
             self._uncached.pop(name, None)
@@ -94,6 +109,7 @@ class Settings:
             content = cached_parse(home, path, _without_secrets) or {}
         except FailmemError as error:
             self.problems.append(str(error))
+            self.unreadable = str(error)
             return
         for name, value in content.items():
             if (setting := self.declared.get(name)) is None:
@@ -115,10 +131,15 @@ class Settings:
                 value = tuple(_locate(path, base, project) for path in value)
             elif setting.path:
                 value = _locate(value, base, project)
-            self._values[setting.name] = value
+            if setting.name == "disable" and project:  # It cannot undo the user's own.
+                self._project_disables = value
+            else:
+                self._values[setting.name] = value
             self._uncached.pop(setting.name, None)
         except ValueError as error:
             self.problems.append(f"{where}: {error}")
+            if setting.name == "disable":
+                self.unreadable = self.problems[-1]
 
 
 def _without_secrets(text: str) -> dict[str, Any]:

@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache, cached_property, partial
-from threading import RLock
+from threading import RLock, local
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakSet
 
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Hint, Item, Situation
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _TICK = 1e-5
+_THREAD_SECONDS = 60
+_FORK_SECONDS = 5
+_workspaces: WeakSet[LocalWorkspace] = WeakSet()
+_forking = local()
 
 
 @cache
@@ -65,6 +70,7 @@ class LocalWorkspace(Workspace):
         self._opened = False
         self._alias = project.unsaved
         self._settings_version: object = None
+        _workspaces.add(self)
 
     @cached_property
     def settings(self) -> Settings:
@@ -98,20 +104,24 @@ class LocalWorkspace(Workspace):
     @contextmanager
     def held(self, *, agent_waits: bool = False) -> Iterator[None]:
         """Hold this workspace for one thread, with settings and the index file as they now are."""
-        with self._lock:
-            self._depth += 1
-            try:
-                if self._depth == 1:
-                    self._begin(agent_waits)
-                yield
-            except sqlite3.Error as error:
-                if is_damage(error):
-                    self.index.discard()
-                raise
-            finally:
-                self._depth -= 1
-                if not self._depth:
-                    self._deadline, self.ledger.blocked = math.inf, False
+        lock, patience = self._lock, files.patience.seconds
+        if not lock.acquire(timeout=_THREAD_SECONDS):
+            raise FailmemError(f"another thread has held the memory for over {_THREAD_SECONDS} s")
+        self._depth += 1
+        try:
+            if self._depth == 1:
+                self._begin(agent_waits)
+            yield
+        except sqlite3.Error as error:
+            if is_damage(error):
+                self.index.discard()
+            raise
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                self._deadline, self.ledger.blocked = math.inf, False
+                files.patience.seconds = patience
+            lock.release()
 
     @contextmanager
     def released(self) -> Iterator[None]:
@@ -134,6 +144,8 @@ class LocalWorkspace(Workspace):
         self._deadline = time.monotonic() + self.step_seconds if agent_waits else math.inf
         self.index.notice_replacement()
         self.index.wait_at_most(self.step_seconds / 2 if agent_waits else 30)
+        if agent_waits:
+            files.patience.seconds = self.step_seconds / 4
         root = self.project.root
         version = files.stamp(self.home.config), root and files.stamp(f"{root}/{PROJECT_FILE}")
         if version != self._settings_version:
@@ -207,8 +219,9 @@ class LocalWorkspace(Workspace):
                 project=self.project.id,
                 data=alias,
             )
-            project.save_alias(self.home, record)
-            self._alias = None
+            with suppress(TimeoutError):  # The next append tries again.
+                project.save_alias(self.home, record)
+                self._alias = None
 
     @contextmanager
     def bulk(self) -> Iterator[None]:
@@ -295,3 +308,23 @@ class LocalWorkspace(Workspace):
         with self._lock:
             if "index" in vars(self):
                 self.index.close()
+
+
+def _before_fork() -> None:
+    """Let other threads finish their events, so that the child inherits no half-done work."""
+    _forking.held = [w for w in list(_workspaces) if w._lock.acquire(timeout=_FORK_SECONDS)]
+
+
+def _after_fork() -> None:
+    for workspace in vars(_forking).pop("held"):
+        workspace._lock.release()
+
+
+def _in_child() -> None:
+    for workspace in set(_workspaces) - set(_forking.held):  # Its thread does not exist here.
+        workspace._lock, workspace._depth = RLock(), 0
+    _after_fork()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)
