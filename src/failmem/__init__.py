@@ -25,6 +25,8 @@ if _TYPE_CHECKING:
     from failmem._model.runtime import Event as Event
     from failmem._model.runtime import Runtime as Runtime
     from failmem._model.runtime import Setup as Setup
+    from failmem._model.tools import Tool as Tool
+    from failmem._model.tools import Tools as Tools
     from failmem._model.workspace import Setting as Setting
     from failmem._model.workspace import StoreRequest as StoreRequest
     from failmem._model.workspace import Workspace as Workspace
@@ -42,6 +44,7 @@ _EXPORTS = {
     "_model.records": ["Batch", "Record", "Store"],
     "_model.runs": ["Diagnosis", "Family", "Run"],
     "_model.runtime": ["Entry", "Event", "Runtime", "Setup"],
+    "_model.tools": ["Tool", "Tools"],
     "_model.workspace": ["Setting", "Workspace", "StoreRequest"],
     "_pipeline.memory": ["Memory", "classify"],
     "_pipeline.session": ["Session"],

@@ -13,11 +13,14 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from failmem._model.commands import Check, Command
     from failmem._model.hints import Hint, Item, Situation
     from failmem._model.records import Record, Store
     from failmem._model.runs import Diagnosis, Family, Run
     from failmem._model.runtime import Runtime
+    from failmem._model.tools import Tool, Tools
     from failmem._model.workspace import Setting, StoreRequest, Workspace
 
 hookspec = pluggy.HookspecMarker("failmem")
@@ -25,7 +28,7 @@ hookimpl = pluggy.HookimplMarker("failmem")
 
 
 @hookspec(firstresult=True)
-def failmem_classify(run: Run, families: Sequence[Family]) -> Diagnosis | None:
+def failmem_classify(run: Run, families: Sequence[Family], tools: Tools) -> Diagnosis | None:
     """Say what a finished run means, or None to leave it to the next plugin.
 
     It is called for successes too. `families` is the whole table, third parties' rows first.
@@ -35,6 +38,14 @@ def failmem_classify(run: Run, families: Sequence[Family]) -> Diagnosis | None:
 @hookspec
 def failmem_families() -> Iterable[Family]:
     """Give rows for the family table. A row with a known name adds patterns to that family."""
+
+
+@hookspec
+def failmem_tools(user_folder: Path) -> Iterable[Tool | Path]:
+    """Give knowledge about programs: `Tool` values, or folders of tool files.
+
+    `user_folder` is `tools/` beside the user's settings, which the built-in plugin gives.
+    """
 
 
 @hookspec

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import attrs
@@ -58,6 +58,10 @@ class Diagnosis:
     advice: str = ""
     severity: int = 35
     nature: Nature = "work"
+    #: Which of the command's steps failed, by its place among them, if that can be told.
+    step: int | None = None
+    #: The error's `kind`, and what it names, such as a `program` or `flag`. See docs/tools.md.
+    facts: Mapping[str, str] = attrs.field(factory=dict, hash=False)
 
 
 def run_of(record: Record) -> Run:

@@ -77,7 +77,8 @@ def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, 
         # A classifier may cut a line through a secret, so it reads the redacted text again.
         diagnosis = plugins.classify(attrs.evolve(kept, output=redacted))
     key_line = redact(diagnosis.key_line)[:_KEY_LINE_LIMIT]
-    diagnosis = attrs.evolve(diagnosis, failed=True, key_line=key_line)
+    facts = {name: clean(str(text), _KEY_LINE_LIMIT) for name, text in diagnosis.facts.items()}
+    diagnosis = attrs.evolve(diagnosis, failed=True, key_line=key_line, facts=facts)
     return attrs.evolve(kept, output=_excerpt(redacted, key_line)), diagnosis
 
 
@@ -100,14 +101,16 @@ def _excerpt(output: str, key_line: str) -> str:
     return text
 
 
-def run_data(run: Run, diagnosis: Diagnosis, project: Project) -> dict[str, Any]:
-    """The data of a `failure` or `success` record."""
+def run_data(
+    run: Run, diagnosis: Diagnosis, project: Project, reading_id: str = ""
+) -> dict[str, Any]:
+    """The data of a `failure` or `success` record. `reading_id` names what made the diagnosis."""
     data: dict[str, Any] = {"command": run.command, "exit_code": run.exit_code, "tool": run.tool}
     data |= {name: value for name in ("cwd", "description") if (value := getattr(run, name))}
     # So that absolute paths in these texts can be understood in another checkout.
     if project.root and str(project.root) in run.command + run.output:
         data["root"] = str(project.root)
     if diagnosis.failed:
-        data |= {"excerpt": run.output, "classified_by": __version__}
+        data |= {"excerpt": run.output, "classified_by": __version__, "read_with": reading_id}
         data |= attrs.asdict(diagnosis, filter=attrs.filters.exclude("failed"))
     return data

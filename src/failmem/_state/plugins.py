@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -16,15 +17,18 @@ import pluggy
 
 from failmem._model import hookspecs
 from failmem._model.errors import FailmemError
-from failmem._model.records import Record
+from failmem._model.records import Record, stable_id
 from failmem._model.runs import Diagnosis, Family, Run, run_of
 from failmem._model.runtime import Runtime
+from failmem._model.tools import Tool, Tools
 from failmem._state import files
 from failmem._state.cache import cached
 from failmem._state.errorlog import describe
 from failmem._state.home import Home
 from failmem._state.index import is_damage
 from failmem._state.settings import CORE_SETTINGS, Settings
+from failmem._state.toolfiles import ToolSources, checked_sources
+from failmem._tools.toolbox import Toolbox
 from failmem._version import __version__
 
 T = TypeVar("T")
@@ -62,6 +66,7 @@ class Plugins:
     """The loaded plugins. `entries` is in the order of asking; `faults` are by plugin name."""
 
     def __init__(self, home: Home, extra: Sequence[object] = (), *, cache: bool = False) -> None:
+        self._home = home
         self._errors = home.errors
         self._manager = _Manager("failmem")
         self._manager.add_hookspecs(hookspecs)
@@ -157,12 +162,37 @@ class Plugins:
     def families(self) -> tuple[Family, ...]:
         return tuple(self.collect("failmem_families", Family))
 
+    @cached_property
+    def tool_sources(self) -> ToolSources:
+        user_folder = self._home.config.with_name("tools")
+        given: list[Tool | Path] = []
+        for one in self.implementations("failmem_tools"):
+            found = self.call("failmem_tools", one, checked_sources, {"user_folder": user_folder})
+            given += [] if isinstance(found, Crashed) else found
+        return ToolSources(given, user_folder, self._home.cache)
+
+    @cached_property
+    def tools(self) -> Tools:
+        """The tools' answers outside any project."""
+        return Toolbox(self.tool_sources)
+
+    @cached_property
+    def reading_id(self) -> str:
+        """It changes with whatever could change a diagnosis: the release, families and tools."""
+        hooks = ("failmem_classify", "failmem_families", "failmem_tools")
+        names = {one.plugin_name for hook in hooks for one in self.implementations(hook)}
+        readers = [(entry.target, entry.version) for entry in self.loaded if entry.name in names]
+        rows = [(row.name, row.patterns, row.nature, row.advice) for row in self.families]
+        return stable_id(__version__, readers, rows, self.tool_sources.stamp(), length=8)
+
     def classify(self, run: Run) -> Diagnosis:
-        found = self.first("failmem_classify", Diagnosis, run=run, families=self.families)
+        found = self.first(
+            "failmem_classify", Diagnosis, run=run, families=self.families, tools=self.tools
+        )
         return found or Diagnosis(failed=bool(run.exit_code))
 
     def diagnosis(self, failure: Record) -> Diagnosis:
-        """What a `failure` record means, read again if another release classified it."""
+        """What a `failure` record means, read again if it would now be read by other means."""
         data = failure.data
         if data.get("classified_by") != __version__:
             return attrs.evolve(self.classify(run_of(failure)), failed=True)

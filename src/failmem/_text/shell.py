@@ -1,4 +1,4 @@
-"""Reading a shell command line as a list of simple commands. Nothing is run or expanded.
+"""Reading a shell command line as a list of steps. Nothing is run or expanded.
 
 A line over MAX_LENGTH characters is read only that far, and what is nested over MAX_DEPTH levels
 deep is left out. Either makes `Script.sound` false, as a syntax error does.
@@ -6,37 +6,25 @@ deep is left out. Either makes `Script.sound` false, as a syntax error does.
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import attrs
+
+from failmem._model.steps import Redirect, Script, Step, Word
+from failmem._text.wrappers import opened, without_wrappers
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_LENGTH = 32_000
 MAX_DEPTH = 40
+#: A shell inside a shell is followed this far.
+MAX_WRAPPING = 4
 
-#: Programs that run the rest of their line, with those of their options that take a value.
-_WRAPPERS = {
-    "builtin": "",
-    "command": "",
-    "doas": "-u",
-    "env": "-u -C --unset --chdir",
-    "exec": "-a",
-    "gtimeout": "-k -s --kill-after --signal",
-    "nice": "-n",
-    "noglob": "",
-    "nohup": "",
-    "stdbuf": "-i -o -e",
-    "sudo": "-u -g -C -h -p",
-    "time": "-f -o",
-    "timeout": "-k -s --kill-after --signal",
-}
 _SYNTAX = frozenset("\"'\\$`|&;<>(){}[]#!\n\r")
 _OPERATORS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -45,84 +33,29 @@ _CHAINS = ("list", "pipeline", "redirected_statement")
 _CONDITIONS = {"if": True, "elif": True, "while": True, "until": True, "then": False}
 
 
-@attrs.frozen
-class Word:
-    """`text` is the word without its quoting, and `line[start:end]` is how it was typed."""
+@lru_cache(maxsize=256)
+def parse_shell(line: str, shell: str = "") -> Script:
+    """The steps of a line, with those inside `bash -c`, `ssh` and `docker exec` in their place.
 
-    text: str
-    start: int
-    end: int
-    #: The characters that no quote or backslash protects, in which globs are live.
-    bare: str
-    #: It holds a variable or a substitution, so `text` is not what the program gets.
-    dynamic: bool = False
+    It never raises: of a line that is not sound, it gives the steps that it can make out.
+    """
+    return _with_inner_steps(line, MAX_WRAPPING)
 
 
-@attrs.frozen
-class Redirect:
-    """`operator` is such as `>`, `2>>`, `2>&` or `<<`. The target of a heredoc is its body."""
-
-    operator: str
-    target: Word
-
-
-@attrs.frozen
-class Step:
-    """One simple command. `words` start at the program, and are empty for a bare assignment."""
-
-    words: tuple[Word, ...]
-    #: The assignments and wrappers, such as `CI=1 timeout 5`, that stand before `words`.
-    prefix: tuple[Word, ...] = ()
-    redirects: tuple[Redirect, ...] = ()
-    #: How it is joined to its neighbours: `|`, `&&`, `||`, `&`, `;` (a newline too) or nothing.
-    before: str = ""
-    after: str = ""
-    #: Where earlier `cd`s leave it: `.`, a path from there, an absolute path, or None for unknown.
-    cwd: str | None = "."
-    #: It stands inside `$(...)`, backticks or `<(...)`.
-    substituted: bool = False
-    #: Its status is asked for, by `if`, `while`, `until` or `!`.
-    tested: bool = False
-
-    @property
-    def argv(self) -> list[str]:
-        return [word.text for word in self.words]
-
-    @property
-    def program(self) -> str:
-        """The program's name, without its folder."""
-        return self.words[0].text.rpartition("/")[2] if self.words else ""
-
-    @property
-    def written(self) -> list[str]:
-        """The files that it redirects output into."""
-        return [
-            redirect.target.text
-            for redirect in self.redirects
-            if ">" in redirect.operator
-            and redirect.operator[-1] not in "&-"
-            and not redirect.target.text.startswith("/dev/")
-        ]
-
-    def path(self, name: str) -> str | None:
-        """`name` as seen from where the line started, or None if a `cd` hides that."""
-        return _resolve(self.cwd, name)
-
-
-@attrs.frozen
-class Script:
-    """The commands in the order they stand in, each followed by those substituted into it."""
-
-    steps: tuple[Step, ...]
-    sound: bool = True
+def _with_inner_steps(line: str, levels: int) -> Script:
+    script = outer_steps(line)
+    if not levels:
+        return script
+    inside = partial(_with_inner_steps, levels=levels - 1)
+    steps = (inner for step in script.steps for inner in opened(step, line, inside))
+    return Script(tuple(steps), script.sound)
 
 
 @lru_cache(maxsize=256)
-def parse_shell(line: str) -> Script:
-    """Never raises: of a line that is not sound, it gives the commands that it can make out."""
+def outer_steps(line: str) -> Script:
     if len(line) <= MAX_LENGTH and _SYNTAX.isdisjoint(line):
-        words = _split(line)
-        return Script((_command(words),) if words else ())
+        words = tuple(_split(line))
+        return Script((without_wrappers(Step(words)),) if words else ())
     from tree_sitter import Parser
 
     reader = _Reader(line[:MAX_LENGTH])
@@ -130,11 +63,6 @@ def parse_shell(line: str) -> Script:
     reader.statements(root, ".", 0, False, False)
     sound = not (root.has_error or reader.too_deep or len(line) > MAX_LENGTH)
     return Script(tuple(reader.steps), sound)
-
-
-def is_assignment(text: str) -> bool:
-    name, equals, _ = text.partition("=")
-    return bool(equals) and name.removesuffix("+").isidentifier()
 
 
 @cache
@@ -152,33 +80,6 @@ def _split(line: str) -> list[Word]:
             words.append(Word(text, start, start + len(text), text))
         start += len(text) + 1
     return words
-
-
-def _command(words: Sequence[Word]) -> Step:
-    """Tell the assignments and wrappers from the command that they lead up to."""
-    at = 0
-    while at < len(words):
-        name = words[at].text.rpartition("/")[2]
-        if is_assignment(words[at].text):
-            at += 1
-            continue
-        if name not in _WRAPPERS:
-            break
-        rest = at + 1
-        while rest < len(words) and words[rest].text.startswith("-"):
-            rest += 2 if words[rest].text in _WRAPPERS[name].split() else 1
-        asks = name == "command" and any(w.text in ("-v", "-V") for w in words[at:rest])
-        rest += name.endswith("timeout")  # its duration
-        if asks or rest >= len(words):
-            break
-        at = rest
-    return Step(tuple(words[at:]), tuple(words[:at]))
-
-
-def _resolve(cwd: str | None, name: str) -> str | None:
-    if name.startswith(("/", "~")):
-        return posixpath.normpath(name)
-    return None if cwd is None else posixpath.normpath(posixpath.join(cwd, name))
 
 
 def _cwd_after(command: Step) -> str | None:
@@ -250,7 +151,7 @@ class _Reader:
             parts = list(_descend(node, lambda child: child.type.endswith("_expression")))
         redirects = [part for part in parts if part.type.endswith("_redirect")]
         words = [self._word(part) for part in parts if part not in redirects]
-        command = _command([word for word in words if word.end > word.start])
+        command = without_wrappers(Step(tuple(word for word in words if word.end > word.start)))
         self.steps.append(attrs.evolve(command, cwd=cwd, substituted=substituted, tested=tested))
         for redirect in redirects:
             self._redirect(redirect, len(self.steps) - 1)

@@ -5,11 +5,12 @@ A command also has `failmem.kit.terminal`, which is too slow to import in a hook
 
 from failmem._model.records import stable_id, tombstone
 from failmem._model.runs import run_of
+from failmem._model.steps import Step, Word
 from failmem._state.files import locked, read_text, stamp, write_file
 from failmem._state.git import ask_git, find_checkout
 from failmem._text.patterns import PatternError, Searcher
 from failmem._text.redaction import clean
-from failmem._text.shell import Step, Word, parse_shell
+from failmem._text.shell import parse_shell
 from failmem._text.toolcalls import call_shape, without_values
 from failmem._text.untrusted import (
     code,

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from failmem.kit import Step, parse_shell
+from failmem._text.shell import outer_steps
+from failmem.kit import Step
 
 
 def names(text: str) -> frozenset[str]:
@@ -58,11 +59,11 @@ _LOOKERS = ("ls", "cat", "head", "tail", "stat", "find", "grep", "rg", "wc", "re
 
 def commands_in(line: str) -> Sequence[Step]:
     """The commands of a line, or of the script that it only hands to a shell."""
-    commands = parse_shell(line).steps
+    commands = outer_steps(line).steps
     if len(commands) == 1 and commands[0].program in ("sh", "bash", "zsh", "dash"):
         for option, script in pairwise(commands[0].argv[1:]):
             if option[:1] == "-" and option[1:].isalpha() and option[-1] == "c":
-                return parse_shell(script).steps
+                return outer_steps(script).steps
     return commands
 
 

@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from failmem._text.shell import is_assignment
 from failmem._text.untrusted import word_set
+from failmem._text.wrappers import is_assignment
 from failmem_plugins.gotchas import effects
 from failmem_plugins.gotchas.blame import names
 from failmem_plugins.gotchas.edits import BACK, Edit, start_of

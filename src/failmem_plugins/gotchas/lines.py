@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from failmem._text.shell import outer_steps
 from failmem._text.untrusted import word_set
-from failmem.kit import Step, Word, parse_shell
+from failmem.kit import Step, Word
 
 if TYPE_CHECKING:
     from failmem import Record, Run
@@ -97,7 +98,7 @@ def own_folder(command: Step) -> str:
 
 
 def line_of(run: Run, root: object = None) -> Line:
-    commands = parse_shell(run.command).steps if run.tool == "shell" else ()
+    commands = outer_steps(run.command).steps if run.tool == "shell" else ()
     return Line(run.command, commands, run.cwd or ".", str(root) if root else None)
 
 

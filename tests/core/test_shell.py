@@ -105,3 +105,53 @@ PIECES = [*"a é\n\"'`\\$(){}[]<>|&;#=!\0\ud800", "<<E", "if ", "then ", "fi", "
 def test_any_text_parses_with_spans_inside_it(line):
     for command in parse_shell(line).steps:
         assert all(0 <= w.start <= w.end <= len(line) for w in (*command.prefix, *command.words))
+
+
+@pytest.mark.parametrize(
+    ("line", "place", "argv"),
+    [
+        ("bash -c 'python a.py'", "", "python a.py"),
+        ('sudo /bin/zsh -o pipefail -lc "python a.py"', "", "python a.py"),
+        ("ssh -p 22 dev@box python a.py", "ssh box", "python a.py"),
+        ("ssh box 'CI=1 python a.py'", "ssh box", "python a.py"),
+        ("docker exec -it -w /app api make test", "docker api", "make test"),
+        ("docker compose -f a.yml run --rm web sh -c 'make test'", "docker web", "make test"),
+        ("kubectl -n shop exec -c app web -- ls /", "kubectl web", "ls /"),
+        ("ssh box", "", "ssh box"),
+        ("docker run --rm alpine --version", "", "docker run --rm alpine --version"),
+        ("docker ps", "", "docker ps"),
+        ("bash run.sh -c x", "", "bash run.sh -c x"),
+        ("bash -c 'if ('", "", "bash -c if ("),
+    ],
+)
+def test_a_step_inside_a_wrapper_knows_its_place(line, place, argv):
+    [step] = parse_shell(line).steps
+    assert (step.place, " ".join(step.argv)) == (place, argv)
+
+
+def test_inner_steps_are_joined_to_their_neighbours_and_keep_their_cd():
+    steps = parse_shell("cd a && bash -c 'cd b; x | y' > out || z").steps
+    assert [(s.before, s.program, s.after, s.cwd) for s in steps[1:]] == [
+        ("&&", "cd", ";", "a"),
+        (";", "x", "|", "a/b"),
+        ("|", "y", "||", "a/b"),
+        ("||", "z", "", "a"),
+    ]
+    assert steps[3].written == ["out"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sed -i 's/a b/c/' f",
+        shlex.join(["bash", "-c", "sed -i 's/a b/c/' f"]),
+        r"bash -c 'sed -i '\''s/a b/c/'\'' f'",
+        r'sh -c "sed -i \"s/a b/c/\" f"',
+        r"""ssh box 'bash -c "é=1 sed -i \"s/a b/c/\" f"'""",
+    ],
+)
+def test_a_word_inside_quotes_can_be_replaced_in_the_typed_line(line):
+    [step] = parse_shell(line).steps
+    word = step.words[2]
+    edited = line[: word.start] + step.escaped("'' \"x y\"") + line[word.end :]
+    assert parse_shell(edited).steps[0].argv == ["sed", "-i", "", "x y", "f"]

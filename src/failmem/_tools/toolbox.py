@@ -1,0 +1,139 @@
+"""`workspace.tools`: the answers of all installed tools."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from failmem._model.runs import Diagnosis
+from failmem._model.steps import Step
+from failmem._model.tools import Effect, Tools
+from failmem._text.shell import parse_shell
+from failmem._tools import notation, words
+from failmem._tools.catalog import Index, index_of
+from failmem._tools.notation import Parts
+from failmem._tools.safety import Inspector
+from failmem._tools.steps import StepReader
+
+
+class Sources(Protocol):
+    def indexes(self) -> Sequence[Index]: ...
+
+    def faults(self) -> Iterator[tuple[str, str]]: ...
+
+
+class Toolbox(Tools):
+    """The sources are read at the first question. `root` holds the project's scripts."""
+
+    def __init__(self, sources: Sources, root: Path | None = None) -> None:
+        self._sources = sources
+        self._root = root
+
+    @cached_property
+    def _reader(self) -> StepReader:
+        return StepReader([*self._sources.indexes(), index_of([words.POSIX])])
+
+    def _folder(self, cwd: str | None) -> Path | None:
+        return self._root and self._root / (cwd or "")
+
+    def effect(self, step: Step | str, cwd: str | None = None, *, shell: str = "") -> Effect:
+        if isinstance(step, str):
+            return self._reader.line_effect(step, self._folder(cwd), shell)
+        return self._reader.effect(step, self._folder(cwd))
+
+    def launched(self, step: Step) -> Step:
+        return self._reader.launched(step)
+
+    def names(self, step: Step) -> tuple[str, ...]:
+        return (*step.argv[:1], *(word.text for word in self._reader.parts(step).operands))
+
+    def folder(self, step: Step) -> str:
+        return self._reader.own_folder(step)
+
+    def equivalent(self, old: Step, new: Step) -> bool:
+        inner = self.launched(old), self.launched(new)
+        return any(self._are_equivalent(*pair) for pair in ((old, new), inner))
+
+    def _are_equivalent(self, old: Step, new: Step) -> bool:
+        one, other = self._reader.parts(old), self._reader.parts(new)
+        if one.program == other.program and old.argv[:1] != new.argv[:1]:  # python and python3
+            return _job(one) == _job(other)
+        pairs = [
+            (first.pattern, second.pattern)
+            for first in self._reader.fitting("equivalents", one)
+            for second in self._reader.fitting("equivalents", other)
+            if (first.tool, first.value) == (second.tool, second.value) and first != second
+        ]
+        if any(first.size and second.size for first, second in pairs):
+            return True
+        # Two programs do the same job only if both are asked for the same.
+        only_look = self.effect(old) == self.effect(new) == "looks"
+        return bool(pairs) and (only_look or _job(one) == _job(other))
+
+    def cures(self, new: Step, failed: Step, diagnosis: Diagnosis) -> bool:
+        error = (diagnosis.facts.get("kind"), diagnosis.family)
+        before = [self._reader.parts(step) for step in (failed, self.launched(failed))]
+        after = [self._reader.parts(step) for step in (new, self.launched(new))]
+        tried = [row for parts in before for row in self._reader.fitting("remedies", parts)]
+        # A remedy counts for its own tool's steps and errors. A variable reaches any program.
+        concerned = {diagnosis.facts.get("tool")} | {
+            row[1]
+            for parts in before
+            for index in self._reader.indexes
+            for rows in index.steps.get(parts.program, {}).values()
+            for row in rows
+        }
+        return any(
+            row.value in error and (row.tool in concerned or row.pattern.variables)
+            for parts in after
+            for row in self._reader.fitting("remedies", parts)
+            if row not in tried
+        )
+
+    def objection(
+        self, command: str, *, replaces: str = "", cwd: str | None = None, shell: str = ""
+    ) -> str | None:
+        return Inspector(self._reader, self._folder(cwd), shell).objection(command, replaces)
+
+    def objection_to_text(self, text: str) -> str | None:
+        return Inspector(self._reader, self._root).objection_to_text(text)
+
+    def commands_in(self, text: str) -> list[Step]:
+        prose, spans = (re.split("`+", text)[start::2] for start in (0, 1))
+        bare = (step for part in prose for step in self._reader.in_prose(part))
+        return [
+            *(step for span in spans for step in parse_shell(span).steps),
+            *filter(self._reader.is_listed, bare),
+        ]
+
+    def secrets(self, command: str, *, shell: str = "") -> list[tuple[int, int]]:
+        spans: list[tuple[int, int]] = []
+        for step in map(self.launched, parse_shell(command, shell).steps):
+            parts = self._reader.parts(step)
+            for row in self._reader.rows("secrets", parts.program):
+                spans += notation.secret_spans(row.pattern, parts)
+        return sorted(set(spans))
+
+    def lookup(self, field: str, step: Step) -> list[Any]:
+        rows = self._reader.fitting(field, self._reader.parts(step))
+        return [row.value if field in ("exits", "guarded") else row.text for row in rows]
+
+    def errors(self, output: str) -> list[Mapping[str, str]]:
+        lower = output.lower()
+        return [
+            error
+            for index in self._reader.indexes
+            for literals, error in index.errors
+            if any(map(lower.__contains__, literals))
+        ]
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        return self._sources.faults()
+
+
+def _job(parts: Parts) -> list[str]:
+    """The first thing that a program is asked for: a subcommand, a script or a file."""
+    return [word.text for word in parts.operands if word.text not in words.RUNNING][:1]
