@@ -16,6 +16,7 @@ import attrs
 from failmem._model.hints import Hint, Item, Situation
 from failmem._model.records import Record
 from failmem._model.runs import Diagnosis
+from failmem._model.tools import Tools
 
 if TYPE_CHECKING:
     from failmem._model.summaries import Summary
@@ -103,6 +104,11 @@ class Workspace(ABC):
 
     @property
     @abstractmethod
+    def tools(self) -> Tools:
+        """What is known of programs and their steps."""
+
+    @property
+    @abstractmethod
     def db(self) -> Connection:
         """The index, for the plugin's own tables."""
 
@@ -150,7 +156,7 @@ class Workspace(ABC):
 
     @abstractmethod
     def diagnosis(self, failure: Record) -> Diagnosis:
-        """What a `failure` record means, read again if another release classified it."""
+        """What a `failure` record means, read again if the release, families or tools differ."""
 
     @abstractmethod
     def was_shown(self, id: str, situation: Situation, *, in_context: bool = False) -> bool:

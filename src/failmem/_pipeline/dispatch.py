@@ -202,7 +202,12 @@ class Handling:
         type, data = "start", dict[str, Any]()
         if situation.run and situation.diagnosis:
             type = "failure" if situation.diagnosis.failed else "success"
-            data = runs.run_data(situation.run, situation.diagnosis, self.workspace.project)
+            data = runs.run_data(
+                situation.run,
+                situation.diagnosis,
+                self.workspace.project,
+                self.workspace.plugins.reading_id,
+            )
             if type == "failure" and self.event.call_id:
                 data["call_id"] = identifier(self.event.call_id)
         elif situation.event == "edited":

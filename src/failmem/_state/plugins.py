@@ -194,7 +194,7 @@ class Plugins:
     def diagnosis(self, failure: Record) -> Diagnosis:
         """What a `failure` record means, read again if it would now be read by other means."""
         data = failure.data
-        if data.get("classified_by") != __version__:
+        if data.get("read_with") != self.reading_id:
             return attrs.evolve(self.classify(run_of(failure)), failed=True)
         stored = {name: data[name] for name in attrs.fields_dict(Diagnosis) if name in data}
         return attrs.evolve(Diagnosis(failed=True), **stored)

@@ -18,6 +18,7 @@ from failmem._model.errors import FailmemError
 from failmem._model.hints import Hint, Item, Situation
 from failmem._model.records import Record, stable_id
 from failmem._model.runs import Diagnosis
+from failmem._model.tools import Tools
 from failmem._model.workspace import Destination, Project, Setting, Workspace
 from failmem._state import files, mutes, project, tables
 from failmem._state.home import Home
@@ -25,7 +26,7 @@ from failmem._state.index import Index, is_damage
 from failmem._state.ledger import Ledger
 from failmem._state.plugins import Plugins
 from failmem._state.settings import CORE_SETTINGS, PROJECT_FILE, Settings
-from failmem._version import __version__
+from failmem._tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from failmem._model.summaries import Summary
@@ -78,9 +79,15 @@ class LocalWorkspace(Workspace):
         return Settings(declared, self.home, self.project.root)
 
     @cached_property
+    def tools(self) -> Tools:
+        return Toolbox(self.plugins.tool_sources, self.project.root)
+
+    @cached_property
     def index(self) -> Index:
         theirs = self.plugins.answers("failmem_tables", str)
-        version = stable_id(__version__, tables.TABLES, *theirs, *self.plugins.loaded, length=8)
+        version = stable_id(
+            self.plugins.reading_id, tables.TABLES, *theirs, *self.plugins.loaded, length=8
+        )
         path = self.home.indexes / f"{self.project.id}-{version}.sqlite3"
         schema = partial(tables.schema, self.plugins)
         return Index(path, schema, lambda error: self.report(f"index {path}", error))
