@@ -7,7 +7,7 @@ Third parties are asked before built-ins, each group in order of name; pluggy's 
 # mypy: disable-error-code="empty-body"
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -71,6 +71,16 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
     learned must depend on the records alone, since the index can be rebuilt at any time.
     Journals are deleted in time: what must last of a success or an edit belongs in the log.
     """
+
+
+@hookspec
+def failmem_refresh(workspace: Workspace) -> None:
+    """Follow the users' files that hold records, with `kit.Folder`. Every event calls this."""
+
+
+@hookspec
+def failmem_erase(workspace: Workspace, ids: Collection[str]) -> None:
+    """Take these records out of the users' files that hold them. An error stops the erasure."""
 
 
 @hookspec

@@ -213,6 +213,8 @@ class Ledger:
         others = self.sources() if sources else ()
         for store in (*self.logs(), self.file(self._home.user_log), *others):
             done.append(self._follow(store, journal=False))
+        if sources:
+            self._plugins.notify("failmem_refresh", workspace=self._workspace)
         return self._sweep(sweep) and all(done)
 
     def _follow(self, store: Store, *, journal: bool) -> bool:
@@ -295,6 +297,11 @@ class Ledger:
         stores = [*self.logs(), *map(self.file, paths), *self.sources()]
         user_log = self.file(self._home.user_log)
         everywhere = any(record.id in ids for record in read_all(user_log))
+        arguments = {"workspace": workspace, "ids": ids}
+        for one in self._plugins.implementations("failmem_erase"):
+            one.function(
+                *map(arguments.get, one.argnames)
+            )  # not isolated: the user must hear of it
         for store in [*stores, user_log] if everywhere else stores:
             store.erase(ids)
         # Plugins' tables may hold any part of a record, so each index starts again.

@@ -161,19 +161,7 @@ def _value_in(path: Path, name: str) -> Any:
 
 
 def _parse(text: str) -> dict[str, Any]:
-    """YAML, where a name that stands twice is an error: the first block would be lost unseen."""
-    import yaml
-
-    text = text.replace("\xa0", " ")  # as pasted from a web page
-    content, nodes = parse_yaml(text), [yaml.compose(text, yaml.SafeLoader)]
-    for node in nodes:
-        names = set()
-        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-            if key.value in names:
-                line = key.start_mark.line + 1
-                raise ValueError(f"line {line}: {key.value} stands twice; make the two one")
-            names.add(key.value)
-            nodes.append(value)
+    content = parse_yaml(text.replace("\xa0", " "))  # as pasted from a web page
     if not isinstance(content, dict | None):
         raise ValueError("expected lines of `name: value`")
     return dict(flatten(content or {}))

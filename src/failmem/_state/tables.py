@@ -6,9 +6,10 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from failmem._model.records import FORMAT_VERSION, TOMBSTONE, Record
+from failmem._model.records import FORMAT_VERSION, TOMBSTONE, Record, stable_id
 from failmem._model.workspace import Workspace
 from failmem._state.plugins import Crashed, Plugins
 
@@ -31,7 +32,26 @@ CREATE TABLE shown (
     PRIMARY KEY (session, agent, hint)) WITHOUT ROWID;
 CREATE TABLE denied (session TEXT, command TEXT, PRIMARY KEY (session, command)) WITHOUT ROWID;
 CREATE TABLE mutes (target TEXT PRIMARY KEY, muted INT, time REAL, id TEXT) WITHOUT ROWID;
+
+-- The kit's Folder, Triggers and Topics, each of whose names is a scope.
+CREATE TABLE folders (scope INTEGER PRIMARY KEY, name, path, version, signature, problems, listed);
+CREATE TABLE folder_files (scope, path TEXT, real, stamp, problem, data, PRIMARY KEY (scope, path));
+CREATE TABLE folder_records (scope, path, record, PRIMARY KEY (scope, path, record)) WITHOUT ROWID;
+CREATE INDEX folder_records_by_record ON folder_records (record);
+CREATE TABLE triggers (scope, is_glob, run, literal, key, kind, value,
+    PRIMARY KEY (scope, is_glob, run, literal, key, kind, value)) WITHOUT ROWID;
+CREATE INDEX triggers_by_key ON triggers (scope, key);
+CREATE TABLE topics (scope, key, impacts, PRIMARY KEY (scope, key));
+CREATE TABLE topic_postings (scope, term, impact, key,
+    PRIMARY KEY (scope, term, impact DESC, key)) WITHOUT ROWID;
+CREATE TABLE topic_terms (scope, term, documents, PRIMARY KEY (scope, term)) WITHOUT ROWID;
 """
+
+
+@lru_cache(maxsize=256)
+def scope_of(name: str) -> int:
+    """A number that stands for a name in the index, where the name would fill every row."""
+    return int(stable_id(name.encode(errors="backslashreplace"), length=11), 16)
 
 
 def schema(plugins: Plugins) -> str:

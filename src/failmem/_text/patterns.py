@@ -24,7 +24,7 @@ class PatternError(ValueError):
     """A pattern cannot be used. The message says why."""
 
 
-class TooSlow(PatternError):
+class TooSlow(PatternError, TimeoutError):
     """A search ran out of time, so nobody knows whether it matches."""
 
 
@@ -63,7 +63,7 @@ class Searcher:
     ) -> regex.Match[str] | None:
         """With `lines`, `^` and `$` match at every line.
 
-        Raises TooSlow past either limit, and PatternError for an unusable pattern.
+        Raises PatternError for an unusable pattern. Past either limit, it is a TimeoutError too.
         """
         if self.spent:
             raise TooSlow("other patterns used up the time")
@@ -75,6 +75,24 @@ class Searcher:
             raise TooSlow(f"no answer within {limit:.2g} s") from error
         finally:
             self._left -= time.process_time() - began
+
+    @staticmethod
+    def literals(pattern: str) -> list[str]:
+        """Texts of which every match holds one, but for letter case. An empty one says nothing."""
+        return required_literals(pattern)
+
+    @staticmethod
+    def covers(glob: str, path: str) -> bool:
+        """As in `.gitignore`: without a `/` it matches at any depth, and a folder covers its files.
+
+        Raises PatternError if its braces give too many alternatives.
+        """
+        for choice in glob_choices(glob):
+            rooted = "/" in choice.rstrip("/")
+            choice = choice.strip("/")
+            if glob_matches(f"{choice}/**" if rooted else f"**/{choice}/**", path):
+                return True
+        return False
 
 
 def required_literals(pattern: str) -> list[str]:
@@ -98,6 +116,11 @@ def required_literals(pattern: str) -> list[str]:
                 runs[-1] = runs[-1][:-1]
             runs.append("")
     return [max(runs, key=lambda run: len(run.strip())) for runs in branches]
+
+
+def glob_choices(glob: str) -> list[str]:
+    """A glob as those without braces that it stands for, with `/` in place of a leading `./`."""
+    return [re.sub(r"^\./", "/", choice) for choice in expand_braces(glob)]
 
 
 def expand_braces(glob: str) -> list[str]:

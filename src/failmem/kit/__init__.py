@@ -7,7 +7,10 @@ from failmem._model.records import stable_id, tombstone
 from failmem._model.runs import run_of
 from failmem._model.steps import Step, Word
 from failmem._state.files import locked, read_text, stamp, write_file
+from failmem._state.folders import Contents, Folder
 from failmem._state.git import ask_git, find_checkout
+from failmem._state.topics import Topics
+from failmem._state.triggers import Triggers
 from failmem._text.patterns import PatternError, Searcher
 from failmem._text.redaction import clean
 from failmem._text.shell import parse_shell
@@ -21,12 +24,16 @@ from failmem._text.untrusted import (
     quote,
     without_injected,
 )
-from failmem._text.yamltext import parse_yaml
+from failmem._text.yamltext import front_matter, parse_yaml, yaml_nodes
 
 __all__ = [
+    "Contents",
+    "Folder",
     "PatternError",
     "Searcher",
     "Step",
+    "Topics",
+    "Triggers",
     "Word",
     "ask_git",
     "call_shape",
@@ -35,6 +42,7 @@ __all__ = [
     "cut_middle",
     "defuse",
     "find_checkout",
+    "front_matter",
     "locked",
     "one_line",
     "parse_shell",
@@ -49,4 +57,5 @@ __all__ = [
     "without_injected",
     "without_values",
     "write_file",
+    "yaml_nodes",
 ]
