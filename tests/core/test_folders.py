@@ -227,7 +227,8 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n i
     [
         ("a: 1\nb: " + "[" * 100_000, "line 2: .*nested too deep"),
         (BOMB, "expand too far"),
-        ("a: &a [*a]", "line 1: .*quotes"),
+        ("a: &a [*a]", "line 1: Circular"),
+        ("a: *b", "line 1: .*quotes"),
         ("a:\n\tb: 1", "line 2: .*tab"),
         ("a: 1".encode("utf-16").decode(errors="replace"), "not UTF-8"),
     ],

@@ -14,6 +14,7 @@ from typing import Any
 import attrs
 
 _DEPTH_LIMIT, _TOO_DEEP = 20, "not plain YAML: it is nested too deep"
+_NEEDS_QUOTES = 'text that starts with a sign must be in quotes; for example, write "*" in quotes'
 _FRONT_MATTER_CHARACTERS, _FRONT_MATTER_ENTRIES = 32_000, 1000
 
 _OPENING = r"(?m)\s*^---[ \t]*\n"
@@ -99,8 +100,10 @@ def _documents(text: str, first: int) -> list[Node]:
         elif isinstance(event, yaml.ScalarEvent):
             node, size = Node(line, _scalar(event)), size + len(event.value) + 1
         elif isinstance(event, yaml.AliasEvent):
+            if any(start and start.anchor == event.anchor for start, _, _ in unfinished):
+                raise ValueError(f"line {line}: Circular alias: *{event.anchor} is inside itself")
             if event.anchor not in anchors:
-                raise ValueError(f"line {line}: not valid YAML: {_needs_quotes('*')}")
+                raise ValueError(f"line {line}: not valid YAML: {_NEEDS_QUOTES}")
             node, size = anchors[event.anchor][0], size + anchors[event.anchor][1]
         else:
             continue
@@ -134,10 +137,6 @@ def _scalar(event: Any) -> str:
     return "" if text in ("~", "null", "Null", "NULL") else text
 
 
-def _needs_quotes(sign: str) -> str:
-    return f'text that starts with a sign must be in quotes: write "{sign}", not {sign}'
-
-
 def _explained(error: Any, text: str, first: int) -> ValueError:
     lines = text.rstrip("\n").split("\n")
     if not getattr(error, "problem_mark", None):
@@ -153,10 +152,8 @@ def _explained(error: Any, text: str, first: int) -> ValueError:
         return ValueError(f"line {first + at}: {_TOO_DEEP}")
     elif "escape" in cause:
         cause = "a backslash in double quotes; put patterns in single quotes"
-    elif "alias" in f"{error.context} {cause}":
-        cause = _needs_quotes("*")
-    elif "cannot start any token" in cause:
-        cause = _needs_quotes(lines[at][error.problem_mark.column :][:1])
+    elif "alias" in f"{error.context} {cause}" or "cannot start any token" in cause:
+        cause = _NEEDS_QUOTES
     return ValueError(f"line {first + at}: not valid YAML: {cause}")
 
 
