@@ -232,7 +232,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n i
         ("a:\n\tb: 1", "line 2: .*tab"),
         ("a: 1".encode("utf-16").decode(errors="replace"), "not UTF-8"),
     ],
-    ids=["deep", "aliases", "loop", "tab", "utf-16"],
+    ids=["deep", "aliases", "loop", "sign", "tab", "utf-16"],
 )
 def test_bad_yaml_is_refused_with_its_line(read, text, cause):
     with pytest.raises(ValueError, match=cause):
