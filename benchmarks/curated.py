@@ -21,8 +21,8 @@ import time
 from pathlib import Path
 
 import failmem
-from failmem_plugins.grudges import shelving
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges import pages as shelving
+from failmem_plugins.grudges.model import Grudge
 from failmem_plugins.incidents.remembering import remember
 
 COMMANDS = {"other command": "git status --short", "read with a grudge": "cat src/m0.py"}

@@ -8,11 +8,13 @@ import pytest
 
 import failmem
 from failmem._state.ledger import read_all
-from failmem_plugins.grudges import book, inspecting, shelving
-from failmem_plugins.grudges.book import Grudgebook
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges import inspecting
+from failmem_plugins.grudges import pages as shelving
+from failmem_plugins.grudges import source as book
 from failmem_plugins.grudges.grudgefile import split
+from failmem_plugins.grudges.model import Grudge
 from failmem_plugins.grudges.paths import tidy
+from failmem_plugins.grudges.source import Grudgebook
 from tests.grudges.shop import SYMPTOM
 from tests.support import DAY, make_repository
 

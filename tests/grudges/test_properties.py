@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from failmem_plugins.grudges import grudgefile, paths, signatures
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges.model import Grudge
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 PIECES = ["---", "\n", "\r\n", ": ", '"', "[", "]", ",", "/", "..", "files_touched", "date", "null"]

@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import failmem
-from failmem_plugins.lessons import changes, indexing, reading, shelf, walking
+from failmem_plugins.lessons import changes, indexing, walking
+from failmem_plugins.lessons import parser as reading
+from failmem_plugins.lessons import source as shelf
 from tests.lessons.shelving import held, lesson, shown, write
 from tests.support import cli, git
 

@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 
 import failmem
 from failmem._text import patterns, ranking
-from failmem_plugins.lessons import reading, triggers
+from failmem_plugins.lessons import parser as reading
+from failmem_plugins.lessons import triggers
 from failmem_plugins.lessons.frontmatter import Unreadable
 from failmem_plugins.lessons.gist import gist
-from failmem_plugins.lessons.lesson import Lesson, Trigger
+from failmem_plugins.lessons.model import Lesson, Trigger
 from tests.lessons.shelving import lesson
 
 seeded = settings(

@@ -43,7 +43,7 @@ def failmem_tables() -> str:
 def failmem_store(request: StoreRequest) -> Store | None:
     if request.role != "source" or request.workspace.project.root is None:
         return None
-    from failmem_plugins.grudges.book import Grudgebook
+    from failmem_plugins.grudges.source import Grudgebook
 
     return Grudgebook(request.workspace)
 
@@ -51,7 +51,7 @@ def failmem_store(request: StoreRequest) -> Store | None:
 @hookimpl
 def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
     if ours := [record for record in records if record.type in _TYPES]:
-        from failmem_plugins.grudges.holding import learn
+        from failmem_plugins.grudges.store import learn
 
         learn(workspace.db, ours)
 
@@ -70,7 +70,7 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     command = situation.run.command if situation.run else ""
     if (situation.files or command) and (files := _touched(workspace, situation)):
-        from failmem_plugins.grudges.hints import about_files
+        from failmem_plugins.grudges.match import about_files
 
         yield from about_files(workspace, situation, files)
     if situation.event == "after" and "git" in command and "commit" in command:
@@ -95,7 +95,7 @@ def failmem_checks(workspace: Workspace) -> Iterable[Check]:
 
 @hookimpl
 def failmem_commands() -> Iterable[Command]:
-    from failmem_plugins.grudges.commands import COMMAND
+    from failmem_plugins.grudges.cli import COMMAND
 
     return [COMMAND]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from failmem import FailmemError
-from failmem_plugins.grudges import paths, renames, shelving
+from failmem_plugins.grudges import pages as shelving
+from failmem_plugins.grudges import paths, renames
 from failmem_plugins.grudges.querying import surviving_entries
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from failmem_plugins.grudges.grudge import Grudge, listed
+from failmem_plugins.grudges.model import Grudge, listed
 from failmem_plugins.grudges.paths import tidy
 
 _REPRO, _WHY = "## Repro", "## Why this kept happening"

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 import attrs
 
 from failmem import Check, Item
-from failmem_plugins.grudges import book, hints, shelving
+from failmem_plugins.grudges import match as hints
+from failmem_plugins.grudges import pages as shelving
+from failmem_plugins.grudges import source as book
 from failmem_plugins.grudges.grudgefile import moment
 from failmem_plugins.grudges.querying import surviving_entries
 

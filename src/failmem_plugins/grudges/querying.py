@@ -8,10 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from failmem import redact
 from failmem._text.patterns import TooSlow
 from failmem.kit import Searcher, one_line
-from failmem_plugins.grudges import hints, holding, paths, renames, shelving, signatures
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges import match as hints
+from failmem_plugins.grudges import pages as shelving
+from failmem_plugins.grudges import (
+    paths,
+    renames,
+    signatures,
+)
+from failmem_plugins.grudges import store as holding
 from failmem_plugins.grudges.grudgefile import moment
-from failmem_plugins.grudges.holding import Held
+from failmem_plugins.grudges.model import Grudge
+from failmem_plugins.grudges.store import Held
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -11,8 +11,10 @@ from failmem import FailmemError
 from failmem._state import git
 from failmem._text.patterns import TooSlow
 from failmem.kit import Searcher
-from failmem_plugins.grudges import holding, paths, renames, shelving, signatures
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges import pages as shelving
+from failmem_plugins.grudges import paths, renames, signatures
+from failmem_plugins.grudges import store as holding
+from failmem_plugins.grudges.model import Grudge
 from failmem_plugins.grudges.querying import SECONDS_A_FILE, locate
 
 if TYPE_CHECKING:

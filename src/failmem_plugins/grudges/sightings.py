@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from failmem._state import git
 from failmem._text.patterns import TooSlow
 from failmem.kit import Searcher, stable_id
-from failmem_plugins.grudges import holding, paths, renames, screening, signatures
+from failmem_plugins.grudges import paths, renames, screening, signatures
+from failmem_plugins.grudges import store as holding
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace

@@ -98,11 +98,11 @@ def failmem_settings() -> Iterable[Setting]:
 
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
-    from failmem_plugins.lessons.folders import folders_of
+    from failmem_plugins.lessons.locations import folders_of
 
     if not (folders := folders_of(workspace)):
         return ()
-    from failmem_plugins.lessons.matching import matching
+    from failmem_plugins.lessons.match import matching
 
     return matching(workspace, folders, situation)
 
@@ -116,7 +116,7 @@ def failmem_items(workspace: Workspace) -> Iterable[Item]:
 
 @hookimpl(trylast=True)  # so that only what would have been shown is drawn for
 def failmem_filter(workspace: Workspace, situation: Situation, hint: Hint) -> str | None:
-    from failmem_plugins.lessons.withholding import reason_to_withhold
+    from failmem_plugins.lessons.trial import reason_to_withhold
 
     return reason_to_withhold(workspace, situation, hint)
 
@@ -130,6 +130,6 @@ def failmem_checks(workspace: Workspace) -> Iterable[Check]:
 
 @hookimpl
 def failmem_commands() -> Iterable[Command]:
-    from failmem_plugins.lessons.commands import COMMAND
+    from failmem_plugins.lessons.cli import COMMAND
 
     return [COMMAND]

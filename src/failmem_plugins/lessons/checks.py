@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 from failmem import Check, Runtime
 from failmem.kit.terminal import plural
-from failmem_plugins.lessons import linting
+from failmem_plugins.lessons import lint as linting
 from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
 from failmem_plugins.lessons.hints import state_of
-from failmem_plugins.lessons.shelf import Shelf
-from failmem_plugins.lessons.withholding import HOLDOUT
+from failmem_plugins.lessons.source import Shelf
+from failmem_plugins.lessons.trial import HOLDOUT
 
 if TYPE_CHECKING:
     from failmem import Workspace

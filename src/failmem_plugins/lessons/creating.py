@@ -10,7 +10,8 @@ import yaml
 
 from failmem import FailmemError
 from failmem.kit import one_line
-from failmem_plugins.lessons import reading, walking
+from failmem_plugins.lessons import parser as reading
+from failmem_plugins.lessons import walking
 
 
 def create(

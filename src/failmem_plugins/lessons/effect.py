@@ -11,7 +11,7 @@ import attrs
 from failmem_plugins.lessons import estimates
 from failmem_plugins.lessons.estimates import HARMS, HELPS, TOO_LITTLE, Estimate, Observation
 from failmem_plugins.lessons.outcomes import OBSERVED, Fleet, Stratum, was_offered
-from failmem_plugins.lessons.withholding import HOLDOUT, WITHHELD
+from failmem_plugins.lessons.trial import HOLDOUT, WITHHELD
 
 if TYPE_CHECKING:
     from failmem import Item, Workspace

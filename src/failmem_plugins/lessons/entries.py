@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from failmem_plugins.lessons.folders import folder_problems
-from failmem_plugins.lessons.lesson import Lesson, id_of
-from failmem_plugins.lessons.shelf import Key, Shelf
+from failmem_plugins.lessons.locations import folder_problems
+from failmem_plugins.lessons.model import Lesson, id_of
+from failmem_plugins.lessons.source import Key, Shelf
 
 
 class Entry(NamedTuple):

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from failmem import Budget, Hint
 from failmem_plugins.lessons.entries import Entry, entries_on
-from failmem_plugins.lessons.folders import runtime_loads
-from failmem_plugins.lessons.shelf import Shelf
-from failmem_plugins.lessons.withholding import HOLDOUT
+from failmem_plugins.lessons.locations import runtime_loads
+from failmem_plugins.lessons.source import Shelf
+from failmem_plugins.lessons.trial import HOLDOUT
 
 if TYPE_CHECKING:
     from failmem import Item, Situation, Workspace
-    from failmem_plugins.lessons.matching import Signal
+    from failmem_plugins.lessons.match import Signal
 
 
 def hint_of(workspace: Workspace, entry: Entry, **match: Any) -> Hint:

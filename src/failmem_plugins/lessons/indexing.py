@@ -12,7 +12,7 @@ from failmem._text.ranking import Collection, Field
 from failmem.kit import stable_id
 from failmem_plugins.lessons import triggers, walking
 from failmem_plugins.lessons.changes import signature_of
-from failmem_plugins.lessons.lesson import Lesson, stem_of
+from failmem_plugins.lessons.model import Lesson, stem_of
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -54,7 +54,7 @@ def _read_some(
     root: str, paths: Sequence[str], supplied: Mapping[str, Mapping[str, list[str]]]
 ) -> Iterator[tuple[str, Lesson, list[Field]]]:
     """At least one, and no more than keeps a step short on a busy machine."""
-    from failmem_plugins.lessons.reading import read
+    from failmem_plugins.lessons.parser import read
 
     until = time.monotonic() + _BATCH_SECONDS
     for path in paths:

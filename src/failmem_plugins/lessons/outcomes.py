@@ -13,7 +13,7 @@ from failmem._model.summaries import Outcome, Summary
 from failmem._state.summaries import summaries
 from failmem._text.redaction import identifier
 from failmem_plugins.lessons.estimates import Observation
-from failmem_plugins.lessons.withholding import HOLDOUT, TRIAL, WITHHELD
+from failmem_plugins.lessons.trial import HOLDOUT, TRIAL, WITHHELD
 
 if TYPE_CHECKING:
     from failmem import Item, Workspace

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from failmem._text import ranking
-from failmem_plugins.lessons.shelf import Shelf
+from failmem_plugins.lessons.source import Shelf
 
 if TYPE_CHECKING:
     from failmem import Situation

@@ -14,7 +14,7 @@ from failmem._text import patterns
 from failmem._text.ranking import UNSPACED
 
 if TYPE_CHECKING:
-    from failmem_plugins.lessons.lesson import Trigger
+    from failmem_plugins.lessons.model import Trigger
 
 _ANCHOR = 4
 #: By how rare it is in commands and prose. Any other character is rarer still.

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from failmem_plugins.grudges import paths
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges.model import Grudge
 
 if TYPE_CHECKING:
     from failmem import Record

@@ -10,9 +10,10 @@ import attrs
 
 from failmem import Budget, Hint, redact
 from failmem.kit import code, one_line
-from failmem_plugins.grudges import holding, paths, renames
-from failmem_plugins.grudges.grudge import DEAD_END, Grudge
-from failmem_plugins.grudges.holding import Held
+from failmem_plugins.grudges import paths, renames
+from failmem_plugins.grudges import store as holding
+from failmem_plugins.grudges.model import DEAD_END, Grudge
+from failmem_plugins.grudges.store import Held
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace

@@ -13,7 +13,7 @@ import attrs
 from failmem._text import patterns
 from failmem.kit import cut_middle
 from failmem_plugins.lessons import topics, triggers
-from failmem_plugins.lessons.shelf import Key, Shelf
+from failmem_plugins.lessons.source import Key, Shelf
 
 if TYPE_CHECKING:
     from failmem import Hint, Situation, Workspace

@@ -14,9 +14,10 @@ from failmem import FailmemError, Record
 from failmem._state import files, git
 from failmem._state.project import identify
 from failmem.kit import find_checkout, stable_id
-from failmem_plugins.grudges import book, grudgefile
-from failmem_plugins.grudges.grudge import Grudge
+from failmem_plugins.grudges import grudgefile
+from failmem_plugins.grudges import source as book
 from failmem_plugins.grudges.grudgefile import moment
+from failmem_plugins.grudges.model import Grudge
 
 if TYPE_CHECKING:
     from failmem import Workspace

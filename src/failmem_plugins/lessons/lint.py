@@ -13,8 +13,8 @@ from failmem._text import patterns, ranking
 from failmem.kit import one_line, run_of
 from failmem_plugins.lessons import triggers
 from failmem_plugins.lessons.entries import Entry, entries_on, search_problems
-from failmem_plugins.lessons.lesson import Problem, Trigger, id_of
-from failmem_plugins.lessons.shelf import Shelf
+from failmem_plugins.lessons.model import Problem, Trigger, id_of
+from failmem_plugins.lessons.source import Shelf
 
 if TYPE_CHECKING:
     from failmem import Workspace
@@ -45,7 +45,8 @@ def lint(workspace: Workspace, paths: Sequence[str]) -> tuple[int, list[Finding]
 
 
 def _entries_at(paths: Sequence[str], found: list[Finding]) -> Iterator[Entry]:
-    from failmem_plugins.lessons import reading, walking
+    from failmem_plugins.lessons import parser as reading
+    from failmem_plugins.lessons import walking
 
     for given in paths:
         path = os.path.abspath(given)

@@ -73,7 +73,7 @@ class Grudgebook:
             return Batch(cursor=cursor)
         if not cursor and not any(map(os.path.isdir, self._books)):
             return Batch()
-        from failmem_plugins.grudges import shelving
+        from failmem_plugins.grudges import pages as shelving
 
         # Stamps come first, so that what is written meanwhile is found next time.
         stamps = {path: stamp(path) for path in (*self._books, *shelves(self._books))}
@@ -109,8 +109,8 @@ class Grudgebook:
         return bool(too_many or position["files"] == _version(_files(position["ours"])))
 
     def append(self, records: Sequence[Record]) -> Sequence[Record]:
-        from failmem_plugins.grudges import shelving
-        from failmem_plugins.grudges.grudge import Grudge
+        from failmem_plugins.grudges import pages as shelving
+        from failmem_plugins.grudges.model import Grudge
 
         grudges = [record for record in records if record.type == "grudge"]
         for record in grudges:
@@ -118,6 +118,6 @@ class Grudgebook:
         return grudges
 
     def erase(self, ids: Collection[str]) -> None:
-        from failmem_plugins.grudges import shelving
+        from failmem_plugins.grudges import pages as shelving
 
         shelving.erase(self._workspace, ids)

@@ -13,10 +13,10 @@ import attrs
 from failmem import Command, FailmemError
 from failmem._cli.items import safe
 from failmem.kit.terminal import plural, print_json, say
-from failmem_plugins.lessons import linting
+from failmem_plugins.lessons import lint as linting
 from failmem_plugins.lessons.entries import entries_on
 from failmem_plugins.lessons.hints import hint_of, state_of
-from failmem_plugins.lessons.shelf import Shelf
+from failmem_plugins.lessons.source import Shelf
 
 if TYPE_CHECKING:
     from failmem import Workspace

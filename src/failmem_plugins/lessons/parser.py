@@ -16,7 +16,7 @@ from failmem._text.ranking import Field
 from failmem.kit import one_line
 from failmem_plugins.lessons import frontmatter, sections
 from failmem_plugins.lessons.frontmatter import Document, Unreadable, Value
-from failmem_plugins.lessons.lesson import Lesson, Problem, Trigger, stem_of
+from failmem_plugins.lessons.model import Lesson, Problem, Trigger, stem_of
 
 MAX_BYTES = 256 * 1024
 MAX_KEYWORD = 200

@@ -92,7 +92,8 @@ def _add(arguments: Namespace, workspace: Workspace) -> int:
 
 
 def _query(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem_plugins.grudges import culling, inspecting, querying, shelving
+    from failmem_plugins.grudges import culling, inspecting, querying
+    from failmem_plugins.grudges import pages as shelving
 
     if arguments.dry_run and not arguments.cull:
         arguments.usage_error("--dry-run goes with --cull")

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from failmem._state.index import is_busy
 from failmem_plugins.lessons.changes import Watch
-from failmem_plugins.lessons.folders import folders_of
+from failmem_plugins.lessons.locations import folders_of
 
 if TYPE_CHECKING:
     from failmem import Workspace
