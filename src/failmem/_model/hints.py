@@ -59,6 +59,8 @@ class Hint:
     runtimes: tuple[str, ...] = ()
     #: A few of the records behind it, by which a mute outlives a change of `id`.
     records: tuple[str, ...] = ()
+    #: The id of a hint of which this one is a copy. A context that has that one goes without.
+    same_as: str | None = None
     #: Why its own plugin holds it back, for a near miss that is worth logging.
     held: str | None = None
     #: A line for the user and not the model, given if the hint is shown or `held`.

@@ -67,6 +67,8 @@ def _choose(workspace: LocalWorkspace, situation: Situation, hints: Sequence[Hin
         limit, new = hint.budget.per_session, hint.id not in in_session
         if not reason and hint.id in in_context and not hint.repeat:
             reason = "already shown"
+        if not reason and hint.same_as in in_context.union(other.id for other in chosen):
+            reason = f"already shown: as {hint.same_as}"
         if not reason and new and limit is not None and spent[hint.kind] >= limit:
             reason = f"budget: {limit} a session"
         if not reason and isinstance(fitted := _fit(workspace, chosen, hint), str):
