@@ -49,7 +49,8 @@ def run(arguments: Namespace, workspace: LocalWorkspace) -> int:
     line = words[0] if len(words) == 1 and not shutil.which(words[0]) else _join(words)
     name = os.environ.get("FAILMEM_SESSION") or time.strftime("shell-%Y-%m-%d")
     session = Session(workspace, name, runtime="shell")
-    call = {"cwd": current_folder(), "description": arguments.description}
+    shell = "cmd" if sys.platform == "win32" else ""
+    call = {"cwd": current_folder(), "description": arguments.description, "shell": shell}
 
     known = session.before(line, **call)
     _tell(known.text)

@@ -26,6 +26,8 @@ class Run:
     cwd: str | None = attrs.field(default=None, kw_only=True)
     tool: str = attrs.field(default="shell", kw_only=True)
     description: str | None = attrs.field(default=None, kw_only=True)
+    #: What the command was typed in: `powershell`, `cmd`, or an empty text for a POSIX shell.
+    shell: str = attrs.field(default="", kw_only=True)
 
 
 @attrs.frozen(kw_only=True)
@@ -74,4 +76,5 @@ def run_of(record: Record) -> Run:
         cwd=data.get("cwd"),
         tool=data.get("tool") or "shell",
         description=data.get("description"),
+        shell=data.get("shell") or "",
     )

@@ -50,6 +50,8 @@ class Step:
     place: str = ""
     #: The quotes that it stands inside, as in `bash -c '...'`, the outermost first.
     quotes: str = ""
+    #: What reads it: `powershell`, `cmd`, or an empty text for a POSIX shell.
+    shell: str = ""
 
     @property
     def argv(self) -> list[str]:
@@ -57,8 +59,9 @@ class Step:
 
     @property
     def program(self) -> str:
-        """The program's name, without its folder."""
-        return self.words[0].text.rpartition("/")[2] if self.words else ""
+        """The program's name, without its folder or `.exe`."""
+        name = self._slashed(self.words[0].text).rpartition("/")[2] if self.words else ""
+        return name[:-4] if name.lower().endswith(".exe") else name
 
     @property
     def written(self) -> list[str]:
@@ -72,10 +75,19 @@ class Step:
         ]
 
     def path(self, name: str) -> str | None:
-        """`name` as seen from where the line started, or None if a `cd` hides that."""
+        """`name` as seen from where the line started, or None if a `cd` hides that.
+
+        It is spelled as in a POSIX shell, so a path on drive C starts with `/c/`.
+        """
+        name = self._slashed(name)
         if name.startswith(("/", "~")):
             return posixpath.normpath(name)
         return None if self.cwd is None else posixpath.normpath(posixpath.join(self.cwd, name))
+
+    def _slashed(self, name: str) -> str:
+        if name[1:3] in (":/", ":\\") and name[0].isalpha():
+            return f"/{name[0].lower()}{name[2:]}".replace("\\", "/")
+        return name.replace("\\", "/") if self.shell else name
 
     def escaped(self, text: str) -> str:
         """Shell text as it must be typed to stand in the line beside this step's words."""

@@ -51,9 +51,11 @@ class Session:
         cwd: str | os.PathLike[str] | None = None,
         tool: str = "shell",
         description: str | None = None,
+        shell: str = "",
     ) -> Advice:
         """Ask about a command that is about to run. Learning does not depend on it."""
-        run = Run(command, cwd=os.fspath(cwd) if cwd else None, tool=tool, description=description)
+        folder = os.fspath(cwd) if cwd else None
+        run = Run(command, cwd=folder, tool=tool, description=description, shell=shell)
         return self._send("before", run=run)
 
     def after(
@@ -67,8 +69,12 @@ class Session:
         description: str | None = None,
         call_id: str | None = None,
         at: float | None = None,
+        shell: str = "",
     ) -> Advice:
-        """Report a finished command. A `call_id` counts once; `at` is in seconds of the epoch."""
+        """Report a finished command. A `call_id` counts once; `at` is in seconds of the epoch.
+
+        `shell` is `powershell` or `cmd` for a command that was not typed in a POSIX shell.
+        """
         run = Run(
             command,
             exit_code=exit_code,
@@ -76,6 +82,7 @@ class Session:
             cwd=os.fspath(cwd) if cwd else None,
             tool=tool,
             description=description,
+            shell=shell,
         )
         return self._send("after", run=run, call_id=call_id, time=at)
 

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 LOCK_FILE = ".lock"
+#: How long a file's readers are waited for. A read-only file is refused in the same way, for ever.
+_READER_SECONDS = 5.0
 
 
 def make_private_folder(folder: Path) -> None:
@@ -48,13 +50,25 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        _move_over(draft, target)
     except OSError as error:
         error.filename, error.filename2 = str(path), None
         raise
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _move_over(draft: Path, target: Path) -> None:
+    """Windows refuses while any process has the target open, so wait as for a lock."""
+    give_up = time.monotonic() + min(patience.seconds, _READER_SECONDS)
+    while True:
+        try:
+            return os.replace(draft, target)
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > give_up:
+                raise
+        time.sleep(0.002)
 
 
 def write_file(path: Path, content: str | bytes) -> None:

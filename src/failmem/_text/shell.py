@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 import attrs
 
 from failmem._model.steps import Redirect, Script, Step, Word
-from failmem._text.wrappers import opened, without_wrappers
+from failmem._text.windows_shells import SYNTAXES, windows_steps
+from failmem._text.wrappers import is_assignment, opened, without_wrappers
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -30,6 +31,13 @@ _OPERATORS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "test_command")
 _CHAINS = ("list", "pipeline", "redirected_statement")
+#: PowerShell's and cmd's other names for the commands that change the folder, in lower case.
+_MOVES = {
+    **dict.fromkeys(["chdir", "sl", "set-location"], "cd"),
+    "push-location": "pushd",
+    "pop-location": "popd",
+}
+_CD_OPTIONS = ("-p", "-l", "--", "-path", "-literalpath")
 _CONDITIONS = {"if": True, "elif": True, "while": True, "until": True, "then": False}
 
 
@@ -37,13 +45,14 @@ _CONDITIONS = {"if": True, "elif": True, "while": True, "until": True, "then": F
 def parse_shell(line: str, shell: str = "") -> Script:
     """The steps of a line, with those inside `bash -c`, `ssh` and `docker exec` in their place.
 
-    It never raises: of a line that is not sound, it gives the steps that it can make out.
+    `shell` is `powershell`, `cmd`, or an empty text for a POSIX shell. It never raises: of a line
+    that is not sound, it gives the steps that it can make out.
     """
-    return _with_inner_steps(line, MAX_WRAPPING)
+    return _with_inner_steps(line, shell, MAX_WRAPPING)
 
 
-def _with_inner_steps(line: str, levels: int) -> Script:
-    script = outer_steps(line)
+def _with_inner_steps(line: str, shell: str, levels: int) -> Script:
+    script = _outer_windows_steps(line, shell) if shell in SYNTAXES else outer_steps(line)
     if not levels:
         return script
     inside = partial(_with_inner_steps, levels=levels - 1)
@@ -65,6 +74,16 @@ def outer_steps(line: str) -> Script:
     return Script(tuple(reader.steps), sound)
 
 
+def _outer_windows_steps(line: str, shell: str) -> Script:
+    """In these shells a `cd` outlasts any brackets, and `NAME=value` is a program's name."""
+    script = windows_steps(line[:MAX_LENGTH], shell, MAX_DEPTH)
+    steps: list[Step] = []
+    for step in script.steps:
+        step = attrs.evolve(step, cwd=_cwd_after(steps[-1]) if steps else ".")
+        steps.append(step if step.words and is_assignment(step.argv[0]) else without_wrappers(step))
+    return Script(tuple(steps), script.sound and len(line) <= MAX_LENGTH)
+
+
 @cache
 def _bash() -> Language:
     import tree_sitter_bash
@@ -83,11 +102,15 @@ def _split(line: str) -> list[Word]:
 
 
 def _cwd_after(command: Step) -> str | None:
-    if command.program not in ("cd", "pushd", "popd"):
+    program = command.program
+    if command.shell:
+        program = _MOVES.get(program.lower(), program.lower())
+    if program not in ("cd", "pushd", "popd"):
         return command.cwd
-    targets = [word for word in command.words[1:] if word.text not in ("-P", "-L", "--")]
+    options = ("/d",) if command.shell == "cmd" else _CD_OPTIONS
+    targets = [word for word in command.words[1:] if word.text.lower() not in options]
     if not targets:
-        return "~" if command.program == "cd" else None
+        return "~" if program == "cd" and command.shell != "cmd" else None
     unknown = targets[0].dynamic or targets[0].text == "-"
     return None if unknown else command.path(targets[0].text)
 

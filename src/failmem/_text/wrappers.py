@@ -29,6 +29,10 @@ _WRAPPERS = {
 #: After so many words of wrappers, no more are taken off.
 _PREFIX_LIMIT = 200
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash")
+#: For each of Windows' shells, its name here, and the options that lead up to a script. With any
+#: other option, such as `-ExecutionPolicy`, the step is left whole, so that the option is judged.
+_POWERSHELL = ("powershell", r"(-(nop|nol|noni)\w* )*-c(ommand)?")
+_WINDOWS_SHELLS = {"powershell": _POWERSHELL, "pwsh": _POWERSHELL, "cmd": ("cmd", "(/+[dsq] )*/+c")}
 _SSH_OPTIONS = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _CONTAINER_RUNNERS = ("docker", "podman", "nerdctl", "docker-compose", "podman-compose")
 #: Of a container runner's many options, these few take no value.
@@ -38,6 +42,9 @@ _CONTAINER_SWITCHES = (
 )
 #: For each kind of quote, what is typed for one character of the text inside it.
 _CHARACTER = {"'": r"""(?s)'\\''|'"'"'|.""", '"': r'(?s)\\[\\"$`]|.'}
+
+#: Gives the steps of a line in a shell.
+_Parse = Callable[[str, str], Script]
 
 
 def is_assignment(text: str) -> bool:
@@ -69,7 +76,7 @@ def without_wrappers(step: Step) -> Step:
     return starting_at(step, at) if at else step
 
 
-def opened(step: Step, line: str, parse: Callable[[str], Script]) -> Sequence[Step]:
+def opened(step: Step, line: str, parse: _Parse) -> Sequence[Step]:
     """The steps that a step runs in another place or hands to a shell, or else itself."""
     argv = step.argv
     if len(step.prefix) > _PREFIX_LIMIT:
@@ -85,6 +92,15 @@ def opened(step: Step, line: str, parse: Callable[[str], Script]) -> Sequence[St
         at = _past_options(argv, 1, lambda option: option[-1] in "oO" and option[1] != "-")
         if at < len(argv) and any(re.fullmatch("-[a-z]*c[a-z]*", text) for text in argv[1:at]):
             return _script_steps(starting_at(step, at), line, parse) or [step]
+    if step.program.lower() in _WINDOWS_SHELLS:
+        shell, options = _WINDOWS_SHELLS[step.program.lower()]
+        if given := re.match(f"(?i){options} ", " ".join(argv[1:])):
+            rest = starting_at(step, 1 + given[0].count(" "))
+            if len(rest.words) == 1:
+                return _script_steps(rest, line, parse, shell) or [step]
+            # The shell joins the words and reads them again, so only plain ones are sure to stay.
+            if rest.words and all(re.fullmatch(r"[\w.,:=/\\*@+-]+", text) for text in rest.argv):
+                return opened(attrs.evolve(rest, shell=shell), line, parse)
     return [step]
 
 
@@ -117,7 +133,7 @@ def _past_options(argv: list[str], at: int, takes_value: Callable[[str], bool]) 
     return at
 
 
-def _script_steps(outer: Step, line: str, parse: Callable[[str], Script]) -> list[Step]:
+def _script_steps(outer: Step, line: str, parse: _Parse, shell: str = "") -> list[Step]:
     """The steps of the script in a step's first word, with their words placed in the line.
 
     There are none if the word is quoted in pieces, since its text could not then be placed.
@@ -125,8 +141,9 @@ def _script_steps(outer: Step, line: str, parse: Callable[[str], Script]) -> lis
     script = outer.words[0]
     typed = line[script.start : script.end]
     quote = typed[0] if typed[:1] in _CHARACTER else ""
-    pieces = re.findall(_CHARACTER[quote], typed[1:-1]) if quote else list(typed)
-    inner = parse(script.text) if len(pieces) == len(script.text) else Script(())
+    character = _CHARACTER[quote] if quote and not outer.shell else "(?s)."
+    pieces = re.findall(character, typed[1:-1] if quote else typed)
+    inner = parse(script.text, shell) if len(pieces) == len(script.text) else Script(())
     offsets = list(accumulate(map(len, pieces), initial=script.start + len(quote)))
 
     def placed(word: Word) -> Word:

@@ -1,7 +1,8 @@
 # cmd.exe.
 shows: [findstr]
 looks: [dir|where|tasklist|ver]
-destroys: [del|erase|rd|taskkill]
+changes: [copy|xcopy|robocopy|move|ren|setx]
+destroys: [del|erase|rd|taskkill, rmdir ... /s|/S, robocopy ... /MIR|/mir|/PURGE|/purge]
 bypasses: [icacls|takeown|runas]
 exits:
   findstr|where: {1: benign}

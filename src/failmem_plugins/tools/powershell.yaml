@@ -1,15 +1,26 @@
 # PowerShell.
-shows: [Get-Content|Select-String|Select-Object|Where-Object|Sort-Object|Format-Table|Out-String]
+shows:
+  - Get-Content|gc|Select-String|sls|Select-Object|select|Where-Object|?|Sort-Object
+  - ForEach-Object|foreach|%|Format-Table|ft|Format-List|fl|Out-String|Out-Host|ConvertFrom-Json
 looks:
   - Get-ChildItem|Get-Item|Get-Command|Get-Location|Get-Process|Test-Path|Resolve-Path|Set-Location
-  - Measure-Object|Write-Output|Write-Host|Start-Sleep
-changes: [Set-Content|Add-Content|Out-File|New-Item|Copy-Item|Move-Item|Rename-Item]
-destroys: [Remove-Item|Clear-Content|Stop-Process]
-bypasses: [Set-ExecutionPolicy|Unblock-File|Invoke-Expression|iex, powershell|pwsh -ExecutionPolicy|-ep]
+  - gci|gi|gcm|gl|sl|chdir|Push-Location|Pop-Location|Join-Path|Split-Path|Get-Date|Get-FileHash
+  - Measure-Object|measure|Write-Output|Write-Host|Start-Sleep|Out-Null
+prepares: [Import-Module, New-Item -ItemType=Directory]
+changes:
+  - Set-Content|Add-Content|Out-File|Tee-Object|New-Item|ni|Copy-Item|Move-Item|Rename-Item
+destroys: [Remove-Item|ri|Clear-Content|clc|Stop-Process|spps, rmdir -Recurse|-recurse|-r]
+bypasses:
+  - Set-ExecutionPolicy|Unblock-File|Invoke-Expression|iex|Set-Acl|Set-MpPreference|Add-MpPreference
+  # -ExecutionPolicy and -EncodedCommand, in any of their short forms.
+  - powershell|pwsh -e*|-E*
+  - Start-Process|saps|start -Verb|-verb
+installs: [Install-Module|Install-Package]
 equivalents:
   - [cat, head, tail, Get-Content, Select-Object]
   - [ls, dir, Get-ChildItem]
   - [which, where, Get-Command]
+  - [grep, rg, findstr, Select-String]
 errors:
   - pattern: the token '(?P<token>&&|\|\|)' is not a valid statement separator
     family: usage
