@@ -10,13 +10,14 @@ from pathlib import Path
 
 import attrs
 
-from failmem._cli.installs import guarding, own_install, second_install
+from failmem._cli.installs import own_install, second_install
 from failmem._installing import changes
 from failmem._installing.changes import Change
 from failmem._installing.marks import hook_commands
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime
+from failmem._pipeline.payloads import guarding
 from failmem._state.plugins import adapters, find_runtime
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit.terminal import plural, say
@@ -28,7 +29,8 @@ def _configure(parser: ArgumentParser) -> None:
         nargs="?",
         type=str.lower,
         metavar="RUNTIME",
-        help="claude-code, codex, gemini, gptme or a plugin's (default: all that are found)",
+        help="claude-code, codex, copilot, gemini, gptme, opencode or a plugin's "
+        "(default: all that are found)",
     )
     parser.add_argument("--project", action="store_true", help="for this project only")
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and stop")

@@ -14,13 +14,10 @@ from failmem._installing.probe import try_hook, try_server
 from failmem._model.commands import Check
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime, Setup
+from failmem._pipeline.payloads import guarding
 from failmem._state.errorlog import describe
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit.terminal import ago
-
-
-def guarding(workspace: LocalWorkspace) -> bool:
-    return bool(workspace.settings["guard"] or workspace.settings["guard_curated"])
 
 
 def own_install(runtime: Runtime, workspace: LocalWorkspace) -> list[Entry]:
@@ -149,4 +146,6 @@ def _server(entry: Entry) -> tuple[str, ...] | None:
     match entry.value:
         case {"command": str(command), "args": list(arguments)} if "mcp" in arguments:
             return (command, *map(str, arguments))
+        case {"command": list(arguments)} if "mcp" in arguments:
+            return tuple(map(str, arguments))
     return None

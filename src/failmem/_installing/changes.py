@@ -15,7 +15,7 @@ from typing import Any
 
 import attrs
 
-from failmem._installing import jsonfile, tomlfile
+from failmem._installing import jsonfile, tomlfile, wholefile
 from failmem._installing.marks import is_ours
 from failmem._model.errors import FailmemError
 from failmem._model.records import stable_id
@@ -73,7 +73,7 @@ def _blaming(file: Path) -> Iterator[None]:
 
 
 def _editor(file: Path) -> Any:
-    return tomlfile if file.suffix == ".toml" else jsonfile
+    return {".toml": tomlfile, ".js": wholefile}.get(file.suffix, jsonfile)
 
 
 def _text(file: Path) -> str | None:

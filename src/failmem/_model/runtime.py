@@ -109,6 +109,9 @@ class Entry:
     If the last of `keys` is `failmem`, the object is stored under that key. Otherwise it is added
     to the list at `keys`, and is known again by holding `Setup.hook` or `Setup.server`. Every file
     and key that an adapter ever uses must be among its entries when guard and server are both on.
+
+    A `.js` file is failmem's alone. Its keys are `("failmem",)`, and its value is `{"text": ...}`,
+    with a first line that names `failmem install` in backticks.
     """
 
     file: Path

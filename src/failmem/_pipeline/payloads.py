@@ -44,14 +44,19 @@ class Receiver:
         self._handlings: list[Handling] = []
 
     def answer(
-        self, name: str, payload: Mapping[str, Any], arrived: float
+        self, name: str, payload: Mapping[str, Any], arrived: float, category: str | None = None
     ) -> Mapping[str, Any] | None:
         """`arrived` is a time of `time.monotonic`."""
         if name not in self._runtimes:
             self._runtimes[name] = find_runtime(self._plugins, name)
         runtime, said = self._runtimes[name], []
         self._handlings = handlings = [
-            Handling(self._only or self._workspace(event.folder), name, _shortened(event))
+            Handling(
+                self._only or self._workspace(event.folder),
+                name,
+                _shortened(event),
+                category=category,
+            )
             for event in runtime.events(payload)
         ]
         for handling in handlings:
@@ -88,6 +93,11 @@ class Receiver:
         workspaces, self._open = self._open, {}
         for workspace in list(workspaces.values()):
             workspace.close()
+
+
+def guarding(workspace: LocalWorkspace) -> bool:
+    """Whether the user has switched guard mode on. Only then is a hook before commands of use."""
+    return bool(workspace.settings["guard"] or workspace.settings["guard_curated"])
 
 
 def _shortened(event: Event) -> Event:
