@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from failmem.integrations.functions import ToolCall, watch
 
 if _TYPE_CHECKING:
+    from failmem.integrations.claude_agent_sdk import with_memory as with_memory
     from failmem.integrations.langchain import MemoryMiddleware as MemoryMiddleware
     from failmem.integrations.openai_agents import MemoryRunner as MemoryRunner
     from failmem.integrations.pydantic_ai import MemoryCapability as MemoryCapability
@@ -17,6 +18,7 @@ _EXTRAS = {
     "MemoryMiddleware": "langchain",
     "MemoryRunner": "openai-agents",
     "MemoryCapability": "pydantic-ai",
+    "with_memory": "claude-agent-sdk",
 }
 
 _logging.getLogger("failmem").addHandler(_logging.NullHandler())

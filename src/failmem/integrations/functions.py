@@ -7,13 +7,11 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, aclosing
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from failmem._model.hints import Advice
-from failmem.integrations.recording import Outcome, Predicate, harmless, record
-
-if TYPE_CHECKING:
-    from failmem._pipeline.session import Session
+from failmem._pipeline.session import Session
+from failmem.integrations.recording import Call, Predicate, harmless, record
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -65,8 +63,8 @@ class ToolCall:
     def _record(self, error: BaseException | None) -> None:
         with harmless(f"record a call of {self._name}"):
             session = self._session() if callable(self._session) else self._session
-            outcome = Outcome(self._name, self._arguments, self.result, error)
-            self.advice = record(session, outcome, self._shell, self._failed)
+            call = Call(self._name, self._arguments, self.result, error)
+            self.advice = record(session, call, self._shell, self._failed)
 
     def _advise(self) -> object:
         with harmless("pass advice on"):

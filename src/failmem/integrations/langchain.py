@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -16,7 +16,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from failmem.integrations.recording import Integration, Outcome, joined
+from failmem.integrations.recording import Call, Integration, joined
 
 ToolResult = ToolMessage | Command[Any]
 
@@ -66,6 +66,8 @@ class MemoryMiddleware(Integration, AgentMiddleware[MemoryState, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
     ) -> ToolResult:
+        if denial := self._denial(request):
+            return denial
         try:
             result = handler(request)
         except Exception as error:
@@ -76,6 +78,8 @@ class MemoryMiddleware(Integration, AgentMiddleware[MemoryState, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
+        if denial := await asyncio.to_thread(self._denial, request):
+            return denial
         try:
             result = await handler(request)
         except Exception as error:
@@ -87,26 +91,50 @@ class MemoryMiddleware(Integration, AgentMiddleware[MemoryState, Any]):
         if not isinstance(error, GraphBubbleUp):  # an interrupt is a pause, not a failure
             self._record(request, error=error)
 
+    def _denial(self, request: ToolCallRequest) -> ToolMessage | None:
+        if _answers_directly(request):
+            return None
+        name, id = request.tool_call["name"], request.tool_call["id"]
+        call = Call(name, request.tool_call["args"])
+        reason = self._recorder.denial(self._session(request.state), call, _subgraph())
+        return ToolMessage(reason, name=name, tool_call_id=id, status="error") if reason else None
+
     def _returned(self, request: ToolCallRequest, result: ToolResult) -> ToolResult:
-        if not isinstance(result, ToolMessage):
-            self._record(request)
-            return result
-        if result.status == "error":
-            cause = re.sub(_WRAPPING, "", result.text).removeprefix("Error: ")
+        replies = {message.tool_call_id: message for message in _messages(result)}
+        reply = replies.get(request.tool_call["id"] or "")
+        if reply and reply.status == "error":
+            cause = re.sub(_WRAPPING, "", reply.text).removeprefix("Error: ")
             advice = self._record(request, error=f"Error: {cause}")
         else:
-            advice = self._record(request, result=result.content)
-        if not advice:
-            return result
-        return result.model_copy(update={"content": _extended(result.content, advice)})
+            advice = self._record(request, result=reply and reply.content)
+        if reply and advice and not _answers_directly(request):
+            reply.content = _extended(reply.content, advice)
+        return result
 
     def _record(self, request: ToolCallRequest, **ending: Any) -> str:
-        outcome = Outcome(request.tool_call["name"], request.tool_call["args"], **ending)
-        return self._recorder.called(self._session(request.state), outcome, _subgraph())
+        call = Call(request.tool_call["name"], request.tool_call["args"], **ending)
+        return self._recorder.called(self._session(request.state), call, _subgraph())
 
     def _session(self, state: object) -> str:
         begun = state.get("failmem_session") if isinstance(state, Mapping) else None
         return begun or _thread() or self._recorder.spare_thread
+
+
+def _answers_directly(request: ToolCallRequest) -> bool:
+    """Whether the tool's result is the agent's answer, which failmem must leave alone."""
+    return bool(request.tool and request.tool.return_direct)
+
+
+def _messages(result: object) -> Iterator[ToolMessage]:
+    """A tool's messages. In a `Command` they are under any key of the state's update."""
+    if isinstance(result, ToolMessage):
+        yield result
+    elif isinstance(result, Command):
+        update = getattr(result.update, "__dict__", result.update)
+        yield from _messages([*update.values()] if isinstance(update, dict) else update)
+    elif isinstance(result, list | tuple):
+        for part in result:
+            yield from _messages(part)
 
 
 def _thread() -> str | None:

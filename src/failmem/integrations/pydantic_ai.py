@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import dataclasses
 from collections.abc import Callable
 from typing import Any, Self
 
 from pydantic import ValidationError
 from pydantic_ai import RunContext, ToolReturn, exceptions
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import ToolCallPart
+from pydantic_ai.messages import ModelMessage, ModelRequest, ToolCallPart, UserPromptPart
 
-from failmem.integrations.recording import Integration, Outcome
+from failmem.integrations.recording import Call, Integration, joined
 
 _NOT_FAILURES = (exceptions.ApprovalRequired, exceptions.CallDeferred, exceptions.SkipToolExecution)
 _WRAPPERS = (
@@ -27,6 +28,8 @@ class MemoryCapability(Integration, AbstractCapability[Any]):
 
     _runtime = "pydantic-ai"
     _briefing = ""
+    #: What has been said since the last request.
+    _advice = ""
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -50,6 +53,15 @@ class MemoryCapability(Integration, AbstractCapability[Any]):
         finally:
             await asyncio.to_thread(self._recorder.end, _thread(ctx))
 
+    async def process_history(
+        self, ctx: RunContext[Any], messages: list[ModelMessage]
+    ) -> list[ModelMessage]:
+        """Add advice to a request that goes out anyway. `ctx.enqueue` would force one."""
+        if not (self._advice and messages and isinstance(last := messages[-1], ModelRequest)):
+            return messages
+        advice, self._advice = UserPromptPart(self._advice), ""
+        return [*messages[:-1], dataclasses.replace(last, parts=[*last.parts, advice])]
+
     async def wrap_tool_validate(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: Any, args: Any, handler: Any
     ) -> Any:
@@ -62,6 +74,9 @@ class MemoryCapability(Integration, AbstractCapability[Any]):
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: Any, args: Any, handler: Any
     ) -> Any:
+        planned = Call(call.tool_name, call.args_as_dict())
+        if reason := await asyncio.to_thread(self._recorder.denial, _thread(ctx), planned):
+            raise exceptions.ToolFailed(reason)  # unlike ModelRetry, it uses up no retry
         try:
             result = await handler(args)
         except Exception as error:
@@ -73,9 +88,9 @@ class MemoryCapability(Integration, AbstractCapability[Any]):
         return result
 
     async def _record(self, ctx: RunContext[Any], call: ToolCallPart, **ending: Any) -> None:
-        outcome = Outcome(call.tool_name, call.args_as_dict(), **ending)
-        if advice := await asyncio.to_thread(self._recorder.called, _thread(ctx), outcome):
-            ctx.enqueue(advice)
+        finished = Call(call.tool_name, call.args_as_dict(), **ending)
+        advice = await asyncio.to_thread(self._recorder.called, _thread(ctx), finished)
+        self._advice = joined(self._advice, advice)
 
 
 def _thread(ctx: RunContext[Any]) -> str:

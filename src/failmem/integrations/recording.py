@@ -1,4 +1,4 @@
-"""What every integration shares: a tool's outcome becomes a `Session.after`."""
+"""What every integration shares: it turns the calls of a framework's tools into events."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from subprocess import TimeoutExpired
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
 from failmem._model.hints import Advice
+from failmem._model.runs import Run
+from failmem._pipeline.memory import Memory
+from failmem._pipeline.payloads import guarding
+from failmem._pipeline.session import Session
 from failmem._text.redaction import redact
 from failmem._text.toolcalls import call_shape, without_values
-
-if TYPE_CHECKING:
-    from failmem._pipeline.memory import Memory
-    from failmem._pipeline.session import Session
 
 Predicate = Callable[[Any], object]
 
@@ -39,8 +39,8 @@ def harmless(doing: str) -> Iterator[None]:
 
 
 @attrs.frozen
-class Outcome:
-    """How a call ended. `error` is an exception, or the text that a framework made of one."""
+class Call:
+    """A tool's call, and how it ended. `error` is an exception, or a framework's text for one."""
 
     tool: str
     arguments: Mapping[str, Any]
@@ -48,30 +48,36 @@ class Outcome:
     error: BaseException | str | None = None
 
 
-def record(
-    session: Session, outcome: Outcome, shell: str | None, failed: Predicate | None
-) -> Advice:
-    """Tell the session of a call. `shell` names the argument that holds a command line."""
-    error = outcome.error
-    if error is None and failed is not None and failed(outcome.result):
-        error = str(outcome.result)
-    command = _command(outcome, shell)
+def record(session: Session, call: Call, shell: str | None, failed: Predicate | None) -> Advice:
+    """Report a finished call. `shell` names the argument that holds a command line."""
+    error = call.error
+    if error is None and failed is not None and failed(call.result):
+        error = str(call.result)
+    command = _command(call, shell)
     if command is not None:
-        exit_code, output = _process_result(outcome, error)
-        cwd = outcome.arguments.get("cwd") or outcome.arguments.get("workdir")
-        return session.after(command, exit_code=exit_code, output=output, cwd=cwd and str(cwd))
+        exit_code, output = _process_result(call, error)
+        return session.after(command, exit_code=exit_code, output=output, cwd=_folder(call))
     return session.after(
-        call_shape(outcome.tool, outcome.arguments),
+        call_shape(call.tool, call.arguments),
         exit_code=int(error is not None),
-        output="" if error is None else without_values(_describe(error), outcome.arguments),
+        output="" if error is None else without_values(_describe(error), call.arguments),
         # To the pipeline, the tool "shell" is one whose command is a command line.
-        tool="shell_tool" if outcome.tool == "shell" else outcome.tool,
+        tool="shell_tool" if call.tool == "shell" else call.tool,
     )
 
 
-def _command(outcome: Outcome, shell: str | None) -> str | None:
-    names = [shell] if shell else ["command", "cmd"] if outcome.tool.lower() in _SHELL_NAMES else []
-    for command in map(outcome.arguments.get, names):
+def _command_arguments(tool: str, shell: str | None) -> list[str]:
+    """The arguments that may hold a command line. A tool that is no shell has none."""
+    return [shell] if shell else ["command", "cmd"] if tool.lower() in _SHELL_NAMES else []
+
+
+def _folder(call: Call) -> str | None:
+    folder = call.arguments.get("cwd") or call.arguments.get("workdir")
+    return str(folder) if folder else None
+
+
+def _command(call: Call, shell: str | None) -> str | None:
+    for command in map(call.arguments.get, _command_arguments(call.tool, shell)):
         if isinstance(command, str):
             return command
         if isinstance(command, list | tuple):
@@ -79,8 +85,8 @@ def _command(outcome: Outcome, shell: str | None) -> str | None:
     return None
 
 
-def _process_result(outcome: Outcome, error: BaseException | str | None) -> tuple[int | None, str]:
-    ended = outcome.result if outcome.error is None else outcome.error
+def _process_result(call: Call, error: BaseException | str | None) -> tuple[int | None, str]:
+    ended = call.result if call.error is None else call.error
     if hasattr(ended, "returncode") or isinstance(ended, TimeoutExpired):
         streams = (getattr(ended, name, None) or "" for name in ("stdout", "stderr"))
         texts = (s.decode(errors="replace") if isinstance(s, bytes) else str(s) for s in streams)
@@ -111,7 +117,7 @@ class Recorder:
     memory: Memory
     runtime: str
     category: str | None
-    shells: Mapping[str, str] | None
+    shells: Mapping[str, str]
     failed: Predicate | None
     #: The session of calls that belong to no thread or run.
     spare_thread: str = attrs.field(factory=lambda: uuid.uuid4().hex)
@@ -120,13 +126,27 @@ class Recorder:
         with harmless("brief the model"):
             session = self._session(thread, agent)
             advice = [session.start(), session.prompt(prompt) if prompt else Advice()]
-            return joined(*(each.text for each in advice))
+            return joined(*map(_text, advice))
         return ""
 
-    def called(self, thread: str, outcome: Outcome, agent: str | None = None) -> str:
-        with harmless(f"record a call of {outcome.tool}"):
-            shell = (self.shells or {}).get(outcome.tool)
-            return record(self._session(thread, agent), outcome, shell, self.failed).text
+    def guards(self, tool: str) -> bool:
+        """Whether guard mode is on, and the tool is a shell."""
+        is_shell = bool(_command_arguments(tool, self.shells.get(tool)))
+        return is_shell and guarding(self.memory._workspace)
+
+    def denial(self, thread: str, call: Call, agent: str | None = None) -> str:
+        """Why guard mode stops a command that is about to run. It is empty if it may run."""
+        with harmless(f"check a call of {call.tool}"):
+            if self.guards(call.tool) and (command := _command(call, self.shells.get(call.tool))):
+                run = Run(command, cwd=_folder(call))
+                advice = self._session(thread, agent)._send("before", run=run, only_deny=True)
+                return advice.text if advice.deny else ""
+        return ""
+
+    def called(self, thread: str, call: Call, agent: str | None = None) -> str:
+        with harmless(f"record a call of {call.tool}"):
+            shell = self.shells.get(call.tool)
+            return _text(record(self._session(thread, agent), call, shell, self.failed))
         return ""
 
     def end(self, thread: str, agent: str | None = None) -> None:
@@ -157,8 +177,19 @@ class Integration:
         `failed` says whether what a tool returned is an error.
         """
         self._recorder = Recorder(
-            memory=memory, runtime=self._runtime, category=category, shells=shells, failed=failed
+            memory=memory,
+            runtime=self._runtime,
+            category=category,
+            shells=shells or {},
+            failed=failed,
         )
+
+
+def _text(advice: Advice) -> str:
+    """The text for the model. A notice is for the user, so it goes to their log."""
+    if advice.notice:
+        logging.getLogger("failmem").warning("%s", advice.notice)
+    return advice.text
 
 
 def joined(*texts: str | None) -> str:

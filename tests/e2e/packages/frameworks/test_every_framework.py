@@ -11,6 +11,7 @@ import failmem
 from tests.e2e.packages.frameworks.drivers import DRIVERS, SYSTEM
 from tests.support import stored
 
+SLIP = ("bash", {"command": "gti --version"})
 WRONG = ("search", {"query": "ada lovelace", "limit": "seven"})
 RIGHT = ("search", {"query": "ada lovelace", "limit": 7})
 every_mode = pytest.mark.parametrize("mode", ["sync", "async", "stream"])
@@ -21,10 +22,21 @@ def search(query: str, limit: int) -> str:
     return f"{limit} documents"
 
 
-def bash(command: str) -> str:
-    """Run a command."""
+def shell(command):
     done = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
     return done.stdout + done.stderr
+
+
+def bash(command: str) -> str:
+    """Run a command."""
+    return shell(command)
+
+
+def teach(memory):
+    """Give the memory a confirmed fix for `gti`."""
+    for session in map(memory.session, ("earlier-1", "earlier-2")):
+        session.after("gti --version", exit_code=127, output="bash: gti: command not found")
+        session.after("git --version", exit_code=0)
 
 
 @pytest.fixture(params=DRIVERS)
@@ -63,6 +75,23 @@ def test_a_shell_tool_gets_its_fix_up_front_and_right_after_the_failure(run, mod
     opening, after = run(("bash", {"command": "gti --version"}), mode=mode)
     assert "`git" in opening
     assert after.count("⚠️") == opening.count("⚠️") + 1
+
+
+@every_mode
+def test_guard_mode_denies_a_command_once(run, mode, memory, monkeypatch, home):
+    ran = []
+
+    def bash(command: str) -> str:
+        """Run a command."""
+        ran.append(command)
+        return shell(command)
+
+    monkeypatch.setenv("FAILMEM_GUARD", "1")
+    teach(memory)
+    opening, denied, _ = run(SLIP, SLIP, tools=[bash], mode=mode, thread="guarded")
+    assert ran == ["gti --version"]
+    assert denied.count("`git") > opening.count("`git")
+    assert [failure["session"] for failure in stored(home, "failure")].count("guarded") == 1
 
 
 def test_a_memory_with_nothing_to_say_adds_nothing(run, monkeypatch):

@@ -1,5 +1,7 @@
 import pytest
 from langchain.agents import create_agent
+from langchain.tools import ToolRuntime, tool
+from langchain_core.messages import ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
@@ -7,7 +9,14 @@ from langgraph.types import Command, interrupt
 
 from failmem.integrations import MemoryMiddleware
 from tests.e2e.packages.frameworks.drivers import chat_model
-from tests.e2e.packages.frameworks.test_every_framework import RIGHT, WRONG, search
+from tests.e2e.packages.frameworks.test_every_framework import (
+    RIGHT,
+    SLIP,
+    WRONG,
+    bash,
+    search,
+    teach,
+)
 from tests.support import stored
 
 GO = {"messages": [("user", "go")]}
@@ -67,3 +76,29 @@ def test_the_briefing_is_not_kept_in_the_messages(memory):
         result = create_agent(model, [search], middleware=[MemoryMiddleware(memory)]).invoke(GO)
     assert "limit: int" in model.requests[0]
     assert [message.text for message in result["messages"]] == ["go", "done"]
+
+
+def test_an_error_inside_a_command_is_a_failure_and_gets_advice(memory, home):
+    def book(day: str, runtime: ToolRuntime) -> Command:
+        """Book a room."""
+        text, status = ("booked", "success") if day[0].isdigit() else ("invalid day", "error")
+        reply = ToolMessage(text, status=status, tool_call_id=runtime.tool_call_id)
+        return Command(update={"messages": [reply]})
+
+    wrong, right = ("book", {"day": "Tuesday"}), ("book", {"day": "2027-01-05"})
+    for calls in ([wrong, right], [wrong]):
+        agent = create_agent(chat_model(calls), [book], middleware=[MemoryMiddleware(memory)])
+        messages = agent.invoke(GO)["messages"]
+    types = [record["type"] for record in stored(home, "failure", "success")]
+    assert types == ["failure", "success", "failure"]
+    assert messages[2].text.startswith("invalid day") and "day: iso-date" in messages[2].text
+
+
+@pytest.mark.parametrize("guard", ["0", "1"])
+def test_a_direct_answer_is_left_alone(memory, home, guard, monkeypatch):
+    monkeypatch.setenv("FAILMEM_GUARD", guard)
+    teach(memory)
+    tools, middleware = [tool(bash, return_direct=True)], [MemoryMiddleware(memory)]
+    result = create_agent(chat_model([SLIP]), tools, middleware=middleware).invoke(GO)
+    assert result["messages"][-1].text == bash("gti --version")
+    assert len(stored(home, "failure")) == 3

@@ -10,7 +10,14 @@ from agents.testing import ScriptedModel, assistant_message
 
 from failmem.integrations import MemoryRunner
 from tests.e2e.packages.frameworks.drivers import requests_of, scripted_model
-from tests.e2e.packages.frameworks.test_every_framework import RIGHT, WRONG, search
+from tests.e2e.packages.frameworks.test_every_framework import (
+    RIGHT,
+    SLIP,
+    WRONG,
+    bash,
+    search,
+    teach,
+)
 from tests.support import stored
 
 
@@ -132,3 +139,65 @@ def test_a_rejected_shell_call_is_no_failure(memory, home):
     )
     assert len(run(memory, shell_model(["true"]), [tool])) == 2
     assert stored(home, "failure", "success") == []
+
+
+def test_guard_mode_stops_the_sdks_shell_tool_once(memory, home, monkeypatch, tmp_path):
+    monkeypatch.setenv("FAILMEM_GUARD", "1")
+    teach(memory)
+    call = [f"echo ran >> {tmp_path}/log", "gti --version"]
+    opening, denied, _ = run(memory, shell_model(call, call), [agents.ShellTool(executor=execute)])
+    assert (tmp_path / "log").read_text() == "ran\n"
+    assert denied.count("`git") > opening.count("`git")
+
+
+def test_guard_mode_leaves_a_result_that_is_the_answer(memory, monkeypatch):
+    monkeypatch.setenv("FAILMEM_GUARD", "1")
+    teach(memory)
+    agent = agents.Agent(
+        name="agent",
+        model=scripted_model([SLIP]),
+        tools=[agents.function_tool(bash)],
+        tool_use_behavior="stop_on_first_tool",
+    )
+    assert MemoryRunner(memory).run_sync(agent, "go").final_output == bash("gti --version")
+
+
+@pytest.mark.parametrize("on_stream", [None, lambda event: None], ids=["plain", "streamed"])
+def test_an_agent_that_serves_as_a_tool_is_watched_and_briefed(memory, home, on_stream):
+    class Hooks(agents.AgentHooks):
+        ended = 0
+
+        async def on_tool_end(self, *_):
+            self.ended += 1
+
+    def delegate(calls):
+        tools = [agents.function_tool(search)]
+        inner = agents.Agent(name="clerk", model=scripted_model(calls), tools=tools, hooks=Hooks())
+        tool = inner.as_tool("ask", "Ask the clerk.", on_stream=on_stream)
+        outer = run(memory, scripted_model([("ask", {"input": "find it"})]), [tool])
+        return inner, outer
+
+    inner, _ = delegate([WRONG, RIGHT])
+    assert inner.hooks.ended == 2
+    assert [(r["type"], r.get("agent")) for r in stored(home, "failure", "success")] == [
+        ("failure", "clerk"),
+        ("success", "clerk"),
+        ("success", None),
+    ]
+    inner, outer = delegate([WRONG])
+    assert [request.count("⚠️") for request in requests_of(inner.model)] == [1, 2]
+    assert [request.count("⚠️") for request in outer] == [1, 1]
+
+
+def test_a_streamed_run_that_raises_ends_its_session(memory, home):
+    async def stream():
+        tools = [agents.function_tool(search)]
+        agent = agents.Agent(name="agent", model=scripted_model([WRONG, RIGHT]), tools=tools)
+        with pytest.raises(agents.MaxTurnsExceeded):
+            async for _ in (
+                MemoryRunner(memory).run_streamed(agent, "go", max_turns=2).stream_events()
+            ):
+                pass
+
+    asyncio.run(stream())
+    assert [summary["data"]["runs"] for summary in stored(home, "summary")] == [2]

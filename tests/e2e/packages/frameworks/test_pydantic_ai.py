@@ -1,8 +1,12 @@
 import pydantic_ai
 import pytest
+from pydantic import BaseModel
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
 
 from failmem.integrations import MemoryCapability
 from tests.e2e.packages.frameworks.drivers import function_model
+from tests.e2e.packages.frameworks.test_every_framework import SLIP, bash, teach
 from tests.support import stored
 
 
@@ -47,3 +51,34 @@ def test_a_call_that_waits_for_approval_is_no_failure(memory, home):
     result, _ = run(memory, [("refund", {"amount": 5})], refund, output_type=output_type)
     assert result.output.approvals
     assert stored(home, "failure", "success") == []
+
+
+class Answer(BaseModel):
+    request: int
+
+
+def test_advice_adds_no_request_after_the_final_result(memory, home):
+    def respond(messages, info):
+        requests.append(messages)
+        final = ToolCallPart("final_result", {"request": len(requests)})
+        return ModelResponse([ToolCallPart(*SLIP), final] if len(requests) == 1 else [final])
+
+    teach(memory)
+    requests = []
+    agent = pydantic_ai.Agent(
+        FunctionModel(respond),
+        tools=[bash],
+        output_type=Answer,
+        end_strategy="exhaustive",
+        capabilities=[MemoryCapability(memory)],
+    )
+    assert agent.run_sync("go").output == Answer(request=1)
+    assert len(requests) == 1
+    assert stored(home, "decision")[-1]["data"]["event"] == "after"
+
+
+def test_advice_stays_in_the_history_once(memory):
+    teach(memory)
+    result, requests = run(memory, [SLIP, ("bash", {"command": "true"})], bash)
+    assert [request.count("⚠️") for request in requests] == [1, 2, 2]
+    assert len(result.new_messages()) == 6
