@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from failmem._installing import changes
-from failmem._installing.marks import hook_commands
+from failmem._installing.hooklines import hook_commands
 from tests.support import git
 
 RUNTIMES = ["claude-code", "codex", "gemini", "gptme"]

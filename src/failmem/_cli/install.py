@@ -13,7 +13,7 @@ import attrs
 from failmem._cli.installs import own_install, second_install
 from failmem._installing import changes
 from failmem._installing.changes import Change
-from failmem._installing.marks import hook_commands
+from failmem._installing.hooklines import hook_commands
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime

@@ -9,7 +9,7 @@ from typing import Literal
 import attrs
 
 from failmem._installing import changes
-from failmem._installing.marks import hook_commands
+from failmem._installing.hooklines import hook_commands
 from failmem._installing.probe import try_hook, try_server
 from failmem._model.commands import Check
 from failmem._model.errors import FailmemError

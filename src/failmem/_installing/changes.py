@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from typing import Any
 import attrs
 
 from failmem._installing import jsonfile, tomlfile, wholefile
-from failmem._installing.marks import is_ours
+from failmem._installing.hooklines import hook_line, hook_shell, is_ours
 from failmem._model.errors import FailmemError
 from failmem._model.records import stable_id
 from failmem._model.runtime import Entry, Runtime, Setup
@@ -33,10 +32,10 @@ def python_arguments(python: str, *arguments: str) -> tuple[str, ...]:
 
 def full_setup(runtime: Runtime, project: Path | None) -> Setup:
     """The setup with everything on, for this interpreter."""
-    hook = shlex.join(python_arguments(sys.executable, "hook", runtime.name))
+    shell = hook_shell(runtime)
+    hook = hook_line(python_arguments(sys.executable, "hook", runtime.name), shell)
     server = python_arguments(sys.executable, "mcp", "--runtime", runtime.name)
-    # Some runtimes block the agent's command when a hook fails, as it does once failmem is gone.
-    return Setup(hook=f"{hook} || true", server=server, guard=True, project=project)
+    return Setup(hook=hook, shell=shell, server=server, guard=True, project=project)
 
 
 def is_temporary() -> bool:

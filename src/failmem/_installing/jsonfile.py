@@ -12,7 +12,7 @@ from typing import Any
 
 import attrs
 
-from failmem._installing.marks import is_ours
+from failmem._installing.hooklines import is_ours
 from failmem._model.runtime import Entry
 
 Keys = Sequence[str | int]

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from failmem._installing.hooklines import hook_shell, shell_arguments
 from failmem._model.commands import Check
 from failmem._model.runs import Run
-from failmem._model.runtime import Event, Runtime
+from failmem._model.runtime import Event, HookShell, Runtime
 from failmem._state.errorlog import describe
 from failmem._state.home import Home
 
@@ -20,7 +21,7 @@ TIMEOUT_SECONDS = 10
 #: By prefix. Any other variable could send the test's failure to a real store, or to a fleet.
 _SYSTEM_VARIABLES = (
     *("PATH", "HOME", "USER", "LANG", "LC_", "TMP", "TEMP", "XDG_", "LD_", "DYLD_", "PYENV_"),
-    *("SYSTEMROOT", "COMSPEC", "APPDATA", "LOCALAPPDATA"),
+    *("SYSTEMROOT", "COMSPEC", "APPDATA", "LOCALAPPDATA", "WINDIR", "PROGRAMFILES"),
 )
 _FAILURE = Run("pyton probe.py", exit_code=127, output="bash: line 1: pyton: command not found")
 _FIX = Run("python3 probe.py", exit_code=0)
@@ -34,14 +35,16 @@ def try_hook(
 ) -> Iterator[Check]:
     """Send a failure and its fix, and expect the next session to be told of that fix.
 
-    `command` is a shell line or a list of arguments, and `env` adds to its environment.
+    `command` is a line for the runtime's shell or a list of arguments, and `env` adds to its
+    environment.
     """
     with tempfile.TemporaryDirectory(prefix="failmem-doctor-") as folder:
         if not (payloads := _payloads(runtime, Path(folder))):
             message = "its adapter gives no example payloads, so the hook was not tried"
             yield Check(subject=runtime.name, status="note", message=message)
             return
-        runs = [_run(command, json.dumps(payload), Path(folder), env) for payload in payloads]
+        shell = hook_shell(runtime)
+        runs = [_run(command, json.dumps(one), Path(folder), env, shell) for one in payloads]
         works = not runs[-1].returncode and "python3" in runs[-1].stdout
         cause = None if works else _cause(runs[-1], Path(folder))
     if cause:
@@ -73,12 +76,17 @@ def _payloads(runtime: Runtime, scratch: Path) -> list[Mapping[str, Any] | None]
 
 
 def _run(
-    command: str | Sequence[str], stdin: str, scratch: Path, env: Mapping[str, str] | None = None
+    command: str | Sequence[str],
+    stdin: str,
+    scratch: Path,
+    env: Mapping[str, str] | None = None,
+    shell: HookShell = "",
 ) -> subprocess.CompletedProcess[str]:
     (project := scratch / "project").mkdir(exist_ok=True)
     outer = {name: os.environ[name] for name in os.environ if name.startswith(_SYSTEM_VARIABLES)}
     places = {"FAILMEM_HOME": str(scratch / "home"), "CLAUDE_PROJECT_DIR": str(project)}
     try:
+        command = shell_arguments(command, shell) if isinstance(command, str) else command
         return subprocess.run(
             command,
             shell=isinstance(command, str),
@@ -89,10 +97,12 @@ def _run(
             encoding="utf-8",
             errors="replace",
             timeout=TIMEOUT_SECONDS,
+            # As runtimes do on Windows. PowerShell needs a console, and must not change the user's.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, 1, "", f"it ran for over {TIMEOUT_SECONDS} s")
-    except OSError as error:
+    except (OSError, ValueError) as error:
         return subprocess.CompletedProcess(command, 1, "", describe(error))
 
 

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from failmem._installing.marks import is_ours
+from failmem._installing.hooklines import is_ours
 from failmem._model.runtime import Entry
 
 

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from failmem._model.hints import Advice
     from failmem._model.runs import Run
 
+#: What reads a hook's command. An empty text is a POSIX shell. With `none`, the runtime starts the
+#: program itself, and `shlex.split` gives its arguments.
+HookShell = Literal["", "powershell", "cmd", "none"]
+
 
 @attrs.frozen(kw_only=True)
 class Event:
@@ -41,6 +45,8 @@ class Runtime:
     """The base of every adapter. It needs `name`, `events` and `answer`; the rest is optional."""
 
     name: str
+    #: The shell in which the runtime runs a hook's command on Windows.
+    windows_shell: HookShell = ""
 
     def events(self, payload: Mapping[str, Any]) -> Iterable[Event]:
         """Translate a hook's payload. Raise FailmemError for one that is not this runtime's."""
@@ -94,6 +100,8 @@ class Setup:
 
     #: The shell command for the runtime's hooks. It exits 0 even when failmem is gone.
     hook: str
+    #: The shell that `hook` is written for. On Windows it is the runtime's `windows_shell`.
+    shell: HookShell = ""
     #: The arguments that start the MCP server, or None to register none.
     server: tuple[str, ...] | None = None
     #: Whether guard mode is on. Only then is a hook before each command worth its time.

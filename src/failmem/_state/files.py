@@ -77,6 +77,19 @@ def write_file(path: Path, content: str | bytes) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def find_program(*names: str) -> str:
+    """What to start for the first of these programs that is installed.
+
+    Given a bare name, Windows would look in the current folder first, which may be a cloned one.
+    """
+    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    ending = ".exe" if sys.platform == "win32" else ""
+    for path in (os.path.join(folder, name + ending) for name in names for folder in folders):
+        if os.access(path, os.X_OK) and not os.path.isdir(path):
+            return path
+    raise FileNotFoundError(errno.ENOENT, "it is not on the PATH", names[0])
+
+
 def stamp(path: str | Path) -> str:
     """A text that changes whenever the file does, and is empty if there is none."""
     try:
