@@ -14,6 +14,7 @@ from typing import NoReturn
 
 import attrs
 
+from failmem._cli.forget import secret_checks
 from failmem._cli.installs import inspect
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
@@ -81,6 +82,7 @@ def _memory(workspace: LocalWorkspace) -> Iterator[Check]:
         return
     message = f"{plural(count, 'record')} for {workspace.project.name}, kept in {home.data}"
     yield Check(subject="memory", message=message)
+    yield from secret_checks(workspace)
     for store, lines in skipped.items():
         yield Check(
             subject="memory",

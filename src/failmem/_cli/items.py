@@ -1,4 +1,4 @@
-"""Items as people see them: with their mutes, their short ids, and nothing unredacted."""
+"""How commands name and present an item, and `failmem mute` and `unmute`."""
 
 from __future__ import annotations
 
@@ -7,23 +7,22 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import attrs
 
+from failmem._model.commands import Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
 from failmem._model.records import Record
 from failmem._model.workspace import Project
-from failmem._state.mutes import is_muted
+from failmem._state.mutes import is_muted, set_muted
 from failmem._state.project import known_projects
 from failmem._state.workspace import LocalWorkspace
 from failmem._text.redaction import redact
-from failmem._text.untrusted import printable
-
-if TYPE_CHECKING:
-    from failmem._model.hints import Item
-    from failmem._state.workspace import LocalWorkspace
+from failmem._text.untrusted import one_line, printable
+from failmem.kit.terminal import paragraph, say
 
 _SHORT_HEX = 7
 
@@ -168,3 +167,37 @@ def _called(here: LocalWorkspace, name: str) -> Project:
         options = ", ".join(f"{project.id} ({project.root})" for project in found[:5])
         raise FailmemError(f"the project {name!r} could be any of: {options}")
     return found[0]
+
+
+def every_project(here: LocalWorkspace) -> Iterator[LocalWorkspace]:
+    """This project, which may hold only files and so be unknown to the home, then the others."""
+    yield here
+    own = (here.project.id, *here.project.former)
+    yield from (other for other in here.projects() if other.project.id not in own)
+
+
+def _set_muted(arguments: Namespace, workspace: LocalWorkspace, *, muted: bool) -> int:
+    item = arguments.item
+    if changed := (item.state == "muted") != muted:
+        set_muted(workspace, item, muted)
+    outcomes = ("Already muted", "Muted") if muted else ("Not muted", "Unmuted")
+    paragraph((f"{outcomes[changed]}: ", "bold"), one_line(safe(item.hint.title), 200))
+    if muted:
+        say((f"`failmem unmute {arguments.id.strip()}` lets it speak again.", "dim"))
+    return 0
+
+
+COMMANDS = [
+    Command(
+        name="mute",
+        help="keep an item from being shown, without forgetting it",
+        run=partial(_set_muted, muted=True),
+        item="required",
+    ),
+    Command(
+        name="unmute",
+        help="let a muted item be shown again",
+        run=partial(_set_muted, muted=False),
+        item="required",
+    ),
+]

@@ -8,7 +8,7 @@ from itertools import groupby
 
 import attrs
 
-from failmem._cli.items import as_json, fix_of, inventory, safe, short_ids
+from failmem._cli.items import as_json, every_project, fix_of, inventory, safe, short_ids
 from failmem._model.commands import Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
@@ -80,13 +80,6 @@ def _views(arguments: Namespace, here: LocalWorkspace) -> Iterator[_View]:
         yield _View(workspace, chosen, short_ids(items))
     if wanted and not {wanted, wanted.removesuffix("s")} & kinds:
         raise FailmemError(f"no kind is called {wanted!r}; there are: {', '.join(sorted(kinds))}")
-
-
-def every_project(here: LocalWorkspace) -> Iterator[LocalWorkspace]:
-    """This project, which may hold only files and so be unknown to the home, then the others."""
-    yield here
-    own = (here.project.id, *here.project.former)
-    yield from (other for other in here.projects() if other.project.id not in own)
 
 
 def print_items(items: Sequence[Item], ids: dict[str, str], now: float) -> None:

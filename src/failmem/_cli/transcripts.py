@@ -106,7 +106,8 @@ class Learner:
 
     def _occurrence(self, project: Project, event: Event, in_file: Counter[int]) -> int:
         """Subagents count on from their session, and a copy of a file gets the same numbers."""
-        subject = runs.prepare(event.run, None).command if event.run else frozenset(event.files)
+        run = event.run and runs.prepare(self._here.plugins, event.run, None)
+        subject = run.command if run else frozenset(event.files)
         key = hash((project.id, event.session, subject))
         in_file[key] += 1
         if (place := hash((key, event.agent, in_file[key]))) not in self._numbers:

@@ -130,5 +130,10 @@ def failmem_commands() -> Iterable[Command]:
 
 
 @hookspec
+def failmem_forgotten(workspace: Workspace) -> Iterable[str]:
+    """`failmem forget` has erased records here. Pass that on, and give lines for the user."""
+
+
+@hookspec
 def failmem_checks(workspace: Workspace) -> Iterable[Check]:
     """Give findings for `doctor`."""

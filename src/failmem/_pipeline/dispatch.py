@@ -168,7 +168,7 @@ class Handling:
         if run and event.kind == "after":
             run, diagnosis = runs.diagnose(workspace.plugins, run, workspace.project)
         elif run:
-            run = runs.prepare(run, workspace.project)
+            run = runs.prepare(workspace.plugins, run, workspace.project)
         return Situation(
             event="start" if event.kind == "resume" else event.kind,
             time=time,
@@ -251,6 +251,8 @@ class Handling:
             return
         run, workspace = situation.run, self.workspace
         subject = run.command if run else "\n".join(["edit", *sorted(situation.files)])
+        if self.event.run and "[REDACTED" in subject:  # Its id must not depend on its output.
+            subject = runs.prepare(workspace.plugins, self.event.run, None).command
         stem = self._id("command", subject)[:15]
         if not self._live:
             yield f"{stem}{self.occurrence:05x}"

@@ -134,7 +134,9 @@ def recall(
             run, diagnosis = runs.diagnose(workspace.plugins, failed, workspace.project)
             situation = attrs.evolve(situation, run=run, diagnosis=diagnosis)
         elif command:
-            situation = attrs.evolve(situation, run=runs.prepare(Run(command), workspace.project))
+            situation = attrs.evolve(
+                situation, run=runs.prepare(workspace.plugins, Run(command), workspace.project)
+            )
         return advise(workspace, situation)
 
 

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
 import attrs
 
 from failmem._model.runs import Diagnosis, Run
+from failmem._model.tools import Tools
 from failmem._model.workspace import Project
+from failmem._state.leaks import REDACTED, redact_run
 from failmem._state.plugins import Plugins
+from failmem._text.heredocs import without_bodies
 from failmem._text.redaction import (
+    NAME_LIMIT,
     clean,
-    redact,
+    plain,
+    secrets_in_environment,
 )
+from failmem._text.shell import parse_shell
 from failmem._text.untrusted import cut_middle, one_line, printable, without_injected
 from failmem._version import __version__
 
@@ -41,8 +48,6 @@ def is_failmem(run: Run) -> bool:
     """Whether the run shows failmem's own text, or is one that `failmem run` records itself."""
     if "failmem" not in run.command or run.tool != "shell":
         return False
-    from failmem._text.shell import parse_shell
-
     return any(
         command.program == "failmem"
         or any(pair in _LAUNCHES for pair in pairwise(command.argv[:4]))
@@ -50,36 +55,67 @@ def is_failmem(run: Run) -> bool:
     )
 
 
-def prepare(run: Run, project: Project | None) -> Run:
-    """The run as hooks may see it, without its output."""
-    return Run(
-        clean(run.command, STORED_COMMAND_LIMIT),
-        exit_code=run.exit_code,
-        cwd=clean(project.relative(run.cwd)) if run.cwd and project else None,
-        tool=run.tool,
-        description=one_line(clean(run.description), 200) if run.description else None,
-    )
+def prepare(plugins: Plugins, run: Run, project: Project | None) -> Run:
+    """The run as plugins may see it, without its output."""
+    texts = _redacted if len(run.command) > NAME_LIMIT else _redacted_short
+    command, description = texts(plugins.tools, run.command, run.description, run.tool)
+    cwd = clean(project.relative(run.cwd)) if run.cwd and project else None
+    return attrs.evolve(run, command=command, output="", cwd=cwd, description=description)
+
+
+def _redacted(
+    tools: Tools, command: str, description: str | None, tool: str
+) -> tuple[str, str | None]:
+    run = Run(plain(command), description=description and plain(description), tool=tool)
+    run = _shortened(redact_run(run, tools))
+    return run.command, run.description
+
+
+# Short commands come again and again.
+_redacted_short = lru_cache(maxsize=1024)(_redacted)
+
+
+def _shortened(run: Run) -> Run:
+    description = one_line(run.description, 200) if run.description else None
+    command = cut_middle(run.command, STORED_COMMAND_LIMIT)
+    return attrs.evolve(run, command=command, description=description)
 
 
 def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, Diagnosis]:
     """Classify a finished run. Of its output, only an excerpt is kept, and none on success."""
-    kept = prepare(run, project)
+    kept = prepare(plugins, run, project)
     output = without_injected(cut_middle(run.output, OUTPUT_LIMIT))
-    diagnosis = plugins.classify(attrs.evolve(kept, output=output))
-    if not diagnosis.failed:
-        if run.exit_code:  # an answer, such as "nothing to commit", which a lesson may be about
-            kept = attrs.evolve(kept, output=clean(output, EXCERPT_LIMIT))
-        if diagnosis.key_line:
-            diagnosis = attrs.evolve(diagnosis, key_line=clean(diagnosis.key_line, _KEY_LINE_LIMIT))
-        return kept, diagnosis
-    plain = printable(output)
-    if (redacted := redact(plain)) != plain:
+    diagnosis = plugins.classify(read := attrs.evolve(kept, output=output))
+    is_cut = len(kept.command) > STORED_COMMAND_LIMIT
+    if not (diagnosis.failed or diagnosis.key_line or run.exit_code or is_cut):
+        return _without_heredocs(kept), diagnosis
+    # An output that is no failure may be an answer, such as "nothing to commit", for a lesson.
+    output = printable(output) if diagnosis.failed else plain(output) * bool(run.exit_code)
+    description = run.description and plain(run.description)
+    whole = attrs.evolve(kept, command=plain(run.command), output=output, description=description)
+    whole = redact_run(whole, plugins.tools, secrets_in_environment() if output else ())
+    if diagnosis.failed and (whole.output != output or _shortened(whole).command != read.command):
         # A classifier may cut a line through a secret, so it reads the redacted text again.
-        diagnosis = plugins.classify(attrs.evolve(kept, output=redacted))
-    key_line = redact(diagnosis.key_line)[:_KEY_LINE_LIMIT]
+        diagnosis = attrs.evolve(plugins.classify(_shortened(whole)), failed=True)
+    key_line = clean(diagnosis.key_line)[:_KEY_LINE_LIMIT]
     facts = {name: clean(str(text), _KEY_LINE_LIMIT) for name, text in diagnosis.facts.items()}
-    diagnosis = attrs.evolve(diagnosis, failed=True, key_line=key_line, facts=facts)
-    return attrs.evolve(kept, output=_excerpt(redacted, key_line)), diagnosis
+    kept = _shortened(_without_heredocs(whole))
+    only_shown = diagnosis.failed and _only_shows(kept, plugins.tools)
+    excerpt = key_line if only_shown else _excerpt(kept.output, key_line)
+    diagnosis = attrs.evolve(diagnosis, key_line=key_line, facts=facts)
+    return attrs.evolve(kept, output=excerpt), diagnosis
+
+
+def _without_heredocs(run: Run) -> Run:
+    command, output = without_bodies(run.command, run.output)
+    return run if command == run.command else attrs.evolve(run, command=command, output=output)
+
+
+def _only_shows(run: Run, tools: Tools) -> bool:
+    """Whether all that a run printed, but for an error, is the text of files and logs."""
+    steps = parse_shell(run.command).steps if run.tool == "shell" else ()
+    shows = any(tools.lookup("shows", tools.launched(step)) for step in steps)
+    return shows and all(tools.effect(step) == "looks" for step in steps)
 
 
 def _excerpt(output: str, key_line: str) -> str:
@@ -113,4 +149,4 @@ def run_data(
     if diagnosis.failed:
         data |= {"excerpt": run.output, "classified_by": __version__, "read_with": reading_id}
         data |= attrs.asdict(diagnosis, filter=attrs.filters.exclude("failed"))
-    return data
+    return data | REDACTED

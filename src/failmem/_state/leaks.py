@@ -1,73 +1,67 @@
-"""Finding a leaked text wherever failmem may have kept it."""
+"""Redacting a run as a whole, and records that an older release redacted less well."""
 
 from __future__ import annotations
 
-import json
-import mmap
-import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import attrs
 
 from failmem._model.records import Record
+from failmem._model.runs import Run, run_of
+from failmem._model.tools import Tools
+from failmem._text.heredocs import without_bodies
+from failmem._text.redaction import redact_together
 
-if TYPE_CHECKING:
-    from failmem._state.home import Home
-    from failmem._state.workspace import LocalWorkspace
-
-
-def _spellings(text: str) -> set[bytes]:
-    escaped = (json.dumps(text, ensure_ascii=only)[1:-1] for only in (False, True))
-    return {spelling.encode(errors="replace") for spelling in (text, *escaped)}
-
-
-def records_holding(workspace: LocalWorkspace, text: str) -> Iterator[str]:
-    """The ids of the indexed records that hold `text`."""
-    workspace.refresh()
-    spelled = json.dumps(text, ensure_ascii=False)[1:-1]
-    query = "SELECT line FROM records WHERE instr(line, ?) AND type != 'tombstone'"
-    for (line,) in workspace.db.execute(query, (spelled,)).fetchall():
-        if _holds((record := Record.from_json(line)).data, text):
-            yield record.id
+#: In the data of a run that went through today's redaction. Raise it when that finds much more.
+REDACTED = {"redaction": 2}
+_RUNS = ("failure", "success")
+#: These hold only ids, counts and names of files.
+_TEXTLESS = ("tombstone", "summary", "decision", "start", "edit", "closed", "mute")
 
 
-def _holds(value: object, text: str) -> bool:
-    if isinstance(value, dict | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return any(_holds(part, text) for part in parts)
-    return isinstance(value, str) and text in value
+def redact_run(run: Run, tools: Tools, known: Iterable[str] = ()) -> Run:
+    """The run without the secrets that any of its texts, the tools' data or `known` shows."""
+    texts = [run.output, run.description or ""]
+    command, output, description = redact_together(run.command, texts, tools.secrets, known)
+    return attrs.evolve(run, command=command, output=output, description=description or None)
 
 
-def strays_holding(workspace: LocalWorkspace, text: str) -> dict[Path, set[str]]:
-    """By file, the ids of unindexed lines with `text`: torn ones, or a later release's."""
-    home, project, spellings = workspace.home, workspace.project, _spellings(text)
-    journals = [
-        p for id in (project.id, *project.former) for p in home.journals(id).glob("*.jsonl")
-    ]
-    found: dict[Path, set[str]] = {}
-    for path in (*workspace.ledger.log_paths, home.user_log, *journals):
-        if not is_in(path, text):
-            continue
-        with open(path, "rb") as file:
-            for line in file:
-                head, _, data = line.partition(b'"data":')
-                named = any(s in data for s in spellings) and re.search(rb'"id": ?"([\w-]+)"', head)
-                if named and b'"tombstone"' not in head and not workspace.get(named[1].decode()):
-                    found.setdefault(path, set()).add(named[1].decode())
-    return found
+def redacted(record: Record, tools: Tools) -> Record:
+    """The record as this release would have stored it. It is the same object if nothing goes."""
+    data = _without_secrets(record, tools)
+    if _is_old_run(record):
+        command, excerpt = without_bodies(data["command"], data.get("excerpt") or "")
+        data = {**data, "command": command} | ({"excerpt": excerpt} if data.get("excerpt") else {})
+    return record if data == record.data else attrs.evolve(record, data=data)
 
 
-def is_in(path: Path, text: str) -> bool:
-    if not path.is_file() or not path.stat().st_size:
+def holds_secret(record: Record, tools: Tools) -> bool:
+    return _without_secrets(record, tools) != record.data
+
+
+def _is_old_run(record: Record) -> bool:
+    if record.type not in _RUNS or record.data.items() >= REDACTED.items():
         return False
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return any(content.find(spelling) >= 0 for spelling in _spellings(text))
+    run = run_of(record)
+    texts = (record.data.get("command"), run.output, run.description or "")
+    return all(isinstance(text, str) for text in texts)
 
 
-def files_holding(home: Home, text: str) -> list[Path]:
-    """failmem's files with `text` in their bytes.
+def _without_secrets(record: Record, tools: Tools) -> Mapping[str, Any]:
+    data: Mapping[str, Any] = record.data
+    if not _is_old_run(record):
+        is_clean = record.type in _RUNS or record.type in _TEXTLESS
+        return data if is_clean else dict(_in_texts(dict(data), tools))
+    names = [n for n in ("excerpt", "key_line", "description") if isinstance(data.get(n), str)]
+    texts = redact_together(data["command"], [data[name] for name in names], tools.secrets)
+    return {**data, **dict(zip(["command", *names], texts, strict=True))}
 
-    Not the indexes, which follow the files: closing one here would drop this process's locks on it.
-    """
-    paths = {*home.data.rglob("*"), *home.cache.rglob("*")}
-    return sorted(path for path in paths if path.parent != home.indexes and is_in(path, text))
+
+def _in_texts(value: Any, tools: Tools) -> Any:
+    """A plugin's data with its commands and sentences redacted. A lone word may be an id."""
+    if isinstance(value, str):
+        return redact_together(value, [], tools.secrets)[0] if " " in value else value
+    if isinstance(value, dict):
+        return {key: _in_texts(part, tools) for key, part in value.items()}
+    return [_in_texts(part, tools) for part in value] if isinstance(value, list) else value

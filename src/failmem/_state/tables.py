@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from failmem._model.records import FORMAT_VERSION, TOMBSTONE, Record, stable_id
 from failmem._model.workspace import Workspace
+from failmem._state.leaks import redacted
 from failmem._state.plugins import Crashed, Plugins
 
 if TYPE_CHECKING:
@@ -96,7 +97,8 @@ def index_records(
         if record.v != FORMAT_VERSION or (journal and record.time <= closed[record.session]):
             continue  # a later release's record stays in its file, for that release
         try:
-            if _insert(db, record, journal):
+            # Plugins never see what an older release failed to redact.
+            if _insert(db, record := redacted(record, plugins.tools), journal):
                 if handler := _HANDLERS.get(record.type):
                     handler(db, record)
                 new.append(record)

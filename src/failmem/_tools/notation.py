@@ -122,7 +122,9 @@ def secret_spans(secret: Pattern, parts: Parts) -> Iterator[tuple[int, int]]:
     for choice in "|".join(secret.flags).split("|"):
         joined = choice[:-1] if choice.endswith("*") else f"{choice}="
         for flag, value in parts.flags if choice else ():
-            if flag.text == choice:
+            # A one-letter flag may come last among others, as `-P` does in `-oP`.
+            is_last = len(choice) == 2 and len(flag.text) <= 4 and flag.text[1:].isalpha()
+            if flag.text == choice or (is_last and flag.text[-1] == choice[1]):
                 found.append((value, 0))
             elif flag.text.startswith(joined) and flag.text != joined:
                 found.append((flag, len(joined)))

@@ -111,11 +111,21 @@ class Toolbox(Tools):
 
     def secrets(self, command: str, *, shell: str = "") -> list[tuple[int, int]]:
         spans: list[tuple[int, int]] = []
+        # Every command comes here, and most are spared the parsing.
+        names = (name.rstrip("0123456789") for name in re.findall(r"[\w-]+", command.lower()))
+        if self._with_secrets.isdisjoint(names):
+            return spans
         for step in map(self.launched, parse_shell(command, shell).steps):
             parts = self._reader.parts(step)
             for row in self._reader.rows("secrets", parts.program):
                 spans += notation.secret_spans(row.pattern, parts)
         return sorted(set(spans))
+
+    @cached_property
+    def _with_secrets(self) -> set[str]:
+        """The first word of each program's name that takes a secret."""
+        steps = (item for index in self._reader.indexes for item in index.steps.items())
+        return {program.partition(".")[0] for program, fields in steps if "secrets" in fields}
 
     def lookup(self, field: str, step: Step) -> list[Any]:
         rows = self._reader.fitting(field, self._reader.parts(step))

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from failmem import Command, FailmemError, Workspace
-from failmem._cli.listing import every_project
+from failmem._cli.items import every_project
 from failmem._state import files
 from failmem.kit.terminal import say
 

@@ -1,0 +1,66 @@
+"""Finding the secrets in a text.
+
+A hook is a new process for every event, so a pattern is compiled only once a literal shows that it
+could match. Every repeat is bounded or consumes what it scans, which keeps the cost linear. Each
+finder gets the text, and the same in lower case.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from failmem._text.secrets import commands, names, shapes
+from failmem._text.secrets.values import Span
+
+#: Where a secret starts and ends, and its kind.
+Secret = tuple[int, int, str]
+#: Gives the operands of a command line that the tools' data calls secret.
+Operands = Callable[[str], Iterable[Span]]
+
+MARKER = r"\[REDACTED(?::[a-z-]+:\d+)?\]"
+_FINDERS: dict[str, Callable[[str, str], Iterator[Span]]] = {
+    "private-key": shapes.private_keys,
+    "url-credential": shapes.url_credentials,
+    "basic-credential": commands.basic_credentials,
+    "auth-header": shapes.auth_headers,
+    "provider-token": shapes.provider_tokens,
+    "jwt": shapes.jwts,
+    "cookie": shapes.cookies,
+    "assignment": names.named_values,
+    "password": commands.passwords,
+    "high-entropy": shapes.high_entropy,
+}
+_RANKS = {kind: rank for rank, kind in enumerate([*_FINDERS, "repeated"])}
+
+
+def find(text: str, operands: Operands | None = None, *, is_command: bool = False) -> list[Secret]:
+    """The secrets in `text`, and in the command lines that it quotes. They may overlap."""
+    if "[REDACTED" in text:
+        text = re.sub(MARKER, lambda marker: "\0" * len(marker[0]), text)
+    found = _in_line(text, operands if is_command else None)
+    for offset, line in commands.quoted_lines(text):
+        found += [(offset + a, offset + b, kind) for a, b, kind in _in_line(line, operands)]
+    return found
+
+
+def _in_line(text: str, operands: Operands | None) -> list[Secret]:
+    if "\n" in text:  # A continued line is read as one, with every character in its place.
+        text = text.replace("\\\n", "  ").replace("\\\r\n", "   ").replace(" `\n", "   ")
+    lower = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change the length.
+    found = [(*span, kind) for kind, finder in _FINDERS.items() for span in finder(text, lower)]
+    if operands:
+        spans = (commands.without_quotes(text, span) for span in operands(text))
+        found += [(*span, "password") for span in spans if commands.is_value(text[slice(*span)])]
+    return found
+
+
+def merged(secrets: Iterable[Secret]) -> list[Secret]:
+    """In order. Those that overlap become one, of the kind that is listed first."""
+    result: list[Secret] = []
+    for start, end, kind in sorted(secrets):
+        if result and start < result[-1][1]:
+            start, other_end, other = result.pop()
+            end, kind = max(end, other_end), min(kind, other, key=_RANKS.__getitem__)
+        result.append((start, end, kind))
+    return result
