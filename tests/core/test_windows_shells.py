@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from failmem.kit import parse_shell
 from tests.core.powershell_lines import LINES, UNSOUND
+from tests.support import stored
 
 
 def steps(line, shell="powershell"):
@@ -135,3 +136,14 @@ PIECES = [*"a1 \n\r'\"`^$%@(){};|&<>#=.\\é", "if ", "$a=", "@'\n", '@"\n', "set
 def test_any_text_gives_words_that_lie_in_it(line, shell):
     for step in parse_shell(line, shell).steps:
         assert all(0 <= word.start < word.end <= len(line) for word in step.prefix + step.words)
+
+
+def test_a_stored_run_keeps_its_shell(memory, home):
+    session = memory.session("one")
+    session.after("Get-Item x", exit_code=1, output="Cannot find path 'x'", shell="powershell")
+    session.after("true", exit_code=0)
+    runs = stored(home, "failure", "success")
+    assert {run["data"]["command"]: run["data"].get("shell") for run in runs} == {
+        "Get-Item x": "powershell",
+        "true": None,
+    }

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -51,22 +52,23 @@ def is_failmem(run: Run) -> bool:
     return any(
         command.program == "failmem"
         or any(pair in _LAUNCHES for pair in pairwise(command.argv[:4]))
-        for command in parse_shell(run.command).steps
+        for command in parse_shell(run.command, run.shell).steps
     )
 
 
 def prepare(plugins: Plugins, run: Run, project: Project | None) -> Run:
     """The run as plugins may see it, without its output."""
     texts = _redacted if len(run.command) > NAME_LIMIT else _redacted_short
-    command, description = texts(plugins.tools, run.command, run.description, run.tool)
+    command, description = texts(plugins.tools, run.command, run.description, run.tool, run.shell)
     cwd = clean(project.relative(run.cwd)) if run.cwd and project else None
     return attrs.evolve(run, command=command, output="", cwd=cwd, description=description)
 
 
 def _redacted(
-    tools: Tools, command: str, description: str | None, tool: str
+    tools: Tools, command: str, description: str | None, tool: str, shell: str
 ) -> tuple[str, str | None]:
-    run = Run(plain(command), description=description and plain(description), tool=tool)
+    description = description and plain(description)
+    run = Run(plain(command), description=description, tool=tool, shell=shell)
     run = _shortened(redact_run(run, tools))
     return run.command, run.description
 
@@ -113,7 +115,7 @@ def _without_heredocs(run: Run) -> Run:
 
 def _only_shows(run: Run, tools: Tools) -> bool:
     """Whether all that a run printed, but for an error, is the text of files and logs."""
-    steps = parse_shell(run.command).steps if run.tool == "shell" else ()
+    steps = parse_shell(run.command, run.shell).steps if run.tool == "shell" else ()
     shows = any(tools.lookup("shows", tools.launched(step)) for step in steps)
     return shows and all(tools.effect(step) == "looks" for step in steps)
 
@@ -137,14 +139,21 @@ def _excerpt(output: str, key_line: str) -> str:
     return text
 
 
+def _names(text: str, folder: Path) -> bool:
+    """On Windows, a folder is named in any case, with either slash, and after `C:` or `/c`."""
+    return os.path.normcase(os.path.splitdrive(folder)[1]) in os.path.normcase(text)
+
+
 def run_data(
     run: Run, diagnosis: Diagnosis, project: Project, reading_id: str = ""
 ) -> dict[str, Any]:
     """The data of a `failure` or `success` record. `reading_id` names what made the diagnosis."""
     data: dict[str, Any] = {"command": run.command, "exit_code": run.exit_code, "tool": run.tool}
-    data |= {name: value for name in ("cwd", "description") if (value := getattr(run, name))}
+    data |= {
+        name: value for name in ("cwd", "description", "shell") if (value := getattr(run, name))
+    }
     # So that absolute paths in these texts can be understood in another checkout.
-    if project.root and str(project.root) in run.command + run.output:
+    if project.root and _names(run.command + run.output, project.root):
         data["root"] = str(project.root)
     if diagnosis.failed:
         data |= {"excerpt": run.output, "classified_by": __version__, "read_with": reading_id}

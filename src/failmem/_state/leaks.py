@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import attrs
@@ -23,7 +24,8 @@ _TEXTLESS = ("tombstone", "summary", "decision", "start", "edit", "closed", "mut
 def redact_run(run: Run, tools: Tools, known: Iterable[str] = ()) -> Run:
     """The run without the secrets that any of its texts, the tools' data or `known` shows."""
     texts = [run.output, run.description or ""]
-    command, output, description = redact_together(run.command, texts, tools.secrets, known)
+    operands = partial(tools.secrets, shell=run.shell)
+    command, output, description = redact_together(run.command, texts, operands, known)
     return attrs.evolve(run, command=command, output=output, description=description or None)
 
 

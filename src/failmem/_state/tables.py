@@ -164,7 +164,7 @@ def _ran(db: sqlite3.Connection, record: Record) -> None:
     """Every plugin reads runs, so each need not check them."""
     texts = ("tool", "cwd", "description", "root", "excerpt", "family", "fingerprint", "key_line")
     if not isinstance(record.data["command"], str) or not all(
-        isinstance(record.data.get(name), _OPTIONAL_TEXT) for name in texts
+        isinstance(record.data.get(name), _OPTIONAL_TEXT) for name in (*texts, "shell")
     ):
         raise TypeError("a field of a run is not text")
 
