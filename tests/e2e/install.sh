@@ -25,6 +25,17 @@ if ! installed gptme "$wanted"; then
     echo "$wanted" >"$tools/gptme.stamp"
 fi
 
+powershell="powershell=7.6.6"
+if ! installed powershell "$powershell"; then
+    if ! command -v micromamba >/dev/null; then
+        echo "PowerShell comes from conda-forge. Install micromamba, and run this again." >&2
+        exit 1
+    fi
+    rm -rf "$tools/powershell"
+    micromamba create --quiet --yes --prefix "$tools/powershell" --channel conda-forge "$powershell"
+    echo "$powershell" >"$tools/powershell.stamp"
+fi
+
 missing=""
 PATH=$PATH:/usr/sbin:/sbin
 command -v ip >/dev/null || missing="$missing iproute2"
