@@ -26,7 +26,6 @@ class Timed:
 
     def __init__(self):
         self.seconds = 0.0
-        self.failmem_tables = lessons.failmem_tables
         self.failmem_settings = lessons.failmem_settings
 
     @failmem.hookimpl

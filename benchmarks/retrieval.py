@@ -41,7 +41,7 @@ def measures(rows):
 
 def answers(memory, queries):
     """Each event, with the lessons that it was given and those that it should have been."""
-    held = {f"{item.hint.id}.md" for item in memory._workspace.items()}
+    held = {f"{item.hint.id}.md" for item in memory.workspace.items()}
     for query in map(json.loads, queries.read_text(encoding="utf-8").splitlines()):
         advice = memory.recall(**{query["kind"]: query["text"]}, category=query["category"])
         given = {f"{hint.id}.md" for hint in lessons_in(advice)[:3]} - set(query["acceptable"])

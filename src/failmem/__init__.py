@@ -25,6 +25,7 @@ if _TYPE_CHECKING:
     from failmem._model.runtime import Event as Event
     from failmem._model.runtime import Runtime as Runtime
     from failmem._model.runtime import Setup as Setup
+    from failmem._model.summaries import Summary as Summary
     from failmem._model.tools import Tool as Tool
     from failmem._model.tools import Tools as Tools
     from failmem._model.workspace import Setting as Setting
@@ -44,6 +45,7 @@ _EXPORTS = {
     "_model.records": ["Batch", "Record", "Store"],
     "_model.runs": ["Diagnosis", "Family", "Run"],
     "_model.runtime": ["Entry", "Event", "Runtime", "Setup"],
+    "_model.summaries": ["Summary"],
     "_model.tools": ["Tool", "Tools"],
     "_model.workspace": ["Setting", "Workspace", "StoreRequest"],
     "_pipeline.memory": ["Memory", "classify"],

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.lessons.shelving import lesson, write
+from tests.lessons.files import lesson, write
 from tests.support import cli, stored
 
 

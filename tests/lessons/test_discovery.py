@@ -8,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import failmem
-from failmem_plugins.lessons import changes, indexing, walking
-from failmem_plugins.lessons import parser as reading
-from failmem_plugins.lessons import source as shelf
-from tests.lessons.shelving import held, lesson, shown, write
+from failmem._state import folders, listing
+from failmem_plugins.lessons import parser
+from tests.lessons.files import held, lesson, shown, write
 from tests.support import cli, git
 
 FRONT = "match: {keywords: [frobnicate]}"
@@ -156,9 +155,9 @@ def settle(memory):
 @pytest.fixture(params=["stat", "watch", "no watches left"])
 def crowded(request, project, memory, monkeypatch):
     """A long-lived memory with enough lessons to be worth watching."""
-    monkeypatch.setattr(changes, "_TRUST_SECONDS", 600)
+    monkeypatch.setattr(listing, "_TRUST_SECONDS", 600)
     if request.param == "stat":
-        monkeypatch.setattr(changes, "_WORTH_WATCHING", 10**9)
+        monkeypatch.setattr(listing, "_WORTH_WATCHING", 10**9)
     elif request.param == "no watches left":
 
         def refuse(*_):
@@ -221,12 +220,12 @@ def test_a_deleted_index_is_filled_again(project, home, crowded):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="inotify")
 def test_a_quiet_folder_is_not_looked_at_again(project, memory, monkeypatch):
-    monkeypatch.setattr(changes, "_TRUST_SECONDS", 600)
+    monkeypatch.setattr(listing, "_TRUST_SECONDS", 600)
     for number in range(40):
         lesson(project, f"n{number}", f"word{number}")
     settle(memory)
     looks = []
-    monkeypatch.setattr(changes, "signature", lambda *given: looks.append(given))
+    monkeypatch.setattr(listing, "signature", lambda *given: looks.append(given))
     assert shown(memory.recall("word7")) == ["n7"]
     assert not looks
 
@@ -235,8 +234,8 @@ def test_a_new_process_reads_only_what_changed(project, memory, monkeypatch):
     for name in "abc":
         lesson(project, name, "frobnicate")
     settle(memory)
-    read, real = [], reading.read
-    monkeypatch.setattr(reading, "read", lambda *given: read.append(given[1]) or real(*given))
+    read, real = [], parser.read
+    monkeypatch.setattr(parser, "read", lambda *given: read.append(given[1]) or real(*given))
     lesson(project, "b", "twiddle")
     with failmem.Memory(project) as fresh:
         assert sorted(shown(fresh.recall("frobnicate"))) == ["a", "c"]
@@ -246,7 +245,7 @@ def test_a_new_process_reads_only_what_changed(project, memory, monkeypatch):
 def test_indexing_goes_on_in_steps_and_an_edit_goes_first(
     project, user, memory, workspace, monkeypatch
 ):
-    monkeypatch.setattr(indexing, "_BATCH_SECONDS", 600)
+    monkeypatch.setattr(folders, "_STEP_SECONDS", 600)
     for number in range(100):
         write(user / f".agents/lessons/n{number:02}.md", f"match: {{keywords: [word{number}]}}")
     write(user / ".agents/lessons/z.md", FRONT + "\nsession_categories: [code]")
@@ -262,7 +261,7 @@ def test_indexing_goes_on_in_steps_and_an_edit_goes_first(
 
 
 def test_a_folder_past_the_limit_says_so(project, run, monkeypatch):
-    monkeypatch.setattr(walking, "MAX_ENTRIES", 3)
+    monkeypatch.setattr(listing, "ENTRIES_LIMIT", 3)
     for name in "abcde":
         lesson(project, name, "frobnicate")
     assert "only its first 3 entries are read" in run("lessons", "lint")[1]
@@ -287,7 +286,6 @@ def test_a_forked_child_does_not_take_the_news_of_a_change(project, crowded):
     settle(crowded)
     lesson(project, "a", "frobnicate")
     if not (child := os.fork()):
-        watches, _ = shelf._kept[crowded.workspace]
-        os._exit(any(watch.vouches_for(0) for watch in watches.values()))
+        os._exit(shown(crowded.recall("frobnicate")) != ["a"])
     assert os.waitpid(child, 0)[1] == 0
     assert shown(crowded.recall("frobnicate")) == ["a"]

@@ -10,7 +10,7 @@ from failmem_plugins.lessons import estimates
 from failmem_plugins.lessons.effect import effects
 from failmem_plugins.lessons.estimates import Observation
 from failmem_plugins.lessons.outcomes import set_score
-from tests.lessons.shelving import held, lesson, shown
+from tests.lessons.files import held, lesson, shown
 from tests.support import DAY
 
 NAMES = ("helpful", "harmful", "harmless", "mixed")

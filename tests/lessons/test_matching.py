@@ -4,7 +4,7 @@ import pytest
 
 import failmem
 from failmem._pipeline.dispatch import dispatch
-from tests.lessons.shelving import held, lesson, shown, write
+from tests.lessons.files import held, lesson, shown, write
 from tests.support import stored
 
 VENV = """## Rule

@@ -4,22 +4,19 @@ import itertools
 import json
 import re
 import shutil
-import sqlite3
-from contextlib import closing, suppress
 
+import attrs
 import pytest
 import yaml
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import failmem
-from failmem._text import patterns, ranking
-from failmem_plugins.lessons import parser as reading
-from failmem_plugins.lessons import triggers
-from failmem_plugins.lessons.frontmatter import Unreadable
-from failmem_plugins.lessons.gist import gist
-from failmem_plugins.lessons.model import Lesson, Trigger
-from tests.lessons.shelving import lesson
+from failmem import kit
+from failmem_plugins.lessons import parser, triggers
+from failmem_plugins.lessons.model import Lesson
+from failmem_plugins.lessons.triggers import gist
+from tests.lessons.files import lesson
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -29,6 +26,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::Deprec
 
 def joined(*pieces, most=12):
     return st.lists(st.sampled_from(pieces), max_size=most).map("".join)
+
+
+def filed(workspace, pairs):
+    with workspace.writing():
+        (found := kit.Triggers(workspace, "test")).add("a.md", pairs)
+    return found
 
 
 YAML_BITS = joined(
@@ -60,17 +63,17 @@ YAML_BITS = joined(
 @given(YAML_BITS, st.text(max_size=40))
 @example("match: &a {keywords: *a, x: *a}", "")
 @example('match: {keywords: ["\\0"]}', "")
-def test_any_front_matter_gives_a_lesson_or_a_line_and_a_cause(front, body):
+def test_any_front_matter_gives_a_lesson_or_a_line_and_a_cause(workspace, front, body):
     text = f"---\n{front}\n---\n{body}"
     try:
-        read, _ = reading.parse(text, "a.md")
-    except Unreadable as error:
-        assert str(error)
-        assert 1 <= error.line <= len(text.splitlines())
+        read, _ = parser.parse(text, "a.md", workspace.tools, {})
+    except ValueError as error:
+        line, cause = re.fullmatch(r"(?s)line (\d+): (.*)", str(error)).groups()
+        assert cause
+        assert 1 <= int(line) <= len(text.splitlines())
     else:
-        assert Lesson.from_json(read.to_json()) == read
-        for trigger in read.triggers:
-            assert "".join(itertools.chain(*triggers.filed(trigger))).encode()
+        assert Lesson.of(json.loads(json.dumps(attrs.asdict(read)))) == read
+        filed(workspace, [(trigger.kind, trigger.value) for trigger in read.triggers])
 
 
 WORDS = st.lists(
@@ -80,11 +83,11 @@ WORDS = st.lists(
 
 @seeded
 @given(WORDS, st.sampled_from([True, False]), st.sampled_from([None, '"', "'"]))
-def test_keywords_come_back_however_yaml_wrote_them(keywords, flow, quote):
+def test_keywords_come_back_however_yaml_wrote_them(workspace, keywords, flow, quote):
     front = yaml.safe_dump(
         {"match": {"keywords": keywords}}, default_flow_style=flow, default_style=quote
     )
-    read, _ = reading.parse(f"---\n{front}---\n", "a.md")
+    read, _ = parser.parse(f"---\n{front}---\n", "a.md", workspace.tools, {})
     assert [trigger.value for trigger in read.triggers] == keywords
 
 
@@ -96,75 +99,23 @@ def test_keywords_come_back_however_yaml_wrote_them(keywords, flow, quote):
         ("a: " + "{a: " * 400 + "}" * 400, "nested too deep"),
     ],
 )
-def test_front_matter_past_a_limit_is_refused(front, cause):
-    with pytest.raises(Unreadable, match=cause):
-        reading.parse(f"---\n{front}\n---\n", "a.md")
-
-
-REGEX_BITS = joined(
-    *("a", "b", "ab", "B", " ", "|", "(", ")", "(?:", "(?!", "(?i)", "(?x)", "?", "*", "+", "{0}"),
-    *(
-        "{2}",
-        "{,2}",
-        "{e<=1}",
-        "[ab]",
-        "[^a]",
-        "[]a]",
-        "[(|]",
-        r"\.",
-        r"\|",
-        r"\b",
-        r"\x61",
-        r"\1",
-        ".",
-    ),
-    most=7,
-)
-TEXTS = ["".join(t) for n in range(4) for t in itertools.product("ab .|", repeat=n)] + [
-    "abab",
-    "AAB",
-]
-
-
-@settings(seeded, max_examples=1500)
-@given(REGEX_BITS)
-@example("ab(?i)?")
-@example("ab{,}")
-def test_no_match_of_a_pattern_lacks_its_literals(pattern):
-    with suppress(patterns.PatternError):
-        compiled = patterns.compiled(pattern, True)
-        filings = list(triggers.filed(Trigger("pattern", pattern)))
-        for plain in (triggers.folded(text) for text in TEXTS if compiled.search(text)):
-            assert any(a in triggers.anchors(plain) and part in plain for _, a, part in filings)
-
-
-def test_literals_are_worth_looking_for():
-    assert patterns.required_literals(r"exit code \d+|colou?r (red|blue)") == ["exit code ", "colo"]
+def test_front_matter_past_a_limit_is_refused(workspace, front, cause):
+    with pytest.raises(ValueError, match=cause):
+        parser.parse(f"---\n{front}\n---\n", "a.md", workspace.tools, {})
 
 
 @settings(seeded, max_examples=500)
 @given(joined("a", "b", "*", " ", "-", "_", most=5), joined("a", "b", "B", " ", "-", "_", "\n"))
-def test_a_keyword_matches_as_its_regular_expression_would(keyword, text):
+def test_a_keyword_matches_as_its_regular_expression_would(workspace, keyword, text):
     if not keyword.replace("*", "").strip():
         return
-    word, plain = triggers.folded(keyword), triggers.folded(text)
+    word, plain = triggers.normalised(keyword), triggers.normalised(text)
     start = r"(?<![\w-])" if word[0] == "-" else r"(?<!\w)"
     whole = r"(?![\w-])" if word.split()[-1][0] == "-" else r"(?!\w)"
     end = "" if word[-1] == "-" and word[-2:-1] != " " else whole
     expected = bool(re.search(start + word.replace("*", r"\w*") + end, plain))
-    assert triggers.has_keyword(keyword, plain, patterns.Searcher()) == expected
-    ((_, anchor, literal),) = triggers.filed(Trigger("keyword", keyword))
-    assert not expected or (anchor in triggers.anchors(plain) and literal in plain)
-
-
-@settings(seeded, max_examples=500)
-@given(
-    joined("a", "b", "*", "**/", "/", "?", "[ab]", "{a,b}", ".", "./", most=5),
-    joined("a", "b", "/", "."),
-)
-def test_no_file_that_a_glob_covers_lacks_its_literal(glob, path):
-    if triggers.covers(glob, path):
-        assert any(literal in path for *_, literal in triggers.filed(Trigger("glob", glob)))
+    assert triggers.has_keyword(keyword, plain, kit.Searcher()) == expected
+    assert not expected or filed(workspace, [("keyword", keyword)]).find(plain)
 
 
 @seeded
@@ -199,19 +150,3 @@ def test_an_index_kept_up_gives_the_hints_of_a_fresh_one(tmp_path_factory, steps
         with failmem.Memory(project, home=folder / "fresh") as fresh:
             assert answers(kept) == answers(fresh)
     shutil.rmtree(folder)
-
-
-@seeded
-@given(st.lists(st.text(), max_size=4))
-def test_removing_every_document_leaves_no_row(texts):
-    many = " ".join(f"word{number}" for number in range(200))
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.executescript(ranking.tables("t"))
-        collection = ranking.Collection(db, "t")
-        for key, text in enumerate(texts):
-            collection.add(str(key), [ranking.Field(text, 2), ranking.Field(many, 0.5)])
-            json.dumps([match.score for match in collection.search(text)], allow_nan=False)
-        for key in range(len(texts)):
-            collection.remove(str(key))
-        for table in ("postings", "documents", "terms"):
-            assert not db.execute(f"SELECT * FROM t_{table}").fetchall()

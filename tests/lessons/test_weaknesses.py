@@ -5,7 +5,7 @@ import json
 import pytest
 
 import failmem
-from tests.lessons.shelving import held, lesson, shown, write
+from tests.lessons.files import held, lesson, shown, write
 from tests.support import cli, stored
 
 PLAIN = "---\nmatch:\n  keywords: [frobnicate]\n  session_categories: [code]\n---\n# Title\nBody\n"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from unicodedata import normalize
 
@@ -66,10 +66,15 @@ class Triggers:
         """
         return self._look_up(text, globs=False)
 
-    def covering(self, paths: Sequence[str]) -> list[Filed]:
-        """The globs that cover one of some paths, as (name, key, kind, value)."""
-        covers = cache(lambda glob: any(Searcher.covers(glob, path) for path in paths))
-        return [filed for filed in self._look_up("".join(paths), globs=True) if covers(filed[3])]
+    def covering(self, paths: Iterable[str]) -> list[Filed]:
+        """The globs that cover one of some paths, as (name, key, kind, value).
+
+        It does not go through `paths` if there is no glob.
+        """
+        if not self._scopes(globs=True) or not (files := list(paths)):
+            return []
+        covers = cache(lambda glob: any(Searcher.covers(glob, file) for file in files))
+        return [filed for filed in self._look_up("".join(files), globs=True) if covers(filed[3])]
 
     def _scopes(self, *, globs: bool) -> list[int]:
         db, query = self._workspace.db, "SELECT 1 FROM triggers WHERE scope = ? AND is_glob = ?"

@@ -6,29 +6,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from failmem import Setting, hookimpl
-from failmem._text import ranking
+from failmem_plugins.lessons import locations, trial
 
 if TYPE_CHECKING:
     from failmem import Check, Command, Hint, Item, Situation, Workspace
-
-TABLES = """
-CREATE TABLE lesson_folders (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, signature INT, problems, contents);
-CREATE TABLE lesson_files (
-    folder INT, key TEXT, path TEXT, stem TEXT, real TEXT, stamp INT, state TEXT, lesson TEXT,
-    PRIMARY KEY (folder, key));
-CREATE INDEX lesson_files_by_stem ON lesson_files (stem);
-CREATE INDEX lesson_files_by_real ON lesson_files (real);
-CREATE TABLE lesson_triggers (
-    folder INT, sense TEXT, anchor TEXT, literal TEXT, key TEXT, kind TEXT, value TEXT,
-    PRIMARY KEY (folder, sense, anchor, literal, key, kind, value)) WITHOUT ROWID;
-CREATE INDEX lesson_triggers_by_file ON lesson_triggers (folder, key);
-"""
-
-
-@hookimpl
-def failmem_tables() -> str:
-    return TABLES + ranking.tables("lessons")
 
 
 @hookimpl
@@ -48,7 +29,7 @@ def failmem_settings() -> Iterable[Setting]:
         ),
         Setting(
             name="lessons.threshold",
-            default=ranking.RELEVANT,
+            default=1.0,
             minimum=0.1,
             project=True,
             help="The score at which a lesson's topic alone shows it. Higher is quieter.",
@@ -98,32 +79,28 @@ def failmem_settings() -> Iterable[Setting]:
 
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
-    from failmem_plugins.lessons.locations import folders_of
-
-    if not (folders := folders_of(workspace)):
+    if not (roots := locations.folders_of(workspace)):
         return ()
     from failmem_plugins.lessons.match import matching
 
-    return matching(workspace, folders, situation)
-
-
-@hookimpl
-def failmem_items(workspace: Workspace) -> Iterable[Item]:
-    from failmem_plugins.lessons.hints import items
-
-    return items(workspace)
+    return matching(workspace, roots, situation)
 
 
 @hookimpl(trylast=True)  # so that only what would have been shown is drawn for
 def failmem_filter(workspace: Workspace, situation: Situation, hint: Hint) -> str | None:
-    from failmem_plugins.lessons.trial import reason_to_withhold
+    return trial.reason_to_withhold(workspace, situation, hint)
 
-    return reason_to_withhold(workspace, situation, hint)
+
+@hookimpl
+def failmem_items(workspace: Workspace) -> Iterable[Item]:
+    from failmem_plugins.lessons.inventory import items
+
+    return items(workspace)
 
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> Iterable[Check]:
-    from failmem_plugins.lessons.checks import checks
+    from failmem_plugins.lessons.inventory import checks
 
     return checks(workspace)
 

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import attrs
 
+from failmem import Item, Summary, Workspace, redact
 from failmem_plugins.lessons import estimates
 from failmem_plugins.lessons.estimates import HARMS, HELPS, TOO_LITTLE, Estimate, Observation
 from failmem_plugins.lessons.outcomes import OBSERVED, Fleet, Stratum, was_offered
 from failmem_plugins.lessons.trial import HOLDOUT, WITHHELD
-
-if TYPE_CHECKING:
-    from failmem import Item, Workspace
-    from failmem._model.summaries import Summary
 
 #: A runtime that should have had a lesson this often, and never did, is flagged. By chance that
 #: happens less than once in a hundred.
@@ -69,7 +66,7 @@ def _order(effect: Effect) -> tuple[bool, bool, float, int]:
 
 def _fired(session: Summary, id: str) -> bool:
     outcome = session.hints[id]
-    return was_offered(outcome) or WITHHELD in outcome.held or HOLDOUT in outcome.held
+    return was_offered(session, id) or WITHHELD in outcome.held or HOLDOUT in outcome.held
 
 
 def _effect(fleet: Fleet, id: str, item: Item | None) -> Effect:
@@ -78,7 +75,7 @@ def _effect(fleet: Fleet, id: str, item: Item | None) -> Effect:
     effect = Effect(
         id=id,
         kind=kind,
-        title=item.hint.title if item else "(no longer here)",
+        title=redact(item.hint.title) if item else "(no longer here)",
         basis=basis,
         measures=sorted({cast(Stratum, one.stratum).measure for one in observations}),
         overall=estimates.estimate(observations),

@@ -6,7 +6,6 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import NormalDist, fmean
-from typing import NamedTuple
 
 import attrs
 
@@ -20,7 +19,8 @@ UNCLEAR, TOO_LITTLE, NOT_RANDOMISED = "no clear effect", "too little data", "not
 _Z = NormalDist().inv_cdf(0.975)
 
 
-class Observation(NamedTuple):
+@attrs.frozen
+class Observation:
     """One session. It is only ever compared with those of its own `stratum`."""
 
     stratum: Hashable
@@ -57,8 +57,8 @@ class Estimate:
 def estimate(observations: Iterable[Observation]) -> Estimate:
     """The mean of the strata's differences, each weighted by how much it can tell."""
     groups: defaultdict[Hashable, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-    for stratum, treated, outcome in observations:
-        groups[stratum][not treated].append(outcome)
+    for one in observations:
+        groups[one.stratum][not one.treated].append(one.outcome)
     strata = [arms for arms in groups.values() if all(arms)]
     shown, withheld = (sum(len(arms[arm]) for arms in strata or groups.values()) for arm in (0, 1))
     if not strata:

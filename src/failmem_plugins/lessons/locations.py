@@ -1,19 +1,17 @@
-"""Which folders hold lessons, and which skills a runtime loads without us."""
+"""Which folders hold lessons, and which skills a runtime loads by itself."""
 
 from __future__ import annotations
 
 import os
+import re
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from stat import S_ISDIR
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from failmem import FailmemError
-from failmem._state.cache import cached_parse
-from failmem.kit import stamp
-
-if TYPE_CHECKING:
-    from failmem import Workspace
+from failmem import Workspace
+from failmem.kit import read_text, stamp
 
 _OF_USER = (
     *(".config/gptme/lessons", ".agents/lessons"),
@@ -21,6 +19,9 @@ _OF_USER = (
 )
 _OF_PROJECT = ("lessons", ".gptme/lessons", "skills", ".gptme/skills", ".cursor")
 _EXTRA = "GPTME_LESSONS_EXTRA_DIRS"
+_FILE_LIMIT = 1024 * 1024
+#: The files in which a project's package gives its name.
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml")
 #: Where each runtime finds skills by itself, under the user's home and under the project.
 _OWN_SKILLS = {
     "claude-code": (".claude",),
@@ -39,6 +40,7 @@ class _Places:
         self._real: dict[tuple[str, int], str] = {}
         self._version = self._version_of(workspace)
         self._stamps: dict[str, str] = {}
+        self._project = workspace.project
         root, home = workspace.project.root, os.path.expanduser("~")
         if workspace.settings["lessons.discover"]:
             self.usual += [os.path.normpath(f"{home}/{folder}") for folder in _OF_USER]
@@ -55,18 +57,16 @@ class _Places:
         """One of gptme's settings files. A project's may not point out of it: anyone writes one."""
         self._stamps[config] = _stamp(config)
         try:
-            listed = self._stamps[config] and cached_parse(
-                workspace.home, Path(config), _listed_folders
-            )
-        except FailmemError as error:
-            self.problems.append(str(error))
+            listed = _listed_folders(_text_of(Path(config))) if self._stamps[config] else []
+        except (OSError, ValueError) as error:
+            self.problems.append(f"{config}: {error}")
             return
-        for folder in listed or ():
+        for folder in listed:
             path = _located(folder, workspace.project.root or os.path.dirname(config))
             if inside and not Path(path).is_relative_to(inside):
                 self.problems.append(
                     f"{config}: {folder} lies outside the project, so it is not read;"
-                    f" add it to lessons.dirs in {workspace.home.config}"
+                    " add it to lessons.dirs in your own config.yaml"
                 )
             else:
                 self.configured.append(path)
@@ -78,6 +78,18 @@ class _Places:
     def is_current(self, workspace: Workspace) -> bool:
         unchanged = all(_stamp(config) == known for config, known in self._stamps.items())
         return unchanged and self._version == self._version_of(workspace)
+
+    @cached_property
+    def project_name(self) -> str:
+        if (root := self._project.root) is None:
+            return ""
+        names = [self._project.name, root.name]
+        for manifest in _MANIFESTS:
+            with suppress(OSError, ValueError):
+                names += re.findall(r'(?m)^\W*name"?\s*[:=]\s*"(.+?)"', _text_of(root / manifest))[
+                    :1
+                ]
+        return " ".join(names)
 
     def existing(self) -> list[str]:
         found = []
@@ -100,6 +112,11 @@ def folders_of(workspace: Workspace) -> list[str]:
     return places.existing()
 
 
+def project_name(workspace: Workspace) -> str:
+    """What the project is called: by its repository, its folder and its package."""
+    return (_places.get(workspace) or _Places(workspace)).project_name
+
+
 def folder_problems(workspace: Workspace) -> list[str]:
     """Settings that cannot be read, and folders that they name in vain."""
     places = _Places(workspace)
@@ -111,8 +128,16 @@ def _stamp(path: str) -> str:
     return stamp(path) if os.access(path, os.F_OK) else ""  # quicker than a `stat` that fails
 
 
+def _text_of(file: Path) -> str:
+    if not file.is_file() or file.stat().st_size > _FILE_LIMIT:
+        raise ValueError(f"not a file of at most {_FILE_LIMIT:,} bytes")
+    return read_text(file)
+
+
 def _listed_folders(text: str) -> list[str]:
-    import tomllib
+    if "lessons" not in text:
+        return []
+    import tomllib  # slow to load, and only gptme's users need it
 
     section = tomllib.loads(text).get("lessons", {})
     listed = section.get("dirs", []) if isinstance(section, dict) else None

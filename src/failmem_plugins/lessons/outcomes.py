@@ -5,24 +5,20 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from failmem._model.summaries import Outcome, Summary
-from failmem._state.summaries import summaries
-from failmem._text.redaction import identifier
+from failmem import Item, Summary, Workspace
+from failmem.kit import clean, stable_id
 from failmem_plugins.lessons.estimates import Observation
 from failmem_plugins.lessons.trial import HOLDOUT, TRIAL, WITHHELD
-
-if TYPE_CHECKING:
-    from failmem import Item, Workspace
 
 SCORE = "score"
 RANDOMISED, OBSERVED = "randomised", "observed"
 
 
-class Stratum(NamedTuple):
+@attrs.frozen
+class Stratum:
     """What sessions must share to be compared."""
 
     category: str
@@ -33,17 +29,19 @@ class Stratum(NamedTuple):
 
 def set_score(workspace: Workspace, session: str, value: float) -> bool:
     """Store a session's outcome. Says whether anything else is known of the session."""
-    session = identifier(session)
+    if clean(session, 200) != session:  # too long or a secret, so its records hold a digest
+        session = stable_id(session)
     known = any(record.type != SCORE for record in workspace.records(session=session))
     workspace.append([attrs.evolve(workspace.record(SCORE, {"value": value}), session=session)])
     return known
 
 
-def was_offered(outcome: Outcome | None) -> bool:
+def was_offered(session: Summary, id: str) -> bool:
     """Shown, or crowded out by the budget, as it would have been in a session that went without.
 
     Leaving those out would compare busy sessions on one side with quiet ones on the other.
     """
+    outcome = session.hints.get(id)
     return outcome is not None and bool(outcome.shown or "budget" in outcome.held)
 
 
@@ -53,7 +51,7 @@ class Fleet:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         # One that is known only from its transcript could not be shown anything.
-        self.sessions = [s for s in summaries(workspace) if s.starts or s.hints]
+        self.sessions = [s for s in workspace.summaries() if s.starts or s.hints]
         self.matched: defaultdict[str, list[Summary]] = defaultdict(list)
         for session in self.sessions:
             for id in session.hints:
@@ -89,7 +87,7 @@ class Fleet:
         last_failed = self._last_failures(item)
         for session in sessions:
             outcome = session.hints.get(id)
-            treated = was_offered(outcome)
+            treated = was_offered(session, id)
             if not (treated or without is None or (outcome and without in outcome.held)):
                 continue
             if outcome and outcome.kind == "gotcha" and item and outcome.first_matched:

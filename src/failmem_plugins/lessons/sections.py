@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
-from failmem._text.ranking import Field
+from failmem.kit import one_line
 
-MAX_RULE = 600
+#: The parts of a lesson that are ranked, each with its weight and perhaps its usual length.
+Topic = list[tuple[str, float] | tuple[str, float, int]]
+
+_RULE_LIMIT, _LINE_LIMIT = 600, 2000
 
 _SHELL, _SOURCE = -1, -2
 _AT_A_TERMINAL = {"", "bash", "console", "sh", "shell", "text", "txt", "zsh"}
@@ -52,28 +56,32 @@ def _sections(body: str) -> list[tuple[str, str]]:
     return [(heading, "\n".join(lines).strip()) for heading, lines in found]
 
 
-def rule(body: str, summary: str) -> str:
-    """What to say when there is no room for the body: its Rule, its summary, or how it opens."""
+def rule(body: str, summary: str) -> tuple[str, str]:
+    """A lesson in short: its Rule, its summary or how it opens. Then that as one line."""
     parts = _sections(body)
     stated = [text for heading, text in parts if heading.lower().rstrip(":") in ("rule", "rules")]
     opening = [text.partition("\n\n")[0] for _, text in parts]
     text = next(filter(None, [*stated, summary.strip(), *opening]), "")
-    if len(text) > MAX_RULE:
-        text = text[:MAX_RULE].rsplit(maxsplit=1)[0] + " …"
-    return text + "\n```" if text.count("```") % 2 else text
+    prose = takewhile(lambda line: not _FENCE.match(line), text.split("\n"))
+    paragraphs = "\n".join(line for line in prose if not _HEADING.match(line)).strip().split("\n\n")
+    # One that ends in a colon says nothing without the list that follows it.
+    line = " ".join(paragraphs[: 2 if paragraphs[0].rstrip("*").endswith(":") else 1])
+    if len(text) > _RULE_LIMIT:
+        text = text[:_RULE_LIMIT].rsplit(maxsplit=1)[0] + " …"
+    return text + "\n```" if text.count("```") % 2 else text, one_line(line, _LINE_LIMIT)
 
 
-def topic(title: str, summary: str, names: str, body: str) -> list[Field]:
+def topic(title: str, summary: str, names: str, body: str) -> Topic:
     """What says when it applies counts most. Commands weigh 1, so that their phrases count."""
     parts = [part for part in _sections(body) if not _ASIDE.match(part[0])]
     when = "\n".join(text for heading, text in parts if _WHEN.match(heading))
     rest = list(_lines("\n".join(text for heading, text in parts if not _WHEN.match(heading))))
     return [
-        Field(title, 4),
-        Field(summary, 3, 20),
-        Field(names, 3, 20),
-        Field(when, 4, 60),
-        Field("\n".join(line for line, level in rest if level == _SHELL), 1, 100),
-        Field("\n".join(line for line, level in rest if level >= 0), 0.9, 100),
-        Field("\n".join(line for line, level in rest if level == _SOURCE), 0.25, 100),
+        (title, 4),
+        (summary, 3, 20),
+        (names, 3, 20),
+        (when, 4, 60),
+        ("\n".join(line for line, level in rest if level == _SHELL), 1, 100),
+        ("\n".join(line for line, level in rest if level >= 0), 0.9, 100),
+        ("\n".join(line for line, level in rest if level == _SOURCE), 0.25, 100),
     ]

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from failmem import Hint, Situation, Workspace
 from failmem.kit import stable_id
-
-if TYPE_CHECKING:
-    from failmem import Hint, Situation, Workspace
 
 #: The record that says with which chance a session's hints are withheld.
 TRIAL = "withholding"
@@ -25,8 +21,7 @@ def reason_to_withhold(workspace: Workspace, situation: Situation, hint: Hint) -
     draw = int(stable_id(TRIAL, situation.session, hint.id, length=12), 16) / 16**12
     if draw >= chance or hint.kind not in kinds:
         return None
-    seen = "SELECT 1 FROM shown WHERE session = ? AND hint = ?"
-    if workspace.db.execute(seen, (situation.session, hint.id)).fetchone():
+    if workspace.was_shown(hint.id, situation):
         return None  # before withholding was switched on
     return f"{WITHHELD}: by a draw with the chance {chance:g}"
 

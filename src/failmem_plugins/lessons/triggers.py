@@ -1,38 +1,34 @@
-"""Keywords, patterns, tools and globs: how they are looked up, and whether they match.
-
-Each is filed under a few characters of a text that every match must contain. An event looks up the
-runs of characters that it has, so it never meets the thousands of triggers that cannot match.
-"""
+"""Whether one trigger fires on a text, and which part of a command is its topic."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from unicodedata import normalize
 
-from failmem._text import patterns
-from failmem._text.ranking import UNSPACED
+from failmem.kit import Searcher, Step, parse_shell
 
-if TYPE_CHECKING:
-    from failmem_plugins.lessons.model import Trigger
-
-_ANCHOR = 4
-#: By how rare it is in commands and prose. Any other character is rarer still.
-_RARITY = {letter: rank - 24 for rank, letter in enumerate(" etaoinsrlcdpmu/.-hgfb_")}
+#: A character of Chinese or Japanese, which put no spaces between words.
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
 _TOOLS = {
     **dict.fromkeys(["bash", "run_shell_command", "exec_command"], "shell"),
     **dict.fromkeys(["write", "multiedit", "patch", "save", "append", "morph"], "edit"),
     **dict.fromkeys(["apply_patch", "replace", "write_file"], "edit"),
     "read_file": "read",
 }
+#: Programs that only look around, or shape another's output.
+_PLUMBING = frozenset("""
+[ awk basename cat cd cut date dirname du echo file find grep head jq less ls nl printf pushd pwd rg
+sed sort stat tail tee test tr tree true uniq wc which xargs
+""".split())  # fmt: skip  # noqa: SIM905
+_GIT_LOOKS = {"blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"}
+_PROSE_WORDS = 3
 
 
-def folded(text: str) -> str:
+def normalised(text: str) -> str:
     """Without letter case or layout. In Chinese and Japanese, each character is a word."""
     if not text.isascii():
-        from unicodedata import normalize
-
-        text = re.sub(UNSPACED, r" \g<0> ", normalize("NFC", text).replace("’", "'"))
+        text = re.sub(_UNSPACED, r" \g<0> ", normalize("NFC", text).replace("’", "'"))
     return " ".join(text.casefold().split())
 
 
@@ -41,46 +37,16 @@ def tool_name(name: str) -> str:
     return _TOOLS.get(name.lower(), name.lower())
 
 
-def anchors(text: str) -> list[str]:
-    """All under which a trigger that matches the `folded` text can be filed."""
-    return ["", *{text[at : at + _ANCHOR] for at in range(len(text) - _ANCHOR + 1)}]
-
-
-def filed(trigger: Trigger) -> Iterator[tuple[str, str, str]]:
-    """What it senses, its anchor, and its literal; once for each way in which it can match."""
-    kind, value, _ = trigger
-    if kind in ("tool", "always"):
-        yield "tool", tool_name(value), ""
-        return
-    if kind == "pattern":
-        literals = patterns.required_literals(value)
-    elif kind == "glob":
-        globs = _choices(value)
-        literals = [max(re.split(r"\[.*\]|[*?/]", glob), key=len) for glob in globs]
-    else:
-        literals = [max(value.split("*"), key=len)]
-    for literal in map(folded, literals):
-        yield "file" if kind == "glob" else "text", _rarest(literal), literal
-
-
-def _rarest(literal: str) -> str:
-    ranks = [_RARITY.get(letter, 0) for letter in literal]
-    sums = [sum(ranks[at : at + _ANCHOR]) for at in range(len(literal) - _ANCHOR + 1)]
-    return literal[sums.index(max(sums)) :][:_ANCHOR] if sums else ""
-
-
-def fires(
-    kind: str, value: str, texts: Sequence[str], plain: str, searcher: patterns.Searcher
-) -> bool:
-    """For a keyword, skill or pattern. `plain` is the texts, `folded`. Raises PatternError."""
+def fires(kind: str, value: str, texts: Sequence[str], plain: str, searcher: Searcher) -> bool:
+    """For a keyword, skill or pattern. `plain` is the texts, `normalised`. Raises PatternError."""
     if kind == "pattern":
         return any(searcher.search(value, text, ignore_case=True, lines=True) for text in texts)
     return has_keyword(value, plain, searcher)
 
 
-def has_keyword(keyword: str, text: str, searcher: patterns.Searcher) -> bool:
-    """Whether the `folded` text has it as whole words, with `*` for any letters of one word."""
-    keyword = folded(keyword)
+def has_keyword(keyword: str, text: str, searcher: Searcher) -> bool:
+    """Whether the `normalised` text has it as whole words, with `*` for any letters of one word."""
+    keyword = normalised(keyword)
     # `error:` may run on into a word, but `git add .` is not `git add .gitignore`.
     closed = _is_word(keyword[-1]) or keyword[-2:-1] == " "
     # An option's hyphens are part of it: `--force` is not `--force-with-lease`.
@@ -110,15 +76,36 @@ def _is_word(character: str, also: str = "") -> bool:
     return character.isalnum() or character in ("_", also or "_")
 
 
-def _choices(glob: str) -> list[str]:
-    return [re.sub(r"^\./", "/", choice) for choice in patterns.expand_braces(glob)]
+def precision(glob: str) -> float:
+    """How particular a glob is, from 0 for one that covers every file towards 1."""
+    spelled = len(re.sub(r",[^{}]*\}|\[.*?\]|[*?/.{}]", "", glob))
+    return spelled / (spelled + 4)
 
 
-def covers(glob: str, path: str) -> bool:
-    """As in `.gitignore`: without a `/` it matches at any depth, and a folder covers its files."""
-    for choice in _choices(glob):
-        rooted = "/" in choice.rstrip("/")
-        choice = choice.strip("/")
-        if patterns.glob_matches(f"{choice}/**" if rooted else f"**/{choice}/**", path):
-            return True
-    return False
+def gist(line: str, shell: str = "") -> str:
+    """What a command line sets out to do: its programs, options and short arguments."""
+    if not (script := parse_shell(line, shell)).sound:
+        return line
+    return "\n".join(" ".join(_words(step)) for step in script.steps)
+
+
+def _words(step: Step) -> Iterator[str]:
+    yield from (word.text for word in step.prefix)
+    looks = step.program == "git" and not _GIT_LOOKS.isdisjoint(step.argv[1:4])
+    if step.program not in _PLUMBING and not looks:
+        yield step.program
+        yield from (_end(text) for text in step.argv[1:] if not _is_material(text))
+    yield from map(_end, step.written)
+
+
+def _is_material(argument: str) -> bool:
+    """A message, an inline script or a file's name: about the work, and not about the step."""
+    stem, _, suffix = argument.rpartition(".")
+    return len(argument.split()) > _PROSE_WORDS or bool(
+        stem and suffix.isalpha() and len(suffix) < 5
+    )
+
+
+def _end(word: str) -> str:
+    """An absolute path starts with where the project happens to lie."""
+    return "/".join(word.split("/")[-2:]) if word.startswith(("/", "~")) else word
