@@ -93,7 +93,11 @@ def test_a_hook_whose_interpreter_is_gone_is_mended_by_the_remedy(command, docto
         ("claude", lambda s: s["hooks"].pop("PostToolUseFailure"), "missing: hooks.PostToolUseF"),
         ("claude", lambda s: s.update(disableAllHooks=True), "remove disableAllHooks"),
         ("claude", lambda s: s["hooks"].update(Stop=["match-lessons.py"]), "second injector"),
-        ("claude", lambda s: s["hooks"]["PostToolUse"][0].update(matcher="Read"), "changed: hooks"),
+        (
+            "claude",
+            lambda s: s["hooks"]["PostToolUseFailure"][0].update(matcher="a"),
+            "changed: hooks",
+        ),
         ("gemini", lambda s: s["hooks"]["AfterTool"][0]["hooks"][0].update(timeout=5), "changed"),
         ("gemini", lambda s: s["hooks"]["AfterTool"].extend(s["hooks"]["AfterTool"]), "twice"),
         ("gemini", lambda s: s.update(hooksConfig={"enabled": False}), "the hook is off"),
@@ -225,3 +229,24 @@ def test_a_bad_setting_is_a_fault_and_an_unknown_one_a_note(doctor, home):
     configure(home, "guard: perhaps\ncolour: red")
     assert "guard: expected true or false" in doctor(status=1)
     assert "no setting is called colour" in doctor(status=1, only="note")
+
+
+@pytest.mark.parametrize(
+    ("runtime", "name", "text"),
+    [
+        ("claude-code", "managed-settings.json", '{"allowManagedHooksOnly": true}'),
+        ("claude-code", "managed-settings.d/10-hooks.json", '{"disableAllHooks": true}'),
+        ("codex", "requirements.toml", "allow_managed_hooks_only = true"),
+        ("codex", "requirements.toml", "[features]\nhooks = false"),
+    ],
+)
+def test_an_administrator_who_forbids_hooks_is_named(
+    runtime, name, text, command, doctor, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(
+        f"failmem_plugins.runtimes.{runtime.replace('-', '_')}.settings.MANAGED", tmp_path / "etc"
+    )
+    (file := tmp_path / "etc" / name).parent.mkdir(parents=True)
+    file.write_text(text)
+    assert "administrator" in command("install", runtime, "--no-mcp")
+    assert f"in {file} keeps your own hooks from running" in doctor(status=1)

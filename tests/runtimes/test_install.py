@@ -199,7 +199,8 @@ def test_only_guard_mode_has_a_hook_before_commands(
         return [event for event, group in watching if re.search(group.get("matcher", "^$"), name)]
 
     usual = events_for(tool)
-    assert usual and before not in usual
+    assert before not in usual
+    assert len(usual) == (runtime != "claude-code")  # Its one hook is for a whole batch of calls.
     assert events_for(unwatched) == []
     put(home / "config.yaml", "guard: true\n")
     assert events_for(tool) == [*usual, before]

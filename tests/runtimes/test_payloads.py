@@ -32,6 +32,14 @@ RUNS = {
     ),
     "claude-code/PostToolUseFailure-Bash-no-output": (1, ""),
     "claude-code/PostToolUseFailure-Bash-timeout": (143, "Command timed out after 1s\nstarted"),
+    "claude-code/PostToolUse-Bash-timeout-backgrounded": (
+        124,
+        "Command timed out after 1s\nstarted",
+    ),
+    "claude-code/PostToolBatch-Bash-blocked-by-a-hook": (
+        1,
+        "Blocked by hook: This project uses pnpm. Run pnpm, not npm.",
+    ),
     "codex/PostToolUse-Bash-ok": (0, "hello"),
     "codex/PostToolUse-Bash-exit-1": (1, f"{TRACEBACK}\nstarting"),
     "codex/PostToolUse-Bash-failure-piped-to-tail": (0, TRACEBACK),
@@ -40,14 +48,14 @@ RUNS = {
     "gemini/AfterTool-shell-exit-1": (1, f"{TRACEBACK}\nstarting"),
     "gemini/AfterTool-shell-failure-piped-to-tail": (0, TRACEBACK),
     "gemini/AfterTool-shell-grep-no-match": (1, ""),
-    "gemini/AfterTool-shell-timeout": (124, "started\nCommand timed out"),
+    "gemini/AfterTool-shell-timeout": (124, "Command timed out after 0.1 minutes\nstarted"),
     "gptme/post-shell-ok": (0, "hello"),
     "gptme/post-shell-exit-1": (1, f"starting\n{TRACEBACK}"),
     "gptme/post-shell-exit-2-markdown": (2, "ls: cannot access '/nope': No such file or directory"),
     "gptme/post-shell-failure-piped-to-tail": (0, TRACEBACK),
     "gptme/post-shell-grep-no-match": (1, ""),
     "gptme/post-shell-multiline": (1, ""),
-    "gptme/post-shell-timeout": (124, "started\nTerminated\nCommand timed out"),
+    "gptme/post-shell-timeout": (124, "Command timed out after 2.0s\nstarted\nTerminated"),
 }
 KINDS = {
     "start": [
@@ -63,6 +71,8 @@ KINDS = {
         "claude-code/PostToolUseFailure-Bash-long-output",
         "claude-code/PostToolUseFailure-Bash-subagent",
         "codex/PostToolUse-Bash-polled-last-chunk",
+        *("claude-code/PostToolBatch", "claude-code/PostToolBatch-Edit-rejected"),
+        "claude-code/PostToolUseFailure-Read-too-large",
     ],
     "read": ["claude-code/PostToolUse-Read"],
     "edited": [
@@ -102,7 +112,8 @@ def write_lines(path, *lines):
 @pytest.mark.parametrize("name", CAPTURED)
 def test_a_payload_is_its_event_or_none(name):
     found = events(name)
-    assert [event.kind for event in found] == [kind for kind in KINDS if name in KINDS[kind]]
+    calls = len(load(name).get("tool_calls", [0]))
+    assert [e.kind for e in found] == [kind for kind in KINDS if name in KINDS[kind]] * calls
     for event in found:
         assert event.folder.startswith(PROJECT)
         assert event.prompt == ("Run the checks." if event.kind == "prompt" else "")

@@ -42,3 +42,12 @@ def test_doctor_finds_no_fault_and_uninstall_finds_them(runtime, user, command):
     assert "learned a test fix and gave it back" in command("doctor")
     command("uninstall", runtime)
     assert not file.exists() or "failmem" not in file.read_text()
+
+
+@pytest.mark.parametrize("runtime", ["claude-code", "gemini"])
+def test_doctor_suggests_installing_again_which_replaces_them(runtime, user, command):
+    file = install_as_before(runtime, user)
+    assert f"this one sees more\n        -> failmem install {runtime}" in command("doctor")
+    command("install", runtime, "--no-mcp")
+    assert "PostToolUse" not in json.loads(file.read_text())["hooks"]
+    assert "earlier release" not in command("doctor")

@@ -77,7 +77,7 @@ def test_the_hook_stands_down_while_failmem_is_installed(fire, project, home, sc
 @posix
 def test_without_the_command_the_user_is_told_at_the_start_only(fire):
     assert "not on PATH" in json.loads(fire(path=SYSTEM))["systemMessage"]
-    assert fire("PostToolUse", path=SYSTEM) == ""
+    assert fire("PostToolBatch", path=SYSTEM) == ""
 
 
 @posix

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -77,10 +77,6 @@ def second_install(runtime: Runtime, workspace: LocalWorkspace) -> Iterator[Chec
         yield _check(runtime, "fault", message, f"failmem uninstall {runtime.name} --project")
 
 
-def _places(runtime: Runtime, setup: Setup) -> set[str]:
-    return {".".join(entry.keys) for entry in runtime.entries(setup)}
-
-
 def _install(
     runtime: Runtime, project: Path | None, found: list[Entry], guard: bool
 ) -> Iterator[Check]:
@@ -89,24 +85,18 @@ def _install(
     yield _check(runtime, "ok", f"installed for {scope}, in {found[0].file}")
 
     full = changes.full_setup(runtime, project)
-    least = attrs.evolve(full, server=None, guard=False)
-    needed = _places(runtime, least)
-    for_guard = _places(runtime, attrs.evolve(least, guard=True)) - needed
-    there = {".".join(entry.keys) for entry in found}
-    if missing := needed - there:
-        yield _check(runtime, "fault", f"missing: {', '.join(sorted(missing))}", remedy)
-    if guard and for_guard - there:
-        message = "guard mode is on, but there is no hook before commands"
-        yield _check(runtime, "fault", message, remedy)
-    elif not guard and for_guard & there:
-        message = "guard mode is off, so the hook before commands only costs time"
-        yield _check(runtime, "note", message, remedy)
-
     commands = list(dict.fromkeys(hook_commands([entry.value for entry in found])))
-    if len(commands) == 1:
-        wanted = runtime.entries(attrs.evolve(least, hook=commands[0], guard=True))
-        for message in _alterations(found, wanted):
-            yield _check(runtime, "fault", message, remedy)
+    bare = attrs.evolve(full, hook=commands[0] if len(commands) == 1 else "", server=None)
+    findings = list(_differences(found, runtime.entries, bare, guard))
+    if findings and any(runtime.former_entries(bare)):
+        former = list(_differences(found, runtime.former_entries, bare, guard))
+        if len(former) < len(findings):
+            findings = [
+                ("note", "an earlier release installed it, and this one sees more"),
+                *former,
+            ]
+    for status, message in findings:
+        yield _check(runtime, status, message, remedy)
 
     # A project's files can come with a clone, so nothing that only they name is run.
     for command in commands:
@@ -121,14 +111,29 @@ def _install(
     yield from runtime.checks(attrs.evolve(full, server=server, guard=guard))
 
 
-def _alterations(found: list[Entry], wanted: Iterable[Entry]) -> Iterator[str]:
+def _differences(
+    found: list[Entry], entries: Callable[[Setup], Iterable[Entry]], setup: Setup, guard: bool
+) -> Iterator[tuple[Literal["note", "fault"], str]]:
     """A test event cannot show these, since the runtime applies the matcher and the timeout."""
-    for entry in wanted:
+
+    def places(some: Iterable[Entry]) -> set[str]:
+        return {".".join(entry.keys) for entry in some}
+
+    wanted = list(entries(attrs.evolve(setup, guard=True)))
+    there, needed = places(found), places(entries(attrs.evolve(setup, guard=False)))
+    for_guard = places(wanted) - needed
+    if missing := needed - there:
+        yield "fault", f"missing: {', '.join(sorted(missing))}"
+    if guard and for_guard - there:
+        yield "fault", "guard mode is on, but there is no hook before commands"
+    elif not guard and for_guard & there:
+        yield "note", "guard mode is off, so the hook before commands only costs time"
+    for entry in wanted if setup.hook else ():
         here = [one.value for one in found if one.keys == entry.keys]
         if len(here) > 1:
-            yield f"{'.'.join(entry.keys)} has failmem twice, so events count twice"
+            yield "fault", f"{'.'.join(entry.keys)} has failmem twice, so events count twice"
         elif here and not _covers(here[0], entry.value):
-            yield f"changed: {'.'.join(entry.keys)} is not as this release installs it"
+            yield "fault", f"changed: {'.'.join(entry.keys)} is not as this release installs it"
 
 
 def _covers(found: object, wanted: object) -> bool:

@@ -107,7 +107,8 @@ def _ours(data: Any, place: Entry) -> list[Any]:
 def _places(runtime: Runtime, project: Path | None) -> dict[Path, list[Entry]]:
     """Everywhere that the adapter can put something: one entry for each file and keys."""
     places: dict[Path, list[Entry]] = {}
-    entries = runtime.entries(full_setup(runtime, project))
+    setup = full_setup(runtime, project)
+    entries = [*runtime.entries(setup), *runtime.former_entries(setup)]
     for place in {(entry.file, entry.keys): entry for entry in entries}.values():
         places.setdefault(place.file, []).append(place)
     return places

@@ -28,6 +28,8 @@ class Run:
     description: str | None = attrs.field(default=None, kw_only=True)
     #: What the command was typed in: `powershell`, `cmd`, or an empty text for a POSIX shell.
     shell: str = attrs.field(default="", kw_only=True)
+    #: True if the agent asked to run it outside its runtime's sandbox.
+    unsandboxed: bool = attrs.field(default=False, kw_only=True)
 
 
 @attrs.frozen(kw_only=True)
@@ -77,4 +79,5 @@ def run_of(record: Record) -> Run:
         tool=data.get("tool") or "shell",
         description=data.get("description"),
         shell=data.get("shell") or "",
+        unsandboxed=bool(data.get("unsandboxed")),
     )

@@ -77,6 +77,13 @@ class Runtime:
         """Say what belongs in the runtime's settings. failmem writes, checks and removes it."""
         return ()
 
+    def former_entries(self, setup: Setup) -> Iterable[Entry]:
+        """Say what an earlier release installed, if that differs and still works.
+
+        `doctor` then only suggests installing again, which replaces it.
+        """
+        return ()
+
     def checks(self, setup: Setup) -> Iterable[Check]:
         """Say what else keeps an installed hook from working, for `install` and `doctor`."""
         return ()

@@ -150,7 +150,9 @@ def run_data(
     """The data of a `failure` or `success` record. `reading_id` names what made the diagnosis."""
     data: dict[str, Any] = {"command": run.command, "exit_code": run.exit_code, "tool": run.tool}
     data |= {
-        name: value for name in ("cwd", "description", "shell") if (value := getattr(run, name))
+        name: value
+        for name in ("cwd", "description", "shell", "unsandboxed")
+        if (value := getattr(run, name))
     }
     # So that absolute paths in these texts can be understood in another checkout.
     if project.root and _names(run.command + run.output, project.root):

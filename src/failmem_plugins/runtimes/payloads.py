@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from failmem import Advice, Event, FailmemError, Run
-from failmem.kit import call_shape, without_values
+from failmem.kit import call_shape, without_injected, without_values
 
 Payload = Mapping[str, Any]
+#: A command's exit code, if it is known, and its output.
+Result = tuple[int | None, str]
 
 #: The code of the `timeout` command, for runtimes that end a command and report no code.
 TIMED_OUT = 124
 #: How much of the end of a transcript is searched for a call, in bytes.
 TRANSCRIPT_TAIL = 4 << 20
 OUTPUT_TAIL = 30_000
+#: Seconds to wait before each look for a line that the runtime has yet to write.
+_PAUSES = (0, 0.01, 0.02, 0.04, 0.04, 0.1)
 
 
 def text(payload: Payload, key: str) -> str:
@@ -41,14 +47,30 @@ def tables(value: object) -> list[Payload]:
     return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
 
 
-def project_folder(cwd: str, started_in: str | None) -> str:
-    """A project is a repository. Outside any, a `cd` does not take a session to another one."""
-    folder = cwd
+def _checkout_root(folder: str) -> str | None:
     while not os.path.exists(os.path.join(folder, ".git")):
         if folder == (parent := os.path.dirname(folder)):
-            return started_in or cwd
+            return None
         folder = parent
-    return cwd
+    return folder
+
+
+def project_folder(cwd: str, started_in: str | None) -> str:
+    """A project is a repository. Outside any, a `cd` does not take a session to another one."""
+    return cwd if _checkout_root(cwd) else started_in or cwd
+
+
+def failed_file_run(tool: str, file: str, folder: str, cause: str) -> Run:
+    """A refused read or edit, such as `Edit src/cart.py`. `folder` is any of the project's."""
+    inside = os.path.join(_checkout_root(folder) or folder, "")
+    path = file[len(inside) :].replace(os.sep, "/") if file.startswith(inside) else file
+    return Run(f"{tool} {path}", exit_code=1, output=cause, tool=tool)
+
+
+def patched_files(patch: str) -> list[str]:
+    """The paths in the input of `apply_patch`, as it spells them."""
+    headers = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+    return [path.strip() for path in re.findall(headers, patch)]
 
 
 def absolute(cwd: str, *paths: str) -> tuple[str, ...]:
@@ -84,6 +106,22 @@ def recent_lines(transcript: str | None, word: str) -> Iterator[Payload]:
             return
 
 
+def awaited_lines(transcript: str | None, word: str) -> Iterator[Payload]:
+    """The same, looked for a few times, since a hook can run before its call is written."""
+    for pause in _PAUSES if word and tail(transcript, 1) else ():
+        time.sleep(pause)
+        yield from recent_lines(transcript, word)
+
+
+def blocked(reason: str) -> Result | None:
+    """The result of a call that the user's own hook blocked. None if that was guard mode."""
+    return (1, f"Blocked by hook: {reason.strip()}") if without_injected(reason) == reason else None
+
+
+def timed_out(limit: str, output: str) -> Result:
+    return TIMED_OUT, f"Command timed out after {limit}\n{output}".rstrip()
+
+
 def block_text(content: object) -> str:
     """The text of a tool's result, which is a string or a list of blocks."""
     if isinstance(content, list):
@@ -111,13 +149,14 @@ def named_mcp_run(name: str, arguments: Payload, error: str | None) -> Run | Non
     return mcp_run(server, tool, arguments, error)
 
 
-def session_event(payload: Payload, started_in: str | None) -> Event:
+def session_event(payload: Payload, started_in: str | None, unattended: bool = False) -> Event:
     """The session that a hook's payload belongs to, as its `start` or `resume`."""
     return Event(
         kind="resume" if payload.get("source") == "resume" else "start",
         session=text(payload, "session_id"),
         folder=project_folder(text(payload, "cwd"), started_in),
         agent=optional(payload, "agent_id"),
+        unattended=unattended,
     )
 
 
@@ -130,6 +169,11 @@ def context_answer(payload: Payload, advice: Advice) -> Payload | None:
     if advice.deny and event == "PreToolUse":
         said = {"permissionDecision": "deny", "permissionDecisionReason": advice.text}
     return {"hookSpecificOutput": {"hookEventName": event, **said}}
+
+
+def with_system_message(answer: Payload | None, notice: str) -> Payload:
+    """Claude Code, Codex and Gemini CLI show this field to the user, and not to the model."""
+    return {**(answer or {}), "systemMessage": notice}
 
 
 def common_fields(event: Event) -> dict[str, Any]:

@@ -12,6 +12,13 @@ from failmem.kit import find_checkout
 from failmem.kit.installing import read_settings
 from failmem_plugins.runtimes.payloads import Payload
 
+#: Some runtimes pass on only the variables that are named.
+VARIABLES = [
+    *("FAILMEM_HOME", "FAILMEM_DISABLE", "FAILMEM_CATEGORY", "CRUCIBLE_GRUDGE_DIR"),
+    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"),
+]
+#: What a hook needs besides.
+HOOK_VARIABLES = [*VARIABLES, "FAILMEM_SYNC_URL", "FAILMEM_GUARD", "CI"]
 #: Well past the hook's own deadline. Gemini CLI wants milliseconds.
 TIMEOUT_SECONDS = 10
 
@@ -57,6 +64,17 @@ def ignored(runtime: str, file: Path, encoding: str) -> Iterator[Check]:
             message = "the runtime ignores the file that holds the hooks, as it is not plain JSON"
             remedy = f"remove {cause} from {file}"
             yield Check(subject=runtime, status="fault", message=message, remedy=remedy)
+
+
+def forbidden(runtime: str, file: Path, managed: Payload, *switches: str) -> Iterator[Check]:
+    """An administrator's settings can allow only their own hooks, or none."""
+    if not has_hook(managed) and (switch := next(filter(managed.get, switches), None)):
+        yield Check(
+            subject=runtime,
+            status="fault",
+            message=f"{switch} in {file} keeps your own hooks from running",
+            remedy="ask the machine's administrator to add failmem's hooks there",
+        )
 
 
 def project_of(setup: Setup) -> Path:

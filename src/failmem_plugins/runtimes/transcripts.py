@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from failmem import Event, FailmemError
 from failmem_plugins.runtimes import payloads
@@ -23,15 +23,22 @@ _BUFFER = 1 << 18
 project_folder = lru_cache(maxsize=1024)(payloads.project_folder)
 
 
+def _plain(path: Path) -> IO[bytes]:
+    return open(path, "rb", buffering=_BUFFER)
+
+
 def events(
-    path: Path, wanted: Callable[[bytes], object], translate: Callable[[Payload], Iterable[Event]]
+    path: Path,
+    wanted: Callable[[bytes], object],
+    translate: Callable[[Payload], Iterable[Event]],
+    opener: Callable[[Path], IO[bytes]] = _plain,
 ) -> Iterator[Event]:
     """Translate the `wanted` lines; the others, which are most, are not parsed.
 
     Lines that cannot be read are passed over, and raise a FailmemError after the last event.
     """
     damaged, first = 0, ""
-    with open(path, "rb", buffering=_BUFFER) as file:
+    with opener(path) as file:
         for number, line in enumerate(_lines(file), 1):
             try:
                 if wanted(line):
@@ -45,15 +52,15 @@ def events(
         raise FailmemError(f"{first}{more}; the rest was read")
 
 
-def opening(path: Path) -> Iterator[Payload]:
+def opening(path: Path, opener: Callable[[Path], IO[bytes]] = _plain) -> Iterator[Payload]:
     """The first lines that are sound, by which a transcript is recognised."""
-    with open(path, "rb") as file:
+    with opener(path) as file:
         for line in islice(_lines(file), _OPENING_LINES):
             with suppress(ValueError):
                 yield _parsed(line)
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
+def _lines(file: IO[bytes]) -> Iterator[bytes]:
     """Each line, cut at the limit."""
     if file.read(len(BOM_UTF8)) != BOM_UTF8:
         file.seek(0)

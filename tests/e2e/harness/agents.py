@@ -96,6 +96,7 @@ class Agent:
 
 class ClaudeCode(Agent):
     runtime = "claude-code"
+    allowed = "Bash,Read,Edit,Write,Agent"
 
     def prepare(self):
         self.env |= {
@@ -116,7 +117,7 @@ class ClaudeCode(Agent):
 
     def command(self, prompt, arguments):
         servers = "mcp__failmem,mcp__plugin_failmem_failmem,mcp__tickets"
-        allowed = ["--allowedTools", f"Bash,Read,Edit,Write,Agent,{servers}"]
+        allowed = ["--allowedTools", f"{self.allowed},{servers}"]
         return ["claude", "-p", prompt, *arguments, *allowed]
 
     def tool(self, step):

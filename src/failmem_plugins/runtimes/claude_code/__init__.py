@@ -8,22 +8,29 @@ from pathlib import Path
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Run, Runtime, Setup
+from failmem import Advice, Check, Entry, Event, FailmemError, Runtime, Setup
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.claude_code import results
-from failmem_plugins.runtimes.payloads import Payload, optional, table, text
+from failmem_plugins.runtimes.claude_code.results import Call
+from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table, text
 
-_IGNORED = ("PostToolBatch", "PreCompact", "PostCompact", "Stop", "SubagentStop", "Notification")
+#: Cursor and Copilot CLI run Claude Code's hooks too, with payloads that only look alike.
+_FOREIGN_FIELDS = ("cursor_version", "timestamp", "sessionId")
+_IGNORED = ("PreCompact", "PostCompact", "Stop", "SubagentStop", "Notification")
 
 
 class ClaudeCode(Runtime):
     name = "claude-code"
 
     def events(self, payload: Payload) -> Iterator[Event]:
-        if "cursor_version" in payload:
-            return  # Cursor runs Claude Code's hooks too, with payloads of its own
+        if not payload.keys().isdisjoint(_FOREIGN_FIELDS):
+            return
+        if os.environ.get("FAILMEM_IN_PROCESS") and "failmem_in_process" not in payload:
+            return  # The Agent SDK's own hooks stand in for the installed ones.
         name = text(payload, "hook_event_name")
-        session = payloads.session_event(payload, os.environ.get("CLAUDE_PROJECT_DIR"))
+        session = payloads.session_event(
+            payload, os.environ.get("CLAUDE_PROJECT_DIR"), _unattended(payload)
+        )
         if name in ("SessionStart", "SubagentStart"):
             yield session
         elif name == "SessionEnd":
@@ -34,34 +41,33 @@ class ClaudeCode(Runtime):
                 yield from _background_runs(payload, session)
             else:
                 yield evolve(session, kind="prompt", prompt=prompt)
+        elif name == "PostToolBatch":
+            yield from _batch_events(payload, session)
         elif name in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
-            yield from _tool_events(
-                payload, evolve(session, call_id=optional(payload, "tool_use_id"))
-            )
+            yield from _call_events(payload, session)
         elif name not in _IGNORED:
             raise FailmemError(f"Claude Code has no event {name[:40]!r} that failmem knows")
 
     def answer(self, payload: Payload, advice: Advice) -> Payload | None:
         return payloads.context_answer(payload, advice)
 
+    def with_notice(self, payload: Payload, answer: Payload | None, notice: str) -> Payload:
+        return payloads.with_system_message(answer, notice)
+
     def example(self, event: Event, scratch: Path) -> Payload | None:
-        call = {
-            **payloads.common_fields(event),
-            "hook_event_name": "PostToolUse",
-            "tool_use_id": payloads.example_id(event),
-        }
+        common, call = payloads.common_fields(event), {"tool_use_id": payloads.example_id(event)}
         if event.kind in ("read", "edited"):
             tool = "Read" if event.kind == "read" else "Edit"
-            return call | {"tool_name": tool, "tool_input": {"file_path": event.files[0]}}
-        if event.kind not in ("before", "after") or not (run := event.run):
+            fields = {"tool_name": tool, "tool_input": {"file_path": event.files[0]}}
+        elif event.kind in ("before", "after") and (run := event.run):
+            fields = {"tool_name": "Bash", "tool_input": {"command": run.command}}
+            if event.kind == "before":
+                return {**common, **call, **fields, "hook_event_name": "PreToolUse"}
+            status = f"Exit code {run.exit_code}\n" if run.exit_code else ""
+            fields["tool_response"] = status + run.output
+        else:
             return payloads.session_example(event, "UserPromptSubmit")
-        call |= {"tool_name": "Bash", "tool_input": {"command": run.command}}
-        if event.kind == "before":
-            return call | {"hook_event_name": "PreToolUse"}
-        if run.exit_code:
-            error = f"Exit code {run.exit_code}\n{run.output}"
-            return call | {"hook_event_name": "PostToolUseFailure", "error": error}
-        return call | {"tool_response": {"stdout": run.output, "stderr": ""}}
+        return common | {"hook_event_name": "PostToolBatch", "tool_calls": [call | fields]}
 
     def present(self) -> bool:
         from failmem_plugins.runtimes.claude_code import settings
@@ -72,6 +78,11 @@ class ClaudeCode(Runtime):
         from failmem_plugins.runtimes.claude_code import settings
 
         return settings.entries(setup)
+
+    def former_entries(self, setup: Setup) -> Iterable[Entry]:
+        from failmem_plugins.runtimes.claude_code import settings
+
+        return settings.entries(setup, settings.FORMER_HOOKS)
 
     def checks(self, setup: Setup) -> Iterable[Check]:
         from failmem_plugins.runtimes.claude_code import settings
@@ -97,29 +108,67 @@ class ClaudeCode(Runtime):
 RUNTIME = ClaudeCode()
 
 
-def _tool_events(payload: Payload, call: Event) -> Iterator[Event]:
-    name, tool = payload["hook_event_name"], text(payload, "tool_name")
-    arguments, cwd = table(payload, "tool_input"), payload["cwd"]
+def _unattended(payload: Payload) -> bool:
+    """`claude -p` and the Agent SDK name themselves in a variable."""
+    headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    alone = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+    return headless or alone or "failmem_in_process" in payload
+
+
+def _call(fields: Payload, cwd: str) -> Call:
+    tool, arguments = text(fields, "tool_name"), table(fields, "tool_input")
+    return Call(optional(fields, "tool_use_id"), tool, arguments, cwd)
+
+
+def _batch_events(payload: Payload, session: Event) -> Iterator[Event]:
+    """All the calls of one turn. The payload's `cwd` is where the last of them ended."""
+    if not isinstance(payload.get("tool_calls"), list):
+        raise FailmemError("the payload has no list in 'tool_calls'")
+    cwd, found = payload["cwd"], []
+    for fields in reversed(payloads.tables(payload["tool_calls"])):
+        call, result = _call(fields, cwd), block_text(fields.get("tool_response"))
+        is_error = results.reads_as_error(call.tool, result)
+        if call.tool in results.SHELL_TOOLS and not is_error:
+            is_error = session.unattended and _was_denied(payload, call, result)
+            if not is_error:
+                call = _where_it_started(payload, call)
+        cwd = call.cwd
+        place = payloads.project_folder(cwd, os.environ.get("CLAUDE_PROJECT_DIR"))
+        found.append(call.events(evolve(session, folder=place), result, is_error))
+    for events in reversed(found):
+        yield from events
+
+
+def _was_denied(payload: Payload, call: Call, result: str) -> bool:
+    """With nobody to ask, a denial is one sentence in any words. Only the transcript flags it."""
+    if "\n" in result or result.count(" ") < 2:
+        return False
+    for line in payloads.awaited_lines(_transcript(payload), call.id or ""):
+        for block in results.blocks(line):
+            if block.get("tool_use_id") == call.id:
+                return bool(block.get("is_error"))
+    return False
+
+
+def _call_events(payload: Payload, session: Event) -> Iterator[Event]:
+    """The hooks of a single call. Only an install by release 0.1 has PostToolUse."""
+    name, call = payload["hook_event_name"], _call(payload, payload["cwd"])
     error = _error(payload) if name == "PostToolUseFailure" else None
+    response = table(payload, "tool_response")
     if payload.get("is_interrupt"):
         return
-    if name == "PreToolUse":
-        if tool == "Bash":
-            yield evolve(call, kind="before", run=_run(arguments, cwd))
-    elif tool == "Bash":
-        response = payload.get("tool_response")
-        result = results.hook_finished(response) if error is None else results.hook_failed(error)
-        if result:
-            started_in = _started_in(payload) if error is None else cwd
-            yield evolve(call, kind="after", run=_run(arguments, started_in, *result))
-    elif tool.startswith("mcp__"):
-        if run := payloads.named_mcp_run(tool, arguments, error):
-            yield evolve(call, kind="after", run=run)
-    elif error is None and (file := results.file_of(arguments)):
-        if tool in results.READ_TOOLS:
-            yield evolve(call, kind="read", files=payloads.absolute(cwd, file))
-        elif tool in results.EDIT_TOOLS:
-            yield evolve(call, kind="edited", files=payloads.absolute(cwd, file))
+    if call.tool not in results.SHELL_TOOLS:
+        if name != "PreToolUse":
+            yield from call.events(session, error or "", error is not None)
+    elif name == "PreToolUse":
+        yield evolve(session, kind="before", run=call.run(), call_id=call.id)
+    elif error is not None:
+        yield from call.ended(session, results.of_failure_hook(error))
+    elif isinstance(limit := response.get("timedOutAfterMs"), int):
+        yield from call.timed_out(session, f"{limit // 1000}s", optional(response, "stdout") or "")
+    else:
+        result = results.of_success_hook(payload.get("tool_response"))
+        yield from _where_it_started(payload, call).ended(session, result)
 
 
 def _error(payload: Payload) -> str:
@@ -127,37 +176,33 @@ def _error(payload: Payload) -> str:
     return optional(nested, "message") or optional(nested, "error") or text(payload, "error")
 
 
-def _run(arguments: Payload, cwd: str, exit_code: int | None = None, output: str = "") -> Run:
-    command, description = text(arguments, "command"), optional(arguments, "description")
-    return Run(command, exit_code=exit_code, output=output, cwd=cwd, description=description)
-
-
-def _started_in(payload: Payload) -> str:
-    """After a success, the payload's `cwd` is where the command ended."""
-    command = text(table(payload, "tool_input"), "command")
-    if "cd " not in command:
-        return text(payload, "cwd")
-    logged = _logged_call(payload, optional(payload, "tool_use_id") or "")
-    return logged[1] if logged else results.folder_before(command, payload["cwd"])
+def _where_it_started(payload: Payload, call: Call) -> Call:
+    """After a success, the folder that a hook is given is where the command ended."""
+    if "cd " not in call.command:
+        return call
+    logged = _logged_call(payload, call.id or "")
+    return evolve(call, cwd=logged.cwd if logged else results.folder_before(call.command, call.cwd))
 
 
 def _background_runs(payload: Payload, session: Event) -> Iterator[Event]:
-    """A notification gives a command's description in place of its text, if it has one."""
-    for end in results.notifications(payload["prompt"]):
-        if logged := _logged_call(payload, end.call_id):
-            run = _run(*logged, end.exit_code, end.output())
-            yield evolve(session, kind="after", run=run, call_id=end.call_id)
+    """A notification does not give the command, so that comes from the transcript."""
+    for call_id, result in results.notifications(payload["prompt"]):
+        if call := _logged_call(payload, call_id):
+            yield from call.ended(session, result)
 
 
-def _logged_call(payload: Payload, call_id: str) -> tuple[Payload, str] | None:
-    """The arguments and folder of a Bash call, from the transcript."""
-    for line in payloads.recent_lines(optional(payload, "transcript_path"), call_id):
-        content = table(line, "message").get("content")
-        for block in content if isinstance(content, list) else ():
-            if (
-                isinstance(block, dict)
-                and block.get("id") == call_id
-                and block.get("name") == "Bash"
-            ):
-                return table(block, "input"), optional(line, "cwd") or payload["cwd"]
+def _logged_call(payload: Payload, call_id: str) -> Call | None:
+    for line in payloads.recent_lines(_transcript(payload), call_id):
+        for block in results.blocks(line):
+            if block.get("id") == call_id and block.get("name") in results.SHELL_TOOLS:
+                cwd = optional(line, "cwd") or payload["cwd"]
+                return Call(call_id, block["name"], table(block, "input"), cwd)
     return None
+
+
+def _transcript(payload: Payload) -> str | None:
+    """A subagent's payload names its session's transcript, and its own lies below that."""
+    path, agent = optional(payload, "transcript_path"), optional(payload, "agent_id")
+    if path and agent:
+        return os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{agent}.jsonl")
+    return path

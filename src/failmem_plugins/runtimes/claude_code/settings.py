@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from failmem import Check, Entry, Runtime, Setup, Workspace
 from failmem.kit import find_checkout
 from failmem.kit.installing import try_hook
 from failmem_plugins.runtimes import settings as shared
-from failmem_plugins.runtimes.claude_code.results import EDIT_TOOLS, READ_TOOLS
 from failmem_plugins.runtimes.payloads import table
 
 NAME = "claude-code"
@@ -21,10 +21,23 @@ HOOKS = {
     "SessionStart": None,
     "SubagentStart": None,
     "UserPromptSubmit": None,
-    "PostToolUse": shared.any_of("Bash", *READ_TOOLS, *EDIT_TOOLS, "mcp__.*"),
-    "PostToolUseFailure": shared.any_of("Bash", "mcp__.*"),
+    "PostToolBatch": None,
+    # A batch does not say that an MCP call failed. This comes first, and a call counts once.
+    "PostToolUseFailure": shared.any_of("mcp__.*"),
     "SessionEnd": None,
 }
+#: What release 0.1 installed, which sees no blocked call and no refused edit.
+FORMER_HOOKS = {
+    **dict.fromkeys(["SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"]),
+    "PostToolUse": "^(Bash|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*)$",
+    "PostToolUseFailure": "^(Bash|mcp__.*)$",
+}
+_MANAGED_FOLDERS = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}
+#: The folder of the administrator's settings.
+MANAGED = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"))
 
 
 def folder() -> Path:
@@ -52,10 +65,10 @@ def present() -> bool:
     return folder().is_dir() or shutil.which("claude") is not None
 
 
-def entries(setup: Setup) -> Iterator[Entry]:
+def entries(setup: Setup, hooks: Mapping[str, str | None] = HOOKS) -> Iterator[Entry]:
     # A project gets its local files, since the interpreter's path is for this machine only.
     file = settings_files(setup.project)[-1] if setup.project else folder() / "settings.json"
-    matchers = HOOKS | ({"PreToolUse": "Bash"} if setup.guard else {})
+    matchers = {**hooks, **({"PreToolUse": "Bash"} if setup.guard else {})}
     handler = {"command": setup.hook, "timeout": shared.TIMEOUT_SECONDS}
     yield from shared.hook_entries(file, matchers, handler)
     if setup.server:
@@ -76,6 +89,11 @@ def checks(setup: Setup) -> Iterator[Check]:
     files = settings_files(shared.project_of(setup))
     yield from shared.second_injectors(NAME, files)
     yield from shared.ignored(NAME, files[-1 if setup.project else 0], "utf-8-sig")
+    managed = [MANAGED / "managed-settings.json", *MANAGED.glob("managed-settings.d/*.json")]
+    for file, settings in shared.readable(managed):
+        yield from shared.forbidden(
+            NAME, file, settings, "allowManagedHooksOnly", "disableAllHooks"
+        )
     switches = [
         (file, settings["disableAllHooks"])
         for file, settings in shared.readable(files)

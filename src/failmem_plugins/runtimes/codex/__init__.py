@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import json
 import shlex
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Run, Runtime, Setup
+from failmem import Advice, Check, Entry, Event, FailmemError, Run, Runtime, Setup, classify
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.codex import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
 _IGNORED = ("PreCompact", "PostCompact", "Stop", "SubagentStop", "PermissionRequest")
-#: Seconds to wait before each look for a command's line in the transcript.
-_PAUSES = (0, 0.01, 0.04, 0.15)
 _MOST_MCP_FAILURES = 10
+#: How the id begins of a call that the model made from a script, in code mode.
+_IN_SCRIPT = "exec-"
 
 
 class Codex(Runtime):
@@ -26,7 +25,15 @@ class Codex(Runtime):
 
     def events(self, payload: Payload) -> Iterator[Event]:
         name = text(payload, "hook_event_name")
-        session = payloads.session_event(payload, _started_in(optional(payload, "transcript_path")))
+        header = _header(optional(payload, "transcript_path"))
+        started_in, headless = optional(header, "cwd"), header.get("source") == "exec"
+        session = payloads.session_event(payload, started_in, headless)
+        # An older kind of rollout gets a command's exit code only after the command's hook.
+        late = bool(header) and header.get("history_mode") != "paginated"
+        if late and name in ("UserPromptSubmit", "PostToolUse", "SessionEnd"):
+            from failmem_plugins.runtimes.codex import transcripts
+
+            yield from transcripts.latest_runs(Path(payload["transcript_path"]))
         if name in ("SessionStart", "SubagentStart"):
             yield session
         elif name == "SessionEnd":
@@ -35,14 +42,16 @@ class Codex(Runtime):
         elif name == "UserPromptSubmit":
             yield evolve(session, kind="prompt", prompt=text(payload, "prompt"))
         elif name in ("PreToolUse", "PostToolUse"):
-            yield from _tool_events(
-                payload, evolve(session, call_id=optional(payload, "tool_use_id"))
-            )
+            call = evolve(session, call_id=optional(payload, "tool_use_id"))
+            yield from _tool_events(payload, call, late)
         elif name not in _IGNORED:
             raise FailmemError(f"Codex has no event {name[:40]!r} that failmem knows")
 
     def answer(self, payload: Payload, advice: Advice) -> Payload | None:
         return payloads.context_answer(payload, advice)
+
+    def with_notice(self, payload: Payload, answer: Payload | None, notice: str) -> Payload:
+        return payloads.with_system_message(answer, notice)
 
     def example(self, event: Event, scratch: Path) -> Payload | None:
         call = {
@@ -106,21 +115,21 @@ class Codex(Runtime):
 RUNTIME = Codex()
 
 
-def _tool_events(payload: Payload, call: Event) -> Iterator[Event]:
+def _tool_events(payload: Payload, call: Event, late: bool) -> Iterator[Event]:
     tool, arguments, cwd = text(payload, "tool_name"), table(payload, "tool_input"), payload["cwd"]
     response = optional(payload, "tool_response") or ""
     if payload["hook_event_name"] == "PreToolUse":
         if tool == "Bash":
             yield evolve(call, kind="before", run=Run(text(arguments, "command"), cwd=cwd))
     elif tool == "Bash":
-        command = text(arguments, "command")
-        item = _logged_item(optional(payload, "transcript_path"), call.call_id)
-        # For a command that the model polled, the payload has only the last chunk of output.
-        output = optional(item, "aggregated_output") or response
-        run = Run(command, exit_code=results.exit_code(item), output=output, cwd=cwd)
-        yield evolve(call, kind="after", run=run)
+        run = Run(text(arguments, "command"), output=response, cwd=cwd)
+        transcript, call_id = optional(payload, "transcript_path"), call.call_id or ""
+        if not late:
+            yield evolve(call, kind="after", run=_as_logged(run, transcript, call_id))
+        elif call_id.startswith(_IN_SCRIPT) or classify(run.command, output=response).failed:
+            yield evolve(call, kind="after", run=run)  # Any other waits for its exit code.
     elif tool == "apply_patch":
-        files = results.patched_files(text(arguments, "command"))
+        files = payloads.patched_files(text(arguments, "command"))
         if files and "Success." in response:
             # No call id: a patch sent through the shell has another one in the transcript.
             yield evolve(call, kind="edited", files=payloads.absolute(cwd, *files), call_id=None)
@@ -146,23 +155,29 @@ def _failed_mcp_calls(payload: Payload, call: Event) -> Iterator[Event]:
     yield from reversed(failed.values())
 
 
-def _logged_item(transcript: str | None, call_id: str | None) -> Payload:
-    """Nothing promises that the line is written before the hook runs, so look a few times."""
-    for pause in _PAUSES if call_id and payloads.tail(transcript, 1) else ():
-        time.sleep(pause)
-        for line in payloads.recent_lines(transcript, call_id or ""):
-            if (item := results.completed_item(line)).get("id") == call_id:
-                return item
-    return {}
+def _as_logged(run: Run, transcript: str | None, call_id: str) -> Run:
+    """The run with what only the transcript says of it."""
+    items = map(results.completed_item, payloads.awaited_lines(transcript, call_id))
+    item = next((item for item in items if item.get("id") == call_id), {})
+    mark = '"custom_tool_call"' if call_id.startswith(_IN_SCRIPT) else call_id
+    calls = (table(line, "payload") for line in payloads.recent_lines(transcript, mark))
+    return evolve(
+        run,
+        exit_code=results.exit_code(item),
+        # For a command that the model polled, the payload has only the last chunk of output.
+        output=optional(item, "aggregated_output") or run.output,
+        unsandboxed=results.is_escalated(next((call for call in calls if "name" in call), {})),
+    )
 
 
-def _started_in(transcript: str | None) -> str | None:
-    """A payload's `cwd` is that of the call. The session's is in the transcript's first line."""
+def _header(transcript: str | None) -> Payload:
+    """What a transcript's first line says of its session."""
     if not transcript or not payloads.tail(transcript, 1):
-        return None
+        return {}
     try:
         with open(transcript, "rb") as file:
             first = json.loads(file.readline(payloads.TRANSCRIPT_TAIL))
     except (OSError, ValueError):
-        return None
-    return optional(table(first, "payload"), "cwd") if isinstance(first, dict) else None
+        return {}
+    is_header = isinstance(first, dict) and first.get("type") == "session_meta"
+    return table(first, "payload") if is_header else {}

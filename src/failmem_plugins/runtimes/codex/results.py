@@ -8,6 +8,8 @@ from failmem import Run
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table
 
+_ESCALATION = r"sandbox_permissions\W{1,9}require_escalated|with_escalated_permissions\W{1,9}true"
+
 
 def completed_item(line: Payload) -> Payload:
     """The item that a transcript's line reports as done, or an empty one."""
@@ -20,10 +22,10 @@ def exit_code(item: Payload) -> int | None:
     return code if isinstance(code, int) else None
 
 
-def patched_files(patch: str) -> list[str]:
-    """The paths in the input of `apply_patch`, as it spells them."""
-    headers = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
-    return [path.strip() for path in re.findall(headers, patch)]
+def is_escalated(call: Payload) -> bool:
+    """Whether the model asked to run a call, or a script of calls, outside the sandbox."""
+    asked = optional(call, "arguments") or optional(call, "input") or ""
+    return "escalated" in asked and bool(re.search(_ESCALATION, asked))
 
 
 def mcp_run(item: Payload) -> Run | None:

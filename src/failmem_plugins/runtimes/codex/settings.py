@@ -20,11 +20,8 @@ HOOKS = {
     "PostToolUse": shared.any_of("Bash", "apply_patch", "mcp__.*"),
 }
 _LONGEST_END_SECONDS = 3
-#: Codex gives a server only the variables that are named, and ours must see what the hooks see.
-_SERVER_VARIABLES = [
-    *("FAILMEM_HOME", "FAILMEM_DISABLE", "FAILMEM_CATEGORY", "CRUCIBLE_GRUDGE_DIR"),
-    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"),
-]
+#: The folder of the administrator's settings.
+MANAGED = Path("/etc/codex")
 
 
 def folder(project: Path | None = None) -> Path:
@@ -45,7 +42,7 @@ def entries(setup: Setup) -> Iterator[Entry]:
     ending = {**handler, "timeout": _LONGEST_END_SECONDS}
     yield from shared.hook_entries(file, {"SessionEnd": None}, ending)
     if setup.server:
-        server = {**shared.server_fields(setup.server), "env_vars": _SERVER_VARIABLES}
+        server = {**shared.server_fields(setup.server), "env_vars": shared.VARIABLES}
         config = folder(setup.project) / "config.toml"
         yield Entry(file=config, keys=("mcp_servers", "failmem"), value=server)
 
@@ -54,6 +51,11 @@ def checks(setup: Setup) -> Iterator[Check]:
     project = shared.project_of(setup)
     yield from shared.second_injectors(NAME, [folder(at) / "hooks.json" for at in (None, project)])
     yield from shared.ignored(NAME, folder(setup.project) / "hooks.json", "utf-8")
+    for file, managed in shared.readable([MANAGED / "requirements.toml"]):
+        switches = {**managed, "hooks = false": table(managed, "features").get("hooks") is False}
+        yield from shared.forbidden(
+            NAME, file, switches, "allow_managed_hooks_only", "hooks = false"
+        )
     for file, config in shared.readable([folder() / "config.toml"]):
         if table(config, "features").get("hooks") is False:
             remedy = f"remove `hooks = false` under [features] in {file}"

@@ -54,6 +54,9 @@ class Gemini(Runtime):
         context = advice.text + (_ESCAPES if "<" in content or ">" in content else "")
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
 
+    def with_notice(self, payload: Payload, answer: Payload | None, notice: str) -> Payload:
+        return payloads.with_system_message(answer, notice)
+
     def example(self, event: Event, scratch: Path) -> Payload | None:
         if event.agent or event.kind == "resume":
             return None  # a subagent is not told from its parent, and resuming is a new context
@@ -80,6 +83,11 @@ class Gemini(Runtime):
         from failmem_plugins.runtimes.gemini import settings
 
         return settings.entries(setup)
+
+    def former_entries(self, setup: Setup) -> Iterable[Entry]:
+        from failmem_plugins.runtimes.gemini import settings
+
+        return settings.entries(setup, passes_variables=False)
 
     def checks(self, setup: Setup) -> Iterable[Check]:
         from failmem_plugins.runtimes.gemini import settings

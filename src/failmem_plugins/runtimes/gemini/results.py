@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from failmem_plugins.runtimes.payloads import TIMED_OUT, block_text
+from failmem_plugins.runtimes.payloads import Result, block_text, timed_out
 
 SHELL_TOOL = "run_shell_command"
 READ_TOOLS = ("read_file",)
@@ -14,13 +14,15 @@ EDIT_TOOLS = ("write_file", "replace")
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 
 
-def shell_result(content: str) -> tuple[int | None, str] | None:
+def shell_result(content: str) -> Result | None:
     """Exit code and output, or None if the command was blocked, cancelled or goes on."""
+    if content.startswith("Output too large."):  # Both ends of the result follow this line.
+        content = content.partition("\n")[2]
     if content.startswith("<untrusted_context"):  # our own context may follow the closing tag
         content = content.partition("\n")[2].partition("\n</untrusted_context>")[0]
     if content.startswith("Command was automatically cancelled because it exceeded the timeout"):
-        output = content.partition("\n")[2]
-        return TIMED_OUT, f"{output}\nCommand timed out".lstrip("\n")
+        remark, _, output = content.partition("\n")
+        return timed_out(remark.partition(" timeout of ")[2].partition(" without")[0], output)
     if not content.startswith("Output: "):
         return None
     output, found = content.removeprefix("Output: "), {}

@@ -30,13 +30,16 @@ def present() -> bool:
     return settings_file().parent.is_dir() or shutil.which("gemini") is not None
 
 
-def entries(setup: Setup) -> Iterator[Entry]:
+def entries(setup: Setup, passes_variables: bool = True) -> Iterator[Entry]:
+    # In GitHub Actions, Gemini CLI gives its hooks and servers only the variables that they name.
+    variables = {name: f"${{{name}:-}}" for name in shared.HOOK_VARIABLES}
+    env = {"env": variables} if passes_variables else {}
     file = settings_file(setup.project)
     matchers = HOOKS | ({"BeforeTool": SHELL_TOOL} if setup.guard else {})
     handler = {"name": "failmem", "command": setup.hook, "timeout": shared.TIMEOUT_SECONDS * 1000}
-    yield from shared.hook_entries(file, matchers, handler)
+    yield from shared.hook_entries(file, matchers, {**handler, **env})
     if setup.server:
-        server = shared.server_fields(setup.server)
+        server = {**shared.server_fields(setup.server), **env}
         yield Entry(file=file, keys=("mcpServers", "failmem"), value=server)
 
 

@@ -25,6 +25,7 @@ class Gptme(Runtime):
             kind="resume" if payload.get("resumed") else "start",
             session=os.path.basename(text(payload, "logdir")),
             folder=payloads.project_folder(cwd, workspace),
+            unattended=payload.get("unattended") is True,
         )
         tool_use = table(payload, "tool_use")
         if name == "session.start":
@@ -52,6 +53,9 @@ class Gptme(Runtime):
         if payload["hook"] == "tool.confirm":
             return {"skip": advice.text} if advice.deny else None
         return None if payload["hook"] == "session.end" else {"message": advice.text}
+
+    def with_notice(self, payload: Payload, answer: Payload | None, notice: str) -> Payload:
+        return {**(answer or {}), "notice": notice}
 
     def example(self, event: Event, scratch: Path) -> Payload | None:
         if event.agent:

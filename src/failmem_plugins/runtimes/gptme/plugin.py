@@ -16,6 +16,7 @@ from gptme.lessons import LessonIndex
 from gptme.logmanager import LogManager
 from gptme.message import Message
 from gptme.plugins.plugin import GptmePlugin
+from gptme.util import console
 
 from failmem import Memory
 from failmem.kit import without_injected
@@ -75,7 +76,11 @@ class Bridge:
         """Never raises: gptme would block the command for an error in a confirm hook."""
         try:
             place = {"logdir": str(manager.logdir), "workspace": self._state(manager).workspace}
-            return self.memory.answer(NAME, {"hook": hook, **place, **fields}) or {}
+            payload = {"hook": hook, **place, "unattended": _is_unattended(manager), **fields}
+            answer = self.memory.answer(NAME, payload) or {}
+            if notice := answer.get("notice"):
+                console.print(notice, markup=False, highlight=False)
+            return answer
         except Exception as error:
             self.memory.workspace.report(f"hook {NAME}", error)
             return {}
@@ -149,6 +154,12 @@ class Bridge:
 def _workspace_of(manager: Any) -> str:
     """A subagent's log names an empty folder of its own, though it works where it was started."""
     return os.getcwd() if manager.logdir.name.startswith("subagent-") else str(manager.workspace)
+
+
+def _is_unattended(manager: Any) -> bool:
+    """No person writes the prompts of `--non-interactive`, or those of a subagent."""
+    chat = get_config().chat
+    return bool(chat and not chat.interactive) or manager.logdir.name.startswith("subagent-")
 
 
 def _is_ours(message: Any) -> bool:

@@ -6,7 +6,7 @@ import json
 import re
 from contextlib import suppress
 
-from failmem_plugins.runtimes.payloads import TIMED_OUT, Payload, optional, table
+from failmem_plugins.runtimes.payloads import Payload, Result, optional, table, timed_out
 
 _RAN = ("Ran command:", "Ran allowlisted command:")
 _TIMEOUT = "Command timed out"
@@ -25,7 +25,7 @@ def command_of(tool_use: Payload) -> str:
     return (command or "").strip()
 
 
-def shell_result(message: str, command: str = "") -> tuple[int, str] | None:
+def shell_result(message: str, command: str = "") -> Result | None:
     """Exit code and output, or None if the command was skipped, interrupted or goes on."""
     if not message.startswith((*_RAN, _TIMEOUT)):
         return None
@@ -36,7 +36,7 @@ def shell_result(message: str, command: str = "") -> tuple[int, str] | None:
     code = re.fullmatch(r"Return code: (-?\d+)", last)
     output = _unfenced(rest if code else body)
     if message.startswith(_TIMEOUT):
-        return TIMED_OUT, f"{output}\n{_TIMEOUT}".lstrip("\n")
+        return timed_out(message.partition("(after ")[2].partition(")")[0], output)
     return (int(code[1]) if code else 0), output
 
 

@@ -50,13 +50,17 @@ def history(path: Path) -> Iterator[Event]:
     return transcripts.events(path, bytes.strip, _Reader(path.parent).events)
 
 
-def _workspace(logdir: Path) -> str:
-    config, link = logdir / "config.toml", logdir / "workspace"
+def _chat_settings(logdir: Path) -> Payload:
+    config = logdir / "config.toml"
     try:
-        settings = tomllib.loads(read_text(config)) if config.is_file() else {}
+        return table(tomllib.loads(read_text(config)), "chat") if config.is_file() else {}
     except tomllib.TOMLDecodeError as error:
         raise FailmemError(f"its project is unknown, since {config} is not TOML: {error}") from None
-    if (named := optional(table(settings, "chat"), "workspace")) and named != "@log":
+
+
+def _workspace(logdir: Path, chat: Payload) -> str:
+    config, link = logdir / "config.toml", logdir / "workspace"
+    if (named := optional(chat, "workspace")) and named != "@log":
         return os.path.expanduser(named)
     if not named and not os.path.lexists(link):
         remedy = f"set `workspace` under `[chat]` in {config}"
@@ -67,13 +71,17 @@ def _workspace(logdir: Path) -> str:
 class _Reader:
     def __init__(self, logdir: Path) -> None:
         self._session = logdir.name
-        self._workspace = self._cwd = _workspace(logdir)
+        chat = _chat_settings(logdir)
+        self._workspace = self._cwd = _workspace(logdir, chat)
+        self._unattended = chat.get("interactive") is False or logdir.name.startswith("subagent-")
         self._calls: list[Payload] = []
 
     def events(self, line: Payload) -> Iterator[Event]:
         role, content = line.get("role"), optional(line, "content") or ""
         if role == "assistant":
             self._calls = tool_uses(content)[:_CALLS_LIMIT]
+        elif role == "user" and not content.startswith("<system>"):  # These are gptme's nudges.
+            yield self._event(line, kind="prompt", prompt=content)
         elif role != "system":
             return
         elif moved := _MOVED.fullmatch(content):
@@ -112,6 +120,7 @@ class _Reader:
             folder=transcripts.project_folder(self._cwd, self._workspace),
             call_id=optional(line, "call_id"),
             time=transcripts.moment(line),
+            unattended=self._unattended,
             **fields,
         )
 
