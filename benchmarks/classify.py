@@ -16,8 +16,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import failmem
-from failmem_plugins.families import meanings, reading, table
-from failmem_plugins.families.phrases import Phrases
+from failmem_plugins.families import lines, phrases, signs, table
 
 
 def classify(case):
@@ -25,17 +24,28 @@ def classify(case):
 
 
 def classify_unseen(parts):
-    """Classify each part's cases without the entries that match in that part alone."""
-    entries = [(family.name, pattern) for family in table.FAMILIES for pattern in family.patterns]
-    by_entry = Phrases((number, pattern) for number, (_, pattern) in enumerate(entries))
-    users = defaultdict(set)
+    """Classify each part's cases without the entries and tools' errors that match in it alone."""
+    entries = [(label, one) for label, text in signs.SIGNS.items() for one in table.entries(text)]
+    by_entry = phrases.Phrases((pattern, pattern) for _, pattern in entries)
+    finder, users = phrases.SignFinder(), defaultdict(set)
+    tools = failmem.Memory(name="classify").workspace.tools
     for name, cases in parts.items():
-        for line in {line.lower for case in cases for line in reading.read(case["output"])}:
-            for found in by_entry.search(line):
-                users[found.label].add(name)
+        for line in {line for case in cases for line in lines.read(case["output"], finder)}:
+            listed = phrases.SignFinder().listed(line.text, tools.errors(line.lower))
+            matched = [pattern for pattern, _, _ in by_entry.search(line.lower)]
+            for pattern in (*matched, *(sign.entry["pattern"] for sign in listed)):
+                users[pattern].add(name)
+    all_errors = type(tools).errors
     for name, cases in parts.items():
-        rest = Phrases(entry for number, entry in enumerate(entries) if users[number] != {name})
-        with patch.object(meanings, "_signs", return_value=rest):
+        rest = phrases.Phrases(entry for entry in entries if users[entry[1]] != {name})
+
+        def others(self, output, name=name):
+            return [one for one in all_errors(self, output) if users[one["pattern"]] != {name}]
+
+        with (
+            patch.object(phrases, "built_in_phrases", return_value=rest),
+            patch.object(type(tools), "errors", others),
+        ):
             for case in cases:
                 case["found"] = classify(case)
 

@@ -13,6 +13,7 @@ from itertools import count
 import failmem
 from failmem_plugins.families import failmem_classify, failmem_families
 
+TOOLS = failmem.Memory(name="text-cost").workspace.tools
 #: `{}` becomes a word that is new each time, so that no two lines are alike.
 PIECES = [
     *("2026-01-01 INFO built {} in 12 ms\n", "error: cannot find {}: no such file\n", "{}\n"),
@@ -35,7 +36,9 @@ def text_of(piece, size):
 
 
 def classify(command, exit_code, text):
-    failmem_classify(failmem.Run(command, exit_code=exit_code, output=text), failmem_families())
+    failmem_classify(
+        failmem.Run(command, exit_code=exit_code, output=text), failmem_families(), TOOLS
+    )
 
 
 def cost(work, text):

@@ -3,15 +3,25 @@
 import pytest
 
 import failmem
-from failmem_plugins.families import failmem_checks, failmem_classify
-from failmem_plugins.families.table import FAMILIES
+from failmem_plugins import families
 
 GPU = failmem.Family(name="gpu-quota", patterns=[r"GPU quota exhausted"], advice="Ask for more.")
 
 
+def adding(*rows):
+    class Plugin:
+        @failmem.hookimpl
+        def failmem_families(self):
+            return rows
+
+    return failmem.Memory(name="shop", plugins=[Plugin()])
+
+
 def classify(output, *added, command="train", exit_code=1):
     run = failmem.Run(command, exit_code=exit_code, output=output)
-    return failmem_classify(run, (*added, *FAMILIES))
+    with adding(*added) as memory:
+        rows = memory.workspace.collect("failmem_families", failmem.Family)
+        return families.failmem_classify(run, rows, memory.workspace.tools)
 
 
 def test_an_added_family_is_asked_first():
@@ -55,15 +65,31 @@ def test_one_text_in_place_of_a_list_is_one_pattern():
 
 
 @pytest.mark.parametrize("pattern", ["(unclosed", r"^(a|aa|a?)+(a|aa)+\1\2$", 7, "", "x*"])
-def test_an_unusable_pattern_costs_only_itself_and_doctor_names_it(project, pattern):
+def test_an_unusable_pattern_costs_only_itself_and_doctor_names_it(pattern):
     row = failmem.Family(name="odd", patterns=[pattern])
     assert classify("a" * 60 + "!\nGPU quota exhausted", row, GPU).family == "gpu-quota"
-
-    class Plugin:
-        @failmem.hookimpl
-        def failmem_families(self):
-            return [row, GPU]
-
-    with failmem.Memory(project, plugins=[Plugin()]) as memory:
-        found = [(check.subject, check.status) for check in failmem_checks(memory.workspace)]
+    with adding(row, GPU) as memory:
+        found = [(one.subject, one.status) for one in families.failmem_checks(memory.workspace)]
     assert found == [("family odd", "fault")]
+
+
+def test_a_new_family_keeps_the_facts_of_its_line():
+    row = failmem.Family(name="acme", patterns=[r"^acme: "])
+    found = classify("acme: unknown flag: --fast", row, command="acme --fast")
+    assert (found.family, found.facts["kind"], found.facts["flag"]) == (
+        "acme",
+        "bad-flag",
+        "--fast",
+    )
+
+
+def test_adding_or_removing_a_family_reads_old_failures_again():
+    def family(*rows):
+        with adding(*rows) as memory:
+            [failure] = memory.workspace.records("failure")
+            return memory.workspace.diagnosis(failure).family
+
+    with adding(GPU) as memory:
+        memory.session("one").after("train", exit_code=1, output="GPU quota exhausted")
+    other = failmem.Family(name="gpu", patterns=["GPU"])
+    assert [family(GPU), family(), family(other)] == ["gpu-quota", "ratelimit", "gpu"]

@@ -242,16 +242,13 @@ def test_the_staged_failures_are_still_recognised(name):
     assert sum(right) / len(right) > 0.9
 
 
-def test_a_plain_success_compiles_no_pattern_and_parses_no_command():
+def test_a_plain_success_loads_neither_the_classifier_nor_the_shells_grammar():
     program = """if True:
-        import re, sys, failmem
-        from failmem_plugins import families
-        run = failmem.Run("make test", exit_code=0, output="error: permission denied")
-        re.purge()
-        assert not families.failmem_classify(run, families.failmem_families()).failed
-        print(len(re._cache), "failmem._text.shell" in sys.modules)
+        import sys, failmem
+        assert not failmem.classify("make test", exit_code=0, output="error: no such file").failed
+        print({"failmem_plugins.families.diagnosis", "tree_sitter"} & sys.modules.keys())
     """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0 False\n"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
 def test_an_sql_error_is_no_crash():

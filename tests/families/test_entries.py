@@ -8,8 +8,7 @@ from re import _parser as parser
 import pytest
 
 from failmem_plugins.families import vocabulary
-from failmem_plugins.families.meanings import sign_in
-from failmem_plugins.families.phrases import Phrases
+from failmem_plugins.families.phrases import Phrases, SignFinder
 from failmem_plugins.families.shapes import SHAPES
 from failmem_plugins.families.table import FAMILIES, entries
 from failmem_plugins.families.wording import clauses_of
@@ -72,7 +71,7 @@ def test_the_word_index_hides_no_match(table):
     for pattern in TABLES[table]:
         phrases = Phrases([(table, pattern)])
         assert examples(pattern), pattern
-        assert [line for line in examples(pattern) if not phrases.first(line)] == [], pattern
+        assert [line for line in examples(pattern) if not any(phrases.search(line))] == [], pattern
 
 
 @pytest.mark.parametrize(
@@ -80,7 +79,9 @@ def test_the_word_index_hides_no_match(table):
 )
 def test_no_entry_is_overshadowed_by_another_family(family):
     def wins(pattern):
-        return any(sign_in(line).label == family.name for line in examples(pattern))
+        return any(
+            SignFinder().first(line, line).family == family.name for line in examples(pattern)
+        )
 
     assert [pattern for pattern in family.patterns if not wins(pattern)] == []
 
@@ -97,8 +98,8 @@ def test_each_phrase_of_the_vocabulary_can_occur_and_has_one_meaning(phrases):
 
 def test_an_entry_matches_whole_words_only():
     phrases = Phrases([("a", "rate limit"), ("b", r"port \d+ busy")])
-    assert not phrases.first("accurate limits of test_rate limit, export 80 busy")
-    assert phrases.first("(rate limit)").label == "a"
+    assert not any(phrases.search("accurate limits of test_rate limit, export 80 busy"))
+    assert list(phrases.search("(rate limit)")) == [("a", (1, 11), {})]
 
 
 def test_the_table_is_whole():

@@ -1,10 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem import Run
+import failmem
 from failmem._text.untrusted import printable
-from failmem_plugins.families import failmem_classify
-from failmem_plugins.families.reading import LINE_LIMIT
+from failmem_plugins.families.lines import LINE_LIMIT
 from failmem_plugins.families.table import FAMILIES
 
 PIECES = [
@@ -43,7 +42,7 @@ seeded = settings(max_examples=400, derandomize=True, deadline=None, database=No
 
 
 def classify(command, exit_code, output):
-    return failmem_classify(Run(command, exit_code=exit_code, output=output), FAMILIES)
+    return failmem.classify(command, exit_code=exit_code, output=output)
 
 
 @seeded

@@ -119,8 +119,8 @@ class Tools(ABC):
         """
 
     @abstractmethod
-    def errors(self, output: str) -> list[Mapping[str, str]]:
-        """The tools' errors whose patterns could match in an output, each with its `tool`."""
+    def errors(self, output: str | None = None) -> list[Mapping[str, str]]:
+        """The tools' errors, each with its `tool`: all, or those that could match in an output."""
 
     @abstractmethod
     def faults(self) -> Iterator[tuple[str, str]]:

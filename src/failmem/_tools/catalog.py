@@ -114,7 +114,10 @@ def _error(value: Any) -> dict[str, str]:
             raise ValueError(f"unknown key `{key}`; the keys are {', '.join(_ERROR_KEYS)}")
         if not isinstance(error.get(key), str) or not error[key].strip():
             raise ValueError(f"{value!r:.60} needs a text for `{key}`")
-    return {**error, "pattern": error["pattern"].strip("\n"), "family": error["family"].lower()}
+    names = {
+        key: text.lower() for key, text in error.items() if key in ("family", "kind", "nature")
+    }
+    return {**error, **names, "pattern": error["pattern"].strip("\n")}
 
 
 def _exits(value: Any) -> dict[str, dict[str, str]]:

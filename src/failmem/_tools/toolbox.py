@@ -131,13 +131,13 @@ class Toolbox(Tools):
         rows = self._reader.fitting(field, self._reader.parts(step))
         return [row.value if field in ("exits", "guarded") else row.text for row in rows]
 
-    def errors(self, output: str) -> list[Mapping[str, str]]:
-        lower = output.lower()
+    def errors(self, output: str | None = None) -> list[Mapping[str, str]]:
+        lower = (output or "").lower()
         return [
             error
             for index in self._reader.indexes
             for literals, error in index.errors
-            if any(map(lower.__contains__, literals))
+            if output is None or any(map(lower.__contains__, literals))
         ]
 
     def faults(self) -> Iterator[tuple[str, str]]:

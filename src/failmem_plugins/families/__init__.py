@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from failmem import Diagnosis, Family, Run, hookimpl
+from failmem import Check, Diagnosis, Family, Run, Tools, Workspace, hookimpl
 from failmem_plugins.families.table import FAMILIES, SUCCESS, is_alarming
-
-if TYPE_CHECKING:
-    from failmem import Check, Workspace
 
 # With one of these in a command line, the exit status may be that of another command.
 _MASKS = "|;\n`("
@@ -22,25 +18,25 @@ def failmem_families() -> Sequence[Family]:
 
 
 @hookimpl
-def failmem_classify(run: Run, families: Sequence[Family]) -> Diagnosis:
+def failmem_classify(run: Run, families: Sequence[Family], tools: Tools) -> Diagnosis:
     if run.exit_code == 0 and not (run.tool == "shell" and any(map(run.command.count, _MASKS))):
         return SUCCESS
     added = _added(families)
     if not (run.exit_code or (added and run.output) or is_alarming(run.output)):
         return SUCCESS
-    from failmem_plugins.families.diagnosing import diagnose
+    from failmem_plugins.families.diagnosis import diagnose
 
-    return diagnose(run, added)
+    return diagnose(run, added, tools)
 
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> Iterator[Check]:
-    from failmem import Check
-    from failmem_plugins.families.added import faults
+    from failmem_plugins.families.diagnosis import faults
 
-    remedy = "Mend the pattern in the plugin that adds this family."
-    for name, fault in faults(_added(workspace.plugins.families)):
-        yield Check(subject=f"family {name}", message=fault, status="fault", remedy=remedy)
+    remedy = "Mend it in the tool file or plugin that it comes from."
+    added = _added(workspace.collect("failmem_families", Family))
+    for subject, fault in faults(added, workspace.tools):
+        yield Check(subject=subject, message=fault, status="fault", remedy=remedy)
 
 
 def _added(families: Sequence[Family]) -> list[Family]:

@@ -1,16 +1,26 @@
-"""Searching a line for any of hundreds of patterns, while compiling next to none.
+"""Finding the signs of an error in a line, among hundreds of patterns.
 
-A hook is a new process, so nothing is prepared ahead. A line's words lead to the patterns that
-hold them. One of those is compiled only if the line has all its words, and never if it is plain.
+A hook is a new process, so nothing is prepared ahead. A line's words lead to the built-in patterns
+that hold them. One is compiled only if the line has all its words, and never if it is plain.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
+import attrs
+
+from failmem.kit import PatternError, Searcher
+from failmem_plugins.families.signs import SIGNS, STATUSES, VAGUE
+from failmem_plugins.families.table import ORDER, entries
+
+Label = TypeVar("Label")
+Span = tuple[int, int]
+
+PLAIN_QUOTES = {0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"', 0x2009: " ", 0xA0: " "}
 _LETTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_\n\0"
 _TO_WORDS = bytes(byte if byte in _LETTERS else 32 for byte in range(256))
 _SYNTAX = frozenset("\\.^$*+?{}[]()|")
@@ -18,18 +28,102 @@ _SYNTAX = frozenset("\\.^$*+?{}[]()|")
 _COMMON = frozenset([b"a", b"be", b"in", b"is", b"not", b"the", b"to"])
 
 
-class Found(NamedTuple):
-    label: str
-    #: What matched.
-    text: str
-    #: What the pattern's named groups matched.
-    subject: str = ""
+_STATUS = (
+    r"(?:\bhttp(?:/[\d.]+| error| status| response)?|\bstatus(?:[ _]?code)?|\berror(?: code)?"
+    r"|\bcode|\breturned|\bresponded with|\bresponse|httperror|\boccurred|\bfailed|\breceived)"
+    r"[\"']?[:= ]+[\"'(]?e?([45]\d\d)\b"
+    r"|(?:\b(?=\d+:? [bcfns])|(?: -|:) (?=\d+$))([45]\d\d)"
+    r"(?:$|:? (?:client error|server error|not found|forbidden|bad request|conflict))"
+)
 
 
-class Phrases:
+@attrs.frozen
+class Sign:
+    """The words in a line that tell its family."""
+
+    family: str
+    span: Span
+    kind: str = ""
+    #: Where each of the pattern's named groups matched.
+    groups: Mapping[str, Span] = attrs.field(factory=dict)
+    #: The entry of the tool file or added family whose pattern it is, if it is not built in.
+    entry: Mapping[str, str] = attrs.field(factory=dict)
+    #: It names a symptom that has many causes.
+    vague: bool = False
+
+
+class SignFinder:
+    """Finds the built-in signs, and those of some tools' errors, in the lines of one output."""
+
+    def __init__(self, errors: Iterable[Mapping[str, str]] = ()) -> None:
+        self._errors = list(errors)
+        self._searcher = Searcher()
+        self._unusable: set[str] = set()
+
+    def first(self, text: str, lower: str, among: Container[str] | None = None) -> Sign | None:
+        """The most telling sign in a line, of any family but `benign` or of one of some.
+
+        A sandbox's refusal explains whatever else is said. Then a tool knows its own words best.
+        """
+        signs = [*self.listed(text, self._errors), *_built_in(lower)]
+        return min(
+            (one for one in signs if one.family != "benign" and (not among or one.family in among)),
+            key=lambda one: (
+                one.kind != "sandbox",
+                not one.entry,
+                one.vague or one.family == "path",
+                ORDER.get(one.family, -1),
+            ),
+            default=None,
+        )
+
+    def is_answer(self, text: str) -> bool:
+        return any(sign.family == "benign" for sign in self.listed(text, self._errors))
+
+    def listed(self, text: str, errors: Iterable[Mapping[str, str]]) -> Iterator[Sign]:
+        """Others' patterns are searched under a time limit. One that fails is passed over."""
+        text = text if text.isascii() else text.translate(PLAIN_QUOTES)
+        for error in errors:
+            pattern, family, kind = error["pattern"], error["family"], error.get("kind", "")
+            if _is_plain(pattern):
+                if (at := text.lower().find(pattern.lower())) >= 0:
+                    yield Sign(family, (at, at + len(pattern)), kind, entry=error)
+                continue
+            try:
+                usable = pattern not in self._unusable
+                match = self._searcher.search(pattern, text, ignore_case=True) if usable else None
+            except PatternError:
+                self._unusable.add(pattern)
+                continue
+            if match and match[0]:
+                groups = {name: match.span(name) for name in match.groupdict() if match[name]}
+                yield Sign(family, match.span(), kind, groups, error)
+
+
+def _built_in(lower: str) -> Iterator[Sign]:
+    for (family, kind), span, groups in built_in_phrases().search(lower):
+        yield Sign(family, span, kind, groups, vague=lower[: span[1]].endswith(VAGUE))
+    if status := http_status(lower):
+        at = lower.find(status)
+        yield Sign(STATUSES[status], (at, at + len(status)), vague=status in VAGUE)
+
+
+@cache
+def built_in_phrases() -> Phrases[tuple[str, str]]:
+    return Phrases((label, pattern) for label, text in SIGNS.items() for pattern in entries(text))
+
+
+def http_status(lower: str) -> str | None:
+    if not any(status in lower for status in STATUSES):
+        return None
+    statuses = (match[1] or match[2] for match in re.finditer(_STATUS, lower))
+    return next((status for status in statuses if status in STATUSES), None)
+
+
+class Phrases(Generic[Label]):
     """Labelled patterns for lower-case lines. Each matches whole words only."""
 
-    def __init__(self, labelled: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, labelled: Iterable[tuple[Label, str]]) -> None:
         self._entries = list(labelled)
         text = b" %s " % " \n ".join([pattern for _, pattern in self._entries]).encode()
         for escape in (b"\\b", b"\\s", b"\\W"):
@@ -38,22 +132,19 @@ class Phrases:
         self._words = set(self._text.split()) - _COMMON
         self._filed: dict[bytes, list[tuple[int, set[bytes]]]] = {}
 
-    def search(self, line: str) -> Iterator[Found]:
-        """What matches, in the order of the patterns."""
+    def search(self, line: str) -> Iterator[tuple[Label, Span, dict[str, Span]]]:
+        """The label of each pattern that matches, in order, with its span and its groups'."""
         spaced = _spaced(f" {line} ")
         words = set(spaced.split())
         filed = (entry for word in words & self._words for entry in self._under(word))
         for number in sorted(number for number, needs in filed if needs <= words):
             label, pattern = self._entries[number]
-            if is_plain(pattern):
+            if _is_plain(pattern):
                 if pattern in line and b" %s " % _spaced(pattern).strip() in spaced:
-                    yield Found(label, pattern)
+                    yield label, (line.find(pattern), line.find(pattern) + len(pattern)), {}
             elif _may_match(pattern, line) and (match := _compiled(pattern).search(line)):
-                named = (f"{name} {text}" for name, text in match.groupdict().items() if text)
-                yield Found(label, match[0], " ".join(named))
-
-    def first(self, line: str) -> Found | None:
-        return next(self.search(line), None)
+                groups = {name: match.span(name) for name in match.groupdict() if match[name]}
+                yield label, match.span(), groups
 
     def _under(self, word: bytes) -> list[tuple[int, set[bytes]]]:
         """The patterns whose longest word this is, each with all the words that it needs."""
@@ -72,7 +163,7 @@ class Phrases:
         return self._filed[word]
 
 
-def is_plain(pattern: str) -> bool:
+def _is_plain(pattern: str) -> bool:
     return _SYNTAX.isdisjoint(pattern)
 
 
@@ -94,7 +185,7 @@ def _may_match(pattern: str, line: str) -> bool:
         if part.startswith("^") and part[1:2].isalpha() and not line.startswith(part[1]):
             return False
         choices = part[1:-1].split("|") if part[:1] + part[-1:] == "()" else [part]
-        if all(map(is_plain, choices)) and not any(choice in line for choice in choices):
+        if all(map(_is_plain, choices)) and not any(choice in line for choice in choices):
             return False
     return True
 

@@ -38,13 +38,15 @@ build successful | ^pass$ | ^ok\s+\S+\s+([\d.]+s|\(cached\))
 were emitted while | ^found [1-9]\d* problems | would be reformatted | code style issues found
 \.\.\.failed$
 """,
-    # Words in these do not count.
+    # Words in these do not count. That goes for what a shell's start-up files print, too.
     "aside": r"""
 ^passed\b | \spassed(\s+\[.*\])?$ | ^\(pass\) | ^--- pass: | ^--- skip: | ^=== run\b | ^ok\s
 \.\.\. ok$ | ^skipped\b | ^xfail\b | ^# subtest: | ^hint: | ^help: | ^tip: | ^(=\s)?note: | :\snote:
 ^=\shelp: | ^(\S+\s){0,3}\W?warning\b(?!:\sretrying) | ^(\S+\s){0,4}\W?warn\b
 ^(\S+\s){0,3}\W?info\W*\s | ^(\S+\s){0,3}\W?debug\W*\s | ^npm notice | ^deprecated:
 ^at \S+.*(:\d+|\)$) | ^file "[^"]+", line \d+ | ^warnings\.warn\( | ^shell cwd was reset
+^\S*/\.zshrc: | ^\S*/\.zshenv: | ^\S*/\.zprofile: | ^\S*/\.bashrc: | ^\S*/\.bash_profile:
+^\S*/\.profile: | ^\S*/shell-snapshots/ | alias:(\d+:)? --: not found
 ^\w+\.go:\d+:\s | ^symbol:\s | ^location:\s | ^exit code:? 0$ | ^\(no output\)$ | ^found 0 errors
 \.\.\.(\(.*\))?passed$ | \.\.\.(\(.*\))?skipped$ | ^found \d+ .* 0 remaining
 """,
@@ -69,6 +71,7 @@ a complete log of this run | ^error: failed to push some refs | error task faile
 exited with code [1-9]\d*$ | ^build failed in \d | ^execution failed for task \S+$
 ^\* what went wrong:$
 ^please make sure you have the correct access | ^and the repository exists
+^\+ categoryinfo | ^\+ fullyqualifiederrorid
 rails aborted | ^error: recipe \S+ failed | did not complete successfully | ^\* try:$
 """,
     # It points to the tool's help, as tools do after a wrong command line.

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from failmem import Diagnosis, Family
-from failmem._model.runs import Nature
 from failmem_plugins.families.signs import ALARMS, SIGNS
 
 SUCCESS = Diagnosis(failed=False, family="benign", strategy="continue", severity=0)
@@ -20,11 +21,17 @@ def is_alarming(output: str) -> bool:
 
 
 def _row(
-    name: str, severity: int, nature: Nature, strategy: str, *, advice: str, reason: str
+    name: str,
+    severity: int,
+    nature: Literal["lasting", "passing", "work"],
+    strategy: str,
+    *,
+    advice: str,
+    reason: str,
 ) -> Family:
     return Family(
         name=name,
-        patterns=entries(SIGNS.get(name, "")),
+        patterns=tuple(one for key in SIGNS if key[0] == name for one in entries(SIGNS[key])),
         severity=severity,
         nature=nature,
         strategy=strategy,
@@ -148,3 +155,4 @@ FAMILIES = (
         reason="A wrong lesson does more harm than none.",
     ),
 )
+ORDER = {family.name: place for place, family in enumerate(FAMILIES)}

@@ -377,28 +377,13 @@ submodule worktree sequence constraint replica subnet vpc entry document app ite
 """,
 }
 
-#: What a kind of tool most often means: by an absent thing, by a wrong one, and by any other error.
-TRADES = {
-    ("state", "usage", "state"): """
-git gh glab hg svn jj aws gcloud gsutil az kubectl oc helm docker podman flyctl fly heroku vercel
-wrangler firebase supabase doctl systemctl launchctl psql mysql sqlite3 mongosh redis-cli alembic
-pulumi cdk sam gt eksctl kustomize argocd flux minikube kind railway netlify stripe mongo mariadb
-pg_restore pg_dump prisma flyway docker-compose
-""",
-    ("config", "config", ""): """
-terraform tofu terragrunt ssh scp sftp ansible-playbook nginx
-""",
-    ("dependency", "dependency", "dependency"): """
-brew apt apt-get dnf yum apk pacman conda mamba rustup nvm pyenv rbenv asdf winget choco gem pod
-sdkmanager corepack pipx mise
-""",
-    ("code", "code", "code"): """
-tsc eslint biome prettier ruff mypy pyright flake8 pylint black rubocop golangci-lint shellcheck
-phpstan phpunit rspec jest vitest esbuild javac kotlinc gcc g++ clang swiftc rustc stylelint
-markdownlint hadolint yamllint sqlfluff tflint oxlint isort bandit ktlint swiftlint mocha tsgo
-vue-tsc svelte-check
-""",
-    ("usage", "usage", "usage"): """
-awk gawk sed jq yq find xargs date cut sort tr expr printf seq
-""",
+#: By the family that a tool's errors mostly have: what it means by an absent thing, by a wrong one,
+#: and by any other error.
+LEANINGS = {
+    "state": ("state", "usage", "state"),
+    "config": ("config", "config", ""),
+    "dependency": ("dependency", "dependency", "dependency"),
+    "code": ("code", "code", "code"),
+    "usage": ("usage", "usage", "usage"),
+    "install": ("dependency", "", "dependency"),
 }

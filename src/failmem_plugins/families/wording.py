@@ -9,13 +9,16 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
-from failmem_plugins.families.meanings import is_settings
-from failmem_plugins.families.programs import names
+from failmem_plugins.families.lines import is_settings
+from failmem_plugins.families.table import entries
 
-_FILLERS = names(
-    "a an the is are was were be been being has have had do does did any currently yet please you"
-    " your this that it its specified given provided requested seem seems appear appears"
-    " properly correctly successfully fully actually either will"
+_FILLERS = entries(
+    """
+a | an | the | is | are | was | were | be | been | being | has | have | had | do | does | did
+any | currently | yet | please | you | your | this | that | it | its | specified | given
+provided | requested | seem | seems | appear | appears | properly | correctly | successfully
+fully | actually | either | will
+"""
 )
 _CONTRACTIONS = (
     *((" can't ", " cannot "), (" couldn't ", " cannot "), (" won't ", " not "), ("n't ", " not ")),
@@ -24,9 +27,11 @@ _CONTRACTIONS = (
     *((" to be ", " "), (" not possible to ", " cannot "), (" never ", " not ")),
 )
 # With one of these, `A_B` is an error code. Without, it is a variable or some other name.
-_CODE_WORDS = names(
-    "err error not no invalid bad missing failed denied exceeded exhausted unknown unsupported"
-    " already expired required unavailable mismatch conflict"
+_CODE_WORDS = entries(
+    """
+err | error | not | no | invalid | bad | missing | failed | denied | exceeded | exhausted
+unknown | unsupported | already | expired | required | unavailable | mismatch | conflict
+"""
 )
 _CODE_PARTS = (
     *("Error", "Exception", "No", "Invalid", "Bad", "Missing", "Fail", "Denied", "Exceeded", "Un"),
@@ -34,10 +39,13 @@ _CODE_PARTS = (
 )
 _QUOTES = "'\"`‘’“”"
 _MARKS = ".,:;!?()[]{}<>*"
-_ENDINGS = names(
-    "py js jsx mjs cjs ts tsx json jsonl txt md csv sql sh go rs rb php java kt cs c cc cpp h swift"
-    " html css xml log lock tf gz tgz zip tar jar db sqlite pem pdf png sln csproj gradle proto"
-    " xcodeproj xcworkspace ipynb patch"
+_ENDINGS = entries(
+    """
+py | js | jsx | mjs | cjs | ts | tsx | json | jsonl | txt | md | csv | sql | sh | go | rs | rb
+php | java | kt | cs | c | cc | cpp | h | swift | html | css | xml | log | lock | tf | gz | tgz
+zip | tar | jar | db | sqlite | pem | pdf | png | sln | csproj | gradle | proto | xcodeproj
+xcworkspace | ipynb | patch
+"""
 )
 # What tools say before every error.
 _PREAMBLES = ("Error response from daemon", "Error from server", "Failed to execute goal")
@@ -77,7 +85,7 @@ def _spelled(token: str, typed: Container[str]) -> str:
         return "FLAG" if lower.lstrip("-")[:1].isalpha() else ""
     if "_" in bare and bare.replace("_", "").lstrip("$").isalnum():
         parts = lower.split("_")
-        if not (is_quoted or lower in typed or _CODE_WORDS.isdisjoint(parts)):
+        if not (is_quoted or lower in typed or set(parts).isdisjoint(_CODE_WORDS)):
             return f"{' '.join(parts)} \n"
         if bare.isupper():
             return "VARIABLE"

@@ -1,6 +1,6 @@
 # bash and sh.
 errors:
-  - pattern: '(?P<token>source|\[\[|pushd|shopt|declare|function): not found'
+  - pattern: '(?P<token>source|\[+|pushd|shopt|declare|function): not found'
     family: usage
     kind: shell
     advice: This shell is plain sh, not bash.

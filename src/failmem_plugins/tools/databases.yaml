@@ -10,6 +10,11 @@ secrets:
 exits:
   mysql|mariadb|sqlite3|redis-cli|mongosh|mongo: {any: state}
 errors:
+  - pattern: '(in prepare,|parse error.*:) no such (table|column): (?P<value>\S+)'
+    family: state
+    kind: bad-value
+    nature: lasting
+    example: 'Error: in prepare, no such column: total'
   - pattern: sqlite_busy|lock wait timeout|deadlock found
     family: lock
     example: 'ERROR 1205 (HY000): Lock wait timeout exceeded; try restarting transaction'

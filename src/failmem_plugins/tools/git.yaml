@@ -153,6 +153,8 @@ errors:
     example: 'fatal: ''../cart'' contains modified or untracked files, use --force to delete it'
   - pattern: paths are ignored by
     family: state
+    kind: bad-value
+    nature: lasting
     example: 'The following paths are ignored by one of your .gitignore files:'
   - pattern: patch does not apply|patch failed|no valid patches
     family: state
@@ -204,6 +206,10 @@ errors:
     family: path
     kind: missing-path
     example: 'fatal: bad source, source=a.py, destination=b.py'
+  - pattern: files were modified by this hook
+    family: code
+    kind: refusal
+    example: '- files were modified by this hook'
   - pattern: early eof|unexpected disconnect
     family: transient
     example: 'fatal: early EOF'

@@ -10,6 +10,11 @@ exits:
   pg_isready: {1: transient, 2: transient}
   psql|pg_restore|pg_dump: {any: state}
 errors:
+  - pattern: '^error: +column "?(?P<value>[^\s"]+)"? does not exist'
+    family: state
+    kind: bad-value
+    nature: lasting
+    example: 'ERROR:  column "total" does not exist'
   - pattern: 'connection to server .* failed: no such( file or directory)?'
     family: transient
     kind: unreachable

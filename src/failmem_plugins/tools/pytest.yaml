@@ -9,7 +9,7 @@ errors:
     family: dependency
     kind: missing-module
     example: E       fixture 'mocker' not found
-  - pattern: 'unrecognized arguments: (.* )?(?P<flag>--cov|-n|--timeout|--asyncio|--benchmark|--reruns|--html|--dist)\b'
+  - pattern: '(pytest|py\.test|__main__\.py|-c): error: unrecognized arguments: (.* )?(?P<flag>--cov|-n|--timeout|--asyncio|--benchmark|--reruns|--html|--dist)\b'
     family: dependency
     kind: bad-flag
     example: 'pytest: error: unrecognized arguments: --cov=shop'

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from unicodedata import normalize
 
-from failmem._text.untrusted import QUOTE_LIMIT
+import attrs
+
 from failmem.kit import printable
-from failmem_plugins.families.meanings import sign_in
-from failmem_plugins.families.phrases import Found, Phrases
+from failmem_plugins.families.phrases import PLAIN_QUOTES, Phrases, SignFinder
 from failmem_plugins.families.shapes import SHAPES
 from failmem_plugins.families.table import entries, is_alarming
 
@@ -22,6 +23,8 @@ LINES_LIMIT = 1_000
 _FRAMES = "│╷╵×╰─▶├━✖✘❌ \t"
 _RULES = ("---", "===", "___")
 _QUOTED_SOURCE = ("|", "$ ", "+ ", "++", "✓", "✔", "√", "//", "^", "@@ ", "at async ", ">")
+# PowerShell names an error in these lines, in English whatever its language.
+_ERROR_RECORD = ("+ CategoryInfo", "+ FullyQualifiedErrorId")
 _PLACE = (
     r"(?:\[error\] |e: |vet: |error: |cmake error at )?(?:file://|[a-z]:)?([^\s:]+?\.[a-z]\w*|makefile)"
     r"(?::\[?\d+(?:[:,]\d+\]?)?|\(\d+,\d+\))(?:: | - |(?<=\]) | (?=lint/|\()|$"
@@ -43,9 +46,25 @@ _HEADINGS = ("error", "caused by", "went wrong")
 _MARKS = ("error", "fatal", "err!", "err_", "failed", "conflict (", "caused by")
 
 
-class Line(NamedTuple):
+_SETTINGS = (
+    *(".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".properties", ".env", ".mod", "rc"),
+    *("package.json", "composer.json", "config.json", "pom.xml"),
+)
+# What task runners put before each line: Turborepo;
+# pnpm and Bun; mise and concurrently; Compose; BuildKit.
+_LABEL = (
+    r"[@\w][\w@/.-]*(?::[a-z][\w-]*)+: ?|[@\w][\w@/.-]* [a-z][\w:-]*: |\[[a-z][\w:-]*\] "
+    r"|[a-z][\w.-]* +\| |(#\d+) [\d.]+ "
+)
+_NOT_TASKS = ("error", "warn", "fatal", "info", "debug", "failed", "note", "found")
+#: A label stands on at least so many lines.
+_REPEATS = 3
+
+
+@attrs.frozen
+class OutputLine:
     text: str
-    #: In lower case, with plain quotes and no accents.
+    #: In lower case, with plain quotes and no accents. Each character keeps its place.
     lower: str
     #: A kind in `shapes`, or `exception`, `diagnostic`, `error` or `plain`.
     kind: str
@@ -55,7 +74,8 @@ class Line(NamedTuple):
     detail: str = ""
 
 
-class _Said(NamedTuple):
+@attrs.frozen
+class _Said:
     text: str
     #: It ends a traceback or follows a panic.
     raised: bool = False
@@ -65,47 +85,55 @@ class _Said(NamedTuple):
     headed: bool = False
 
 
-def read(output: str) -> list[Line]:
+def read(output: str, signs: SignFinder) -> list[OutputLine]:
     """The lines that are not blank, less repeats, quoted source code and captured logs."""
-    lines = printable(output).split("\n")
-    if len(lines) > 3:
-        from failmem_plugins.families.labels import unlabelled
-
-        lines = unlabelled(lines)
+    lines = _unlabelled(printable(output).split("\n"))
     said = list(dict.fromkeys(_spoken(lines)))
     if len(said) > LINES_LIMIT:
         half = LINES_LIMIT // 2
         middle = _most_alarming(said[half:-half])
         said = said[:half] + middle[:half] + middle[half:][-half:] + said[-half:]
-    found = [_line(one) for one in said]
+    found = [_line(one, signs) for one in said]
     return [*(_detailed(line, after) for line, after in pairwise(found)), *found[-1:]]
 
 
-def message(line: Line) -> str:
+def message(line: OutputLine) -> str:
     """The line in lower case, less the `file:line:column:` that it starts with."""
     place = re.match(_PLACE, line.lower) if line.kind == "diagnostic" else None
     return line.lower[place.end() :] if place else line.lower
 
 
-def narrowed(line: Line, sign: str) -> Line:
-    """A long line from the clause before its sign on, so that a short quotation shows the cause."""
-    at = line.lower.find(sign)
-    if len(line.text) < LINE_LIMIT // 2 or at < QUOTE_LIMIT or len(line.lower) != len(line.text):
-        return line
-    clause = line.text[at - QUOTE_LIMIT // 2 : at]
-    clause = clause.rpartition("...")[2] if "..." in clause else clause.partition(" ")[2]
-    start = at - len(clause.lstrip())
-    return line._replace(text=line.text[start:], lower=line.lower[start:])
+def is_settings(file: str) -> bool:
+    return "." in file and file.endswith(_SETTINGS)
 
 
-def is_placed(line: Line) -> bool:
+def is_placed(line: OutputLine) -> bool:
     return bool(re.match(_PLACE, line.lower))
 
 
-def _detailed(line: Line, after: Line) -> Line:
+def _detailed(line: OutputLine, after: OutputLine) -> OutputLine:
     is_title = line.subject.endswith(".tf") or (line.kind == "error" and line.text[-1] == ":")
     # A list of files, such as those that block a merge, differs each time and the lesson does not.
-    return line._replace(detail=after.lower) if is_title and " " in after.text else line
+    return attrs.evolve(line, detail=after.lower) if is_title and " " in after.text else line
+
+
+def _unlabelled(lines: list[str]) -> list[str]:
+    """The lines without the labels that task runners put before their programs' output."""
+    starts = Counter(line.partition(" ")[0] for line in lines if line[:1].strip())
+    if max(starts.values(), default=0) < _REPEATS:
+        return lines
+    pattern = re.compile(_LABEL)
+    labels = [pattern.match(line, 0, 120) for line in lines]
+    counts = Counter(label[1] or label[0] for label in labels if label)
+    tasks = {
+        name
+        for name, count in counts.items()
+        if count >= _REPEATS and not any(word in name for word in _NOT_TASKS)
+    }
+    return [
+        line[label.end() :] if label and (label[1] or label[0]) in tasks else line
+        for line, label in zip(lines, labels, strict=True)
+    ]
 
 
 def _spoken(lines: list[str]) -> list[_Said]:
@@ -129,7 +157,7 @@ def _spoken(lines: list[str]) -> list[_Said]:
                 continue
         if text.startswith(("-->", "╭─", ",-", "on ")) and (place := re.match(_POINTER, text)):
             if said:
-                said[-1] = said[-1]._replace(file=place[1] or place[2])
+                said[-1] = attrs.evolve(said[-1], file=place[1] or place[2])
         elif said and said[-1].file and text.partition(": ")[0].isdigit():
             continue  # the line that is pointed to
         elif text.endswith("(most recent call last):") or text.startswith('File "'):
@@ -155,7 +183,7 @@ def _is_source(text: str) -> bool:
     """Whether it is a line of code that a compiler or test runner quotes."""
     if text[0].isdigit():
         return text.lstrip("0123456789 ").startswith(("|", "│"))
-    return text.startswith(_QUOTED_SOURCE)
+    return text.startswith(_QUOTED_SOURCE) and not text.startswith(_ERROR_RECORD)
 
 
 def _most_alarming(said: list[_Said]) -> list[_Said]:
@@ -165,43 +193,44 @@ def _most_alarming(said: list[_Said]) -> list[_Said]:
     return list(alike.values())
 
 
-def _line(said: _Said) -> Line:
-    text, lower = said.text, _folded(said.text)
-    if (shape := _shapes().first(lower)) and not _states_more(shape, lower):
-        return Line(text, lower, shape.label, shape.subject)
+def _line(said: _Said, signs: SignFinder) -> OutputLine:
+    text, lower = said.text, _lowered(said.text)
+    for kind, (start, _), groups in _shapes().search(lower):
+        # A line may give a cause before it points to the help.
+        if kind == "help" and signs.first(text[:start].rstrip(), lower[:start].rstrip()):
+            break
+        subject = " ".join(f"{name} {lower[slice(*span)]}" for name, span in groups.items())
+        return OutputLine(text, lower, kind, subject)
     if "warning: " in lower and not lower.startswith(("warning: retrying", "e ", "error")):
-        return Line(text, lower, "aside")
+        return OutputLine(text, lower, "aside")
     if text.startswith(_REPORTS):
-        return Line(text, lower, "error")
+        return OutputLine(text, lower, "error")
     named = "Error" in text or "Exception" in text or "Exist" in text
     if (
         said.raised
         or lower.startswith(("panic: ", *_PHP))
         or (named and re.match(_EXCEPTION, text))
+        or (text.startswith("E  ") and re.match(r"E +(\w+\.)+[A-Z]\w+: ", text))
     ):
-        return Line(text, lower, "exception")
+        return OutputLine(text, lower, "exception")
     if (
         (".rb:" in text or ".p" in text)
         and (" line " in text or ":in " in text)
         and re.match(_RAISED_AT, text)
     ):
-        return Line(text, lower, "exception")
+        return OutputLine(text, lower, "exception")
     may_be_placed = ":" in lower and ("." in lower or "makefile" in lower)
     if place := re.match(_PLACE, lower) if may_be_placed else None:
         if place[1].endswith(_BUILD_FILES):
-            return Line(text, lower, "error")
-        return Line(text, lower, "diagnostic", place[1])
+            return OutputLine(text, lower, "error")
+        return OutputLine(text, lower, "diagnostic", place[1])
     if said.file or lower.startswith(("error[", "e: file:")) or _is_lint(text):
-        return Line(text, lower, "diagnostic", said.file.lower())
+        return OutputLine(text, lower, "diagnostic", said.file.lower())
     speaker, colon, _ = text.partition(": ")
+    speaker = speaker.removesuffix(" ")  # French has a space before a colon
     speaks = bool(colon) and " " not in speaker and (speaker.islower() or speaker == "E")
     marked = said.headed or speaks or any(mark in lower[:60] for mark in _MARKS)
-    return Line(text, lower, "error" if marked else "plain")
-
-
-def _states_more(shape: Found, lower: str) -> bool:
-    """Whether a line gives a cause before it points to the help."""
-    return shape.label == "help" and bool(sign_in(lower.partition(shape.text)[0].rstrip()))
+    return OutputLine(text, lower, "error" if marked else "plain")
 
 
 def _is_lint(text: str) -> bool:
@@ -210,15 +239,12 @@ def _is_lint(text: str) -> bool:
     return place.count(":") == 1 and place[0].isdigit() and rest.lstrip().startswith("error ")
 
 
-def _folded(text: str) -> str:
+def _lowered(text: str) -> str:
     if text.isascii():
         return text.lower()
-    from unicodedata import combining, normalize
-
-    plain = text.translate({0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"', 0x2009: " "})
-    return "".join(letter for letter in normalize("NFD", plain.lower()) if not combining(letter))
+    return "".join(normalize("NFD", letter.lower())[0] for letter in text.translate(PLAIN_QUOTES))
 
 
 @cache
-def _shapes() -> Phrases:
+def _shapes() -> Phrases[str]:
     return Phrases((kind, pattern) for kind, text in SHAPES.items() for pattern in entries(text))

@@ -1,4 +1,4 @@
-"""Reading an error that no sign knows, by weighing what its words point to.
+"""The votes that the words of an error cast, where no sign knows it.
 
 `Extra 'dev' is not defined` and `context was not found` have the same build: a noun and a
 complaint, and the noun decides the family. Telling words, the remedy that is offered and the kind
@@ -8,17 +8,16 @@ of tool add their weight. A family needs enough of it, and more than any other.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from failmem.kit import Step
-from failmem_plugins.families import programs
-from failmem_plugins.families.causes import Cause
-from failmem_plugins.families.reading import Line
+import attrs
+
+from failmem_plugins.families.lines import OutputLine
 from failmem_plugins.families.table import entries
-from failmem_plugins.families.vocabulary import COMPLAINTS, CUES, NOUNS, TRADES
+from failmem_plugins.families.vocabulary import COMPLAINTS, CUES, LEANINGS, NOUNS
 from failmem_plugins.families.wording import clauses_of
 
 Meaning = TypeVar("Meaning")
@@ -43,7 +42,8 @@ _OWN = ("package", "dependency", "module")
 _JOINTS = ("because", "but", "when", "in", "for", "on", "at", "from", "of", "with", "to", "by")
 
 
-class Vote(NamedTuple):
+@attrs.frozen(order=True)
+class Vote:
     family: str
     weight: float
     #: What was said. Saying it again adds nothing.
@@ -51,14 +51,17 @@ class Vote(NamedTuple):
 
 
 def weigh(
-    lines: Sequence[Line],
-    sequels: Sequence[Line],
-    commands: Sequence[Step],
+    lines: Sequence[OutputLine],
+    sequels: Sequence[OutputLine],
     presumed: Vote | None = None,
-) -> Cause | None:
-    """The family that errors and the lines after them point to, and the line that does so most."""
-    typed = {word.lower() for one in commands for arg in one.argv[2:] for word in arg.split("=")}
-    trade = _trade(commands)
+    typed: Container[str] = (),
+    leaning: str = "",
+) -> tuple[str, OutputLine] | None:
+    """The family that errors and the lines after them point to, and the line that does so most.
+
+    `typed` holds the command's own arguments, and `leaning` is what its tool's errors mostly are.
+    """
+    trade = LEANINGS.get(leaning, ("", "", leaning))
     votes = {
         line: list(_votes(clauses_of(line.text, typed), trade, 1 if line in lines else _ASIDE))
         for line in (*lines, *sequels)
@@ -72,10 +75,10 @@ def weigh(
     if not (family := family or _winner(cast)):
         return None
 
-    def support(line: Line) -> float:
+    def support(line: OutputLine) -> float:
         return sum(vote.weight for vote in votes[line] if vote.family == family)
 
-    return Cause(family, max(votes, key=lambda line: (support(line) > 0, line in lines)))
+    return family, max(votes, key=lambda line: (support(line) > 0, line in lines))
 
 
 def _winner(votes: Iterable[Vote]) -> str | None:
@@ -94,7 +97,7 @@ def _votes(clauses: list[list[str]], trade: tuple[str, str, str], share: float) 
             words[0] in ("cannot", "error", "while") or words[-1] == "failed"
         )
         for vote in _clause_votes(words, earlier, trade):
-            yield vote._replace(weight=vote.weight * (_ASIDE if is_wrapper else share))
+            yield attrs.evolve(vote, weight=vote.weight * (_ASIDE if is_wrapper else share))
         earlier = words
 
 
@@ -162,16 +165,6 @@ def _noun(words: list[str], start: int, end: int, reach: int) -> str | None:
         if nouns:
             return (telling or nouns)[-1]
     return None
-
-
-def _trade(commands: Sequence[Step]) -> tuple[str, str, str]:
-    for command in reversed(commands):
-        for trade, names in TRADES.items():
-            if command.program in names.split() or programs.runs(command) in names.split():
-                return trade
-        if programs.installs(command):
-            return "dependency", "", "dependency"
-    return "", "", ""
 
 
 @cache
