@@ -21,6 +21,7 @@ from failmem._model.errors import FailmemError
 from failmem._pipeline.memory import recall
 from failmem._state.errorlog import describe
 from failmem._state.plugins import adapters
+from failmem._state.settings import PROJECT_FILE
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit.terminal import ago, plural, print_json, say
 
@@ -95,11 +96,17 @@ def _memory(workspace: LocalWorkspace) -> Iterator[Check]:
 def _settings(workspace: LocalWorkspace) -> Iterator[Check]:
     settings = workspace.settings
     for problem in settings.problems:
-        remedy = "correct it; until then, hooks do without it"
+        meanwhile = "nothing is recorded" if settings.unreadable else "hooks do without it"
+        remedy = f"correct it; until then, {meanwhile}"
         yield Check(subject="settings", status="fault", message=problem, remedy=remedy)
     for name in settings.unknown:
         yield Check(subject="settings", status="note", message=name, remedy="correct or remove it")
-    if settings["disable"]:
+    if settings.halted and not settings.unreadable:
+        message = (
+            f"nothing is recorded here, for `disable` in {workspace.project.root}/{PROJECT_FILE}"
+        )
+        yield Check(subject="settings", status="note", message=message)
+    if settings.switched_off:
         message = "failmem is switched off: it records nothing and says nothing"
         remedy = f"unset FAILMEM_DISABLE, and remove any `disable` from {workspace.home.config}"
         yield Check(subject="settings", status="note", message=message, remedy=remedy)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import pkgutil
@@ -10,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import closing
 from importlib import import_module
+from pathlib import Path
 
 from failmem import _cli
 from failmem._cli.items import add_id, named_item
@@ -47,9 +49,17 @@ def run(words: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("FAILMEM_TRACEBACK"):
             raise
-        print(f"failmem: {describe(error)}", file=sys.stderr)
+        print(f"failmem: {describe(error)}{_why_unwritable(error)}", file=sys.stderr)
         return 1
     return status
+
+
+def _why_unwritable(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        home, path = Home(), Path(str(error.filename))
+        if any(path.is_relative_to(f) or f.is_relative_to(path) for f in (home.data, home.cache)):
+            return ". The memory cannot be changed from here; in a sandbox, run this outside it"
+    return ""
 
 
 def _prepare_streams() -> None:
