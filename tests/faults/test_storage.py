@@ -1,4 +1,5 @@
 import ctypes
+import json
 import os
 import resource
 import shutil
@@ -119,3 +120,25 @@ def test_a_clock_that_jumps_between_a_failure_and_its_fix(project, memory, clock
     assert "python3" in briefing(project)
     hook(project, ran(project, "python app.py", session="mended"))
     assert briefing(project, "last") == ""
+
+
+@pytest.mark.parametrize("indexed", [True, False])
+def test_in_a_read_only_home_commands_read_and_say_why_they_cannot_write(
+    project, home, index, indexed
+):
+    (item,) = json.loads(cli("list", "--json", cwd=project).stdout)
+    failmem.Memory(project).session().after("python b.py", exit_code=127, output=NOT_FOUND)
+    if not indexed:
+        shutil.rmtree(home / "cache")
+    for path in (home, *home.rglob("*")):
+        path.chmod(0o500)
+    as_user = {"cwd": project, "preexec_fn": obey_permissions}
+    for words in (["list"], ["list", "--all"], ["show", item["id"]], ["recall", "python c.py"]):
+        done = cli(*words, **as_user)
+        assert (done.returncode, done.stderr) == (0, "")
+        assert "python3" in done.stdout
+    assert cli("grudge", "query", "a.py", **as_user).returncode == 0
+    for command in ("mute", "forget"):
+        done = cli(command, item["id"], **as_user)
+        assert done.returncode == 1
+        assert "sandbox" in done.stderr
