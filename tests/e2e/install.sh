@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what the end-to-end tests run: the four agent runtimes, into $FAILMEM_E2E_TOOLS
+# Installs what the end-to-end tests run: the agent runtimes, into $FAILMEM_E2E_TOOLS
 # (default .e2e), and three Debian packages. Needs Node 20. Running it again does nothing.
 set -eu
 
@@ -16,6 +16,18 @@ if ! installed npm "$npm_packages"; then
     npm install --prefix "$tools" --no-audit --no-fund --save-exact $npm_packages
     echo "$npm_packages" >"$tools/npm.stamp"
 fi
+
+# Each of these has a folder of its own, since both versions of OpenCode have one command's name.
+while read -r folder package; do
+    if ! installed "$folder" "$package"; then
+        npm install --prefix "$tools/$folder" --no-audit --no-fund --save-exact "$package" </dev/null
+        echo "$package" >"$tools/$folder.stamp"
+    fi
+done <<END
+opencode-1 opencode-ai@1.19.5
+opencode-2 @opencode/cli@2.2.5
+copilot @github/copilot@1.0.102
+END
 
 # gptme loads failmem in its own process. The checksum notices new dependencies and entry points.
 wanted="$gptme $checkout $(cksum <"$checkout/pyproject.toml")"

@@ -18,7 +18,6 @@ _EVENTS = (
     "SessionStart",
     "SubagentStart",
     "UserPromptSubmit",
-    "PostToolUse",
     "PostToolUseFailure",
     "PostToolBatch",
     "Stop",

@@ -9,6 +9,8 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from attrs import evolve
+
 from failmem import Advice, Event, FailmemError, Run
 from failmem.kit import call_shape, without_injected, without_values
 
@@ -65,6 +67,14 @@ def failed_file_run(tool: str, file: str, folder: str, cause: str) -> Run:
     inside = os.path.join(_checkout_root(folder) or folder, "")
     path = file[len(inside) :].replace(os.sep, "/") if file.startswith(inside) else file
     return Run(f"{tool} {path}", exit_code=1, output=cause, tool=tool)
+
+
+def file_event(call: Event, tool: str, file: str, error: str | None) -> Event:
+    """The end of a call of `Read`, `Edit` or `Write`. A relative path starts at `call.folder`."""
+    (file,) = absolute(call.folder, file)
+    if error:
+        return evolve(call, kind="after", run=failed_file_run(tool, file, call.folder, error))
+    return evolve(call, kind="read" if tool == "Read" else "edited", files=(file,))
 
 
 def patched_files(patch: str) -> list[str]:
