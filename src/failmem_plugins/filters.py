@@ -1,7 +1,6 @@
 """Reasons to hold a hint back that apply to every kind of memory."""
 
 from failmem import Hint, Setting, Situation, Workspace, hookimpl
-from failmem._state.mutes import is_muted
 
 
 @hookimpl
@@ -17,7 +16,7 @@ def failmem_settings() -> list[Setting]:
 
 @hookimpl
 def failmem_filter(workspace: Workspace, situation: Situation, hint: Hint) -> str | None:
-    if is_muted(workspace, hint):
+    if workspace.is_muted(hint):
         return "muted"
     if hint.categories and not _lists(hint.categories, situation.category):
         wanted = ", ".join(hint.categories)

@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -71,10 +71,11 @@ def _move_over(draft: Path, target: Path) -> None:
         time.sleep(0.002)
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+def write_file(path: Path, content: str | bytes | Iterable[bytes]) -> None:
     """Write a whole file or nothing. A new file is for this user only."""
     with replacing(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        data = content.encode() if isinstance(content, str) else content
+        file.writelines([data] if isinstance(data, bytes) else data)
 
 
 def find_program(*names: str) -> str:

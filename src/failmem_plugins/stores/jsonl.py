@@ -12,13 +12,12 @@ import time
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from failmem import Batch, Record
-from failmem._model.records import TOMBSTONE
-from failmem._state import files
-from failmem.kit import tombstone
+from failmem.kit import locked, tombstone, write_file
 
 LINE_LIMIT = 4 * 1024 * 1024
 _BATCH_BYTES = 256 * 1024
@@ -26,6 +25,7 @@ _BATCH_BYTES = 256 * 1024
 _RECENT_BYTES = 128 * 1024
 _CHECKED_BYTES = 4096
 _FEW = 20
+_private = partial(os.open, mode=0o600)
 
 
 class JsonlStore:
@@ -37,14 +37,14 @@ class JsonlStore:
 
     def append(self, records: Sequence[Record]) -> Sequence[Record]:
         try:
-            with files.locked(self._path.parent):
+            with locked(self._path.parent):
                 return self._append(records)
         except OSError as error:
             error.filename = error.filename or self.name
             raise
 
     def _append(self, records: Sequence[Record]) -> list[Record]:
-        with open(self.name, "a+b", opener=files.open_private) as file:
+        with open(self.name, "a+b", opener=_private) as file:
             size = file.tell()
             taken = {id for stone in _tombstones(file) for id in stone.data["ids"]}
             file.seek(max(0, size - _RECENT_BYTES))
@@ -78,21 +78,20 @@ class JsonlStore:
 
     def erase(self, ids: Collection[str]) -> None:
         self._written = {}
-        with (
-            files.locked(self._path.parent),
-            open(self.name, "a+b", opener=files.open_private) as old,
-        ):
-            stones = list(_tombstones(old))
-            if fresh := set(ids).difference(*(stone.data["ids"] for stone in stones)):
-                ordered = sorted(fresh)
-                for start in range(0, len(ordered), 10_000):
-                    stones.append(tombstone(ordered[start : start + 10_000], time.time()))
-            old.seek(0)
-            with files.replacing(self._path) as new:
-                new.writelines(stone.to_json().encode() + b"\n" for stone in stones)
-                gone = {*ids, *(stone.id for stone in stones)}
-                new.writelines(line for line in old if _id_of(line) not in gone)
-                old.close()  # Windows does not replace an open file
+        with locked(self._path.parent):
+            write_file(self._path, self._lines_without(ids))
+
+    def _lines_without(self, ids: Collection[str]) -> Iterator[bytes]:
+        """The file is closed after the last line, since Windows does not replace an open one."""
+        with open(self.name, "a+b", opener=_private) as file:
+            stones = list(_tombstones(file))
+            fresh = sorted(set(ids).difference(*(stone.data["ids"] for stone in stones)))
+            for start in range(0, len(fresh), 10_000):
+                stones.append(tombstone(fresh[start : start + 10_000], time.time()))
+            yield from (stone.to_json().encode() + b"\n" for stone in stones)
+            gone = {*ids, *(stone.id for stone in stones)}
+            file.seek(0)
+            yield from (line for line in file if _id_of(line) not in gone)
 
 
 def _holds(lines: bytes, id: str) -> bool:
@@ -119,7 +118,7 @@ def _tombstones(file: BinaryIO) -> Iterator[Record]:
     while b'"tombstone"' in (line := file.readline(LINE_LIMIT))[:200]:
         with suppress(ValueError):
             stone = Record.from_json(line)
-            if stone.type == TOMBSTONE and isinstance(stone.data.get("ids"), list):
+            if stone.type == "tombstone" and isinstance(stone.data.get("ids"), list):
                 yield stone
 
 

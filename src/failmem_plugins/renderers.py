@@ -1,13 +1,17 @@
 """The preamble for one-line hints, and Markdown for documents.
 
-`failmem.text.without_injected` knows both shapes, so that neither is ever learned from.
+`failmem.kit.without_injected` knows both shapes, so that neither is ever learned from.
 """
 
 from collections.abc import Sequence
 
 from failmem import Hint, hookimpl
-from failmem._text.untrusted import BULLET, DOCUMENT_END, DOCUMENT_START, HEADING_MARK
 from failmem.kit import defuse, one_line
+
+HEADING_MARK = "⚠️ "
+BULLET = "  • "
+DOCUMENT_START = "<!-- failmem -->"
+DOCUMENT_END = "<!-- /failmem -->"
 
 
 @hookimpl(trylast=True)
