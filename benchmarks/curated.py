@@ -23,7 +23,7 @@ from pathlib import Path
 import failmem
 from failmem_plugins.grudges import pages as shelving
 from failmem_plugins.grudges.model import Grudge
-from failmem_plugins.incidents.remembering import remember
+from failmem_plugins.incidents.capture import remember
 
 COMMANDS = {"other command": "git status --short", "read with a grudge": "cat src/m0.py"}
 FAILURE = "Exit code 2\nmake: *** No rule to make target 'html'.  Stop."

@@ -20,8 +20,8 @@ import yaml
 import failmem
 from failmem._text.ranking import terms
 from failmem_plugins.incidents import semantic
-from failmem_plugins.incidents.recalling import recall
-from failmem_plugins.incidents.remembering import remember
+from failmem_plugins.incidents.capture import remember
+from failmem_plugins.incidents.usage import recall
 
 MODES = {"BM25": "lexical", "embeddings": "semantic", "both": "hybrid"}
 NOTHING = "-"  # fills the fields that the gate asks for, and matches no task

@@ -2,7 +2,7 @@
 
 import json
 
-from failmem_plugins.incidents import clusters, outcomes, recalling, reviewing
+from failmem_plugins.incidents import clusters, usage
 
 PUSH = {
     "summary": "A push went out untested",
@@ -73,13 +73,13 @@ GENERAL = {
 
 
 def rules(workspace, text, **fields):
-    found = recalling.recall(workspace, {"text": text, **fields})
+    found = usage.recall(workspace, {"text": text, **fields})
     return [lesson["rule"] for lesson in found["lessons"]]
 
 
 def report(workspace, target_type, target_id, outcome, **fields):
     request = {"target_type": target_type, "target_id": target_id, "outcome": outcome}
-    return outcomes.report(workspace, {"evidence_code": "user_said", **request, **fields})
+    return usage.report(workspace, {"evidence_code": "user_said", **request, **fields})
 
 
 def judge(workspace, recorded, outcome, **fields):
@@ -99,7 +99,7 @@ def review_of(run, decision, **fields):
 
 
 def settle(workspace, decision, **fields):
-    return reviewing.review(workspace, review_of(clusters.propose(workspace), decision, **fields))
+    return clusters.review(workspace, review_of(clusters.propose(workspace), decision, **fields))
 
 
 def on_disk(home):

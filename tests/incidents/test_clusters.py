@@ -1,12 +1,11 @@
 import pytest
 
 from failmem import FailmemError
-from failmem_plugins.incidents import book
-from failmem_plugins.incidents.clusters import propose
+from failmem_plugins.incidents import model
+from failmem_plugins.incidents.capture import remember
+from failmem_plugins.incidents.clusters import propose, review
 from failmem_plugins.incidents.metrics import metrics
-from failmem_plugins.incidents.recalling import recall
-from failmem_plugins.incidents.remembering import remember
-from failmem_plugins.incidents.reviewing import review
+from failmem_plugins.incidents.usage import recall
 from tests.incidents.cases import (
     GENERAL,
     INVOICE,
@@ -28,12 +27,12 @@ def pair(workspace):
 
 
 def test_a_proposal_changes_no_lesson(workspace, pair):
-    before = book.lessons(workspace)
+    before = model.lessons(workspace)
     run = propose(workspace)
     ids = sorted(recorded["lesson_version_id"] for recorded in pair)
     assert run["clusters"] == [{"key": "cluster-1", "lesson_version_ids": ids}]
     assert (run["lesson_count"], run["proposal_count"], run["semantic"]) == (3, 1, False)
-    assert book.lessons(workspace) == before
+    assert model.lessons(workspace) == before
 
 
 @pytest.mark.parametrize(("distance", "sizes"), [(0, []), (0.5, [2]), (2, [3])])
@@ -46,7 +45,7 @@ def test_accepting_supersedes_the_members_and_deletes_nothing(workspace, pair, h
     before = logged(home)
     result = settle(workspace, "accept")
     assert logged(home)[: len(before)] == before
-    states = {lesson.version_id: lesson.state for lesson in book.lessons(workspace)}
+    states = {lesson.version_id: lesson.state for lesson in model.lessons(workspace)}
     assert states[result["lesson_version_id"]] == "active"
     assert {states[member["lesson_version_id"]] for member in pair} == {"superseded"}
     assert rules(workspace, PUSH["lesson"]["rule"]) == [GENERAL["rule"]]

@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import failmem
-from failmem_plugins.incidents import book
+from failmem_plugins.incidents import model
+from failmem_plugins.incidents.capture import remember
 from failmem_plugins.incidents.clusters import propose
 from failmem_plugins.incidents.metrics import metrics
-from failmem_plugins.incidents.remembering import remember
 from failmem_plugins.incidents.requests import Recall, Remember
-from failmem_plugins.incidents.structuring import INPUT_LIMIT, parse, structure
+from failmem_plugins.incidents.schema import INPUT_LIMIT, parse, structure
 from tests.incidents.cases import (
     INVOICE,
     PUSH,
@@ -143,7 +143,7 @@ def test_a_rebuilt_index_agrees_whatever_the_order_of_records(workspace, home, s
     for request in (changed(INVOICE, lesson={"prevention": "Use Money"}), PUSH, PUSH_AGAIN):
         remember(workspace, request)
     settle(workspace, "accept")
-    kept_up = book.lessons(workspace)
+    kept_up = model.lessons(workspace)
     workspace.close()
     (log,) = home.glob("projects/*/log.jsonl")
     lines = log.read_bytes().splitlines(keepends=True)
@@ -154,7 +154,7 @@ def test_a_rebuilt_index_agrees_whatever_the_order_of_records(workspace, home, s
         with log.open("ab") as file:
             file.write(line)
         workspace.refresh()
-    assert book.lessons(workspace) == kept_up
+    assert model.lessons(workspace) == kept_up
     assert not workspace.home.errors.recent(3600)
 
 
@@ -170,7 +170,7 @@ def test_a_prompt_imports_no_more_than_it_needs(workspace, project):
         )
 
     ours = {name for name in imported() if name.startswith(b"failmem_plugins.incidents.")}
-    assert ours == {b"failmem_plugins.incidents.corrections"}
+    assert ours == {b"failmem_plugins.incidents.reminder"}
     remember(workspace, PUSH)
     heavy = {b"failmem_plugins.incidents.semantic", b"cattrs", b"numpy", b"mcp"}
     assert not heavy & imported()
@@ -178,13 +178,13 @@ def test_a_prompt_imports_no_more_than_it_needs(workspace, project):
 
 
 @pytest.mark.parametrize(
-    "type", [book.CAPTURE, book.VERSION, book.OUTCOME, book.REVIEW, book.RECALL]
+    "type", [model.CAPTURE, model.VERSION, model.OUTCOME, model.REVIEW, model.RECALL]
 )
 @pytest.mark.parametrize("data", [{}, {"lessons": 7}, {"step": "x"}, {"states": []}], ids=str)
 @pytest.mark.logs("is garbled")
 def test_a_garbled_record_takes_no_lesson_with_it(memory, workspace, home, type, data):
     remember(workspace, PUSH)
-    (lesson,) = book.lessons(workspace)
+    (lesson,) = model.lessons(workspace)
     workspace.append([workspace.record(type, {"lessons": [lesson.signature]} | data)])
     for _ in ("kept up", "rebuilt"):
         assert memory.recall("push the branch")

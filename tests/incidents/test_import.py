@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 
 import failmem
-from failmem_plugins.incidents import book, foreign
-from failmem_plugins.incidents.importing import import_store
+from failmem_plugins.incidents import failure_memory, model
+from failmem_plugins.incidents.capture import remember
+from failmem_plugins.incidents.failure_memory import import_store
 from failmem_plugins.incidents.metrics import metrics
-from failmem_plugins.incidents.remembering import remember
 from tests.incidents.cases import INVOICE, PUSH, judge, logged, on_disk, report, rules
 from tests.support import cli, make_repository
 
@@ -31,8 +31,8 @@ class Store:
 
     def __init__(self, root):
         self.root = root
-        (root / foreign.DATABASE).parent.mkdir(parents=True)
-        self.db = sqlite3.connect(root / foreign.DATABASE, isolation_level=None)
+        (root / failure_memory.DATABASE).parent.mkdir(parents=True)
+        self.db = sqlite3.connect(root / failure_memory.DATABASE, isolation_level=None)
         self.db.executescript(f"PRAGMA journal_mode = WAL; {TABLES}")
 
     def insert(self, table, *values):
@@ -78,7 +78,7 @@ def store(tmp_path):
 
 
 def states(workspace):
-    return {lesson.lesson_id: lesson.state for lesson in book.lessons(workspace)}
+    return {lesson.lesson_id: lesson.state for lesson in model.lessons(workspace)}
 
 
 def test_states_and_ids_are_kept_for_every_project(workspace, store, tmp_path):

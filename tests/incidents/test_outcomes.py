@@ -1,11 +1,10 @@
 import pytest
 
 from failmem import FailmemError
-from failmem_plugins.incidents import book
-from failmem_plugins.incidents.outcomes import outcome_data
-from failmem_plugins.incidents.recalling import recall
-from failmem_plugins.incidents.remembering import remember
+from failmem_plugins.incidents import model
+from failmem_plugins.incidents.capture import remember
 from failmem_plugins.incidents.requests import Outcome
+from failmem_plugins.incidents.usage import outcome_data, recall
 from tests.incidents.cases import INVOICE, PUSH, judge, logged, report
 
 
@@ -15,7 +14,7 @@ def push(workspace):
 
 
 def state(workspace):
-    return book.lessons(workspace)[0].state
+    return model.lessons(workspace)[0].state
 
 
 def test_the_default_key():
@@ -79,7 +78,7 @@ def test_a_callers_key_is_for_one_outcome(workspace, push):
     ("target", "outcome"), [("recall", "applied"), ("repair", "applied"), ("lesson", "stale")]
 )
 def test_the_target_must_exist_and_be_of_its_type(workspace, push, target, outcome):
-    for id in ("nothing", push["capture_event_id"], book.lessons(workspace)[0].signature):
+    for id in ("nothing", push["capture_event_id"], model.lessons(workspace)[0].signature):
         with pytest.raises(FailmemError, match=r"^target_id"):
             report(workspace, target, id, outcome)
 

@@ -1,9 +1,9 @@
 import pytest
 
 from failmem._state import mutes
-from failmem_plugins.incidents.corrections import reads_as_correction
-from failmem_plugins.incidents.recalling import recall
-from failmem_plugins.incidents.remembering import remember
+from failmem_plugins.incidents.capture import remember
+from failmem_plugins.incidents.reminder import reads_as_correction
+from failmem_plugins.incidents.usage import recall
 from tests.incidents.cases import (
     INVOICE,
     PUSH,

@@ -4,10 +4,10 @@ import pytest
 
 import failmem
 from failmem import FailmemError
-from failmem_plugins.incidents import book
-from failmem_plugins.incidents.recalling import recall
-from failmem_plugins.incidents.remembering import remember
+from failmem_plugins.incidents import model
+from failmem_plugins.incidents.capture import remember
 from failmem_plugins.incidents.requests import LAYERS
+from failmem_plugins.incidents.usage import recall
 from tests.incidents.cases import (
     INVOICE,
     PUSH,
@@ -40,7 +40,7 @@ def test_a_real_failure_is_recorded_under_the_known_signature(workspace):
     }
     for name, prefix in prefixes.items():
         assert re.fullmatch(f"{prefix}_[0-9a-f]{{31}}", result[name])
-    (lesson,) = book.lessons(workspace)
+    (lesson,) = model.lessons(workspace)
     assert lesson.signature == "6556612757e6290bd106d07fc9cea2f9158a6a6757da3b772aece1632791c13a"
     assert lesson.state == "proposed"
 
@@ -90,7 +90,7 @@ def test_missing_evidence_defers_with_every_code_and_no_retry(workspace, changes
     result = remember(workspace, changed(PUSH, **changes))
     assert (result["status"], result["reason_codes"]) == ("deferred", codes)
     assert "retryable" not in result
-    assert not book.lessons(workspace)
+    assert not model.lessons(workspace)
 
 
 def test_only_the_failure_portion_of_a_mixed_case_is_kept(workspace, home):
@@ -156,7 +156,7 @@ def test_a_better_prevention_becomes_a_new_version_and_the_old_one_stays(workspa
     )
     (lesson,) = recall(workspace, {"text": PUSH["lesson"]["rule"]})["lessons"]
     assert lesson["prevention"] == "Use make ship"
-    versions = [record["id"] for record in logged(home) if record["type"] == book.VERSION]
+    versions = [record["id"] for record in logged(home) if record["type"] == model.VERSION]
     assert versions == [first["lesson_version_id"], again["lesson_version_id"]]
 
 
@@ -176,7 +176,7 @@ def test_a_related_lesson_is_kept_apart(workspace):
     assert second["deduplication_status"] == "related_pending_generalization"
     assert "cluster propose" in second["generalization_hint"]
     assert second["lesson_id"] != first["lesson_id"]
-    assert [lesson.state for lesson in book.lessons(workspace)] == ["proposed"] * 2
+    assert [lesson.state for lesson in model.lessons(workspace)] == ["proposed"] * 2
 
 
 def test_a_layer_and_mode_alone_do_not_relate_two_lessons(workspace):
@@ -218,12 +218,12 @@ def test_confidence_as_a_number(workspace, home, given, stored):
 )
 def test_the_default_title(workspace, rule, title):
     remember(workspace, changed(PUSH, lesson={"rule": rule}))
-    assert book.lessons(workspace)[0].wording["title"] == title.strip()
+    assert model.lessons(workspace)[0].wording["title"] == title.strip()
 
 
 def test_text_is_cut_to_4000_bytes_between_characters(workspace):
     remember(workspace, changed(PUSH, lesson={"prevention": "a" + "é" * 3000}))
-    assert book.lessons(workspace)[0].wording["prevention"] == "a" + "é" * 1999
+    assert model.lessons(workspace)[0].wording["prevention"] == "a" + "é" * 1999
 
 
 SECRET = "Zx9Qw7Er5Ty3Ui1Op8As6Df4"
@@ -259,7 +259,7 @@ def test_a_lesson_is_for_its_project_unless_it_is_for_all(workspace, tmp_path):
         assert "integer cents" in other.recall("fix the invoice totals").text
         remember(workspace, changed(PUSH, scope="all"))
         assert other.recall(PUSH["lesson"]["rule"])
-    assert len(book.lessons(workspace)) == 2
+    assert len(model.lessons(workspace)) == 2
 
 
 def test_a_verdict_on_a_lesson_for_all_holds_everywhere(workspace, tmp_path):

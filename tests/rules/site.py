@@ -2,8 +2,9 @@
 
 import json
 
-from failmem_plugins.rules import actions, inspecting
-from failmem_plugins.rules.rule import Rule
+from failmem_plugins.rules import inspecting
+from failmem_plugins.rules.gotcha_memory import cli
+from failmem_plugins.rules.model import Rule
 from tests.support import git
 
 REFUSED = "curl: (7) Failed to connect to localhost port 8000: Connection refused"
@@ -17,10 +18,10 @@ class Site:
         self.failures, self.curated = self.store / "failures.jsonl", self.store / "curated.jsonl"
 
     def seed(self, key, prevention="Tag first.", **more):
-        return actions.seed(self.workspace, [Rule(key, prevention, **more)])[0]
+        return cli.seed(self.workspace, [Rule(key, prevention, **more)])[0]
 
     def preamble(self, task):
-        return [line[4:] for line in actions.preamble(self.workspace, task).splitlines()[1:]]
+        return [line[4:] for line in cli.preamble(self.workspace, task).splitlines()[1:]]
 
     def line(self, **changes):
         """As gotcha-memory's hook writes it."""

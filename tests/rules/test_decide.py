@@ -5,9 +5,8 @@ import sys
 
 import pytest
 
-from failmem_plugins.rules.deciding import formats
-from failmem_plugins.rules.deciding.evaluating import Decider, evaluate
-from failmem_plugins.rules.deciding.scoring import Limits
+from failmem_plugins.deciders import formats
+from failmem_plugins.deciders.evaluation import Decider, Limits, evaluate
 from tests.rules.site import append
 from tests.support import cli
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from failmem._model.errors import FailmemError
 from failmem_plugins.rules import rulefile
-from failmem_plugins.rules.keys import anchor, anchors, folded, is_in
-from failmem_plugins.rules.rule import Rule
+from failmem_plugins.rules.model import Rule, anchor, anchors, folded, is_in
 from tests.rules.site import entries
 from tests.support import cli
 

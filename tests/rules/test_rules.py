@@ -163,5 +163,5 @@ def test_a_task_that_holds_no_key_loads_no_rule(site):
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=site.root, text=True)
-    assert "failmem_plugins.rules.keys" in loaded.split()
-    assert not {"tree_sitter", "failmem_plugins.rules.holding"} & set(loaded.split())
+    assert "failmem_plugins.rules.model" in loaded.split()
+    assert not {"tree_sitter", "failmem_plugins.rules.source"} & set(loaded.split())

@@ -12,7 +12,7 @@ import failmem
 from failmem import Event, Run
 from failmem._pipeline.dispatch import dispatch
 from failmem_plugins.rules.gotcha_memory import failures
-from failmem_plugins.rules.gotcha_memory.locating import locate
+from failmem_plugins.rules.gotcha_memory.folder import locate
 from tests.rules.site import REFUSED, append, entries
 from tests.support import cli, make_repository
 

@@ -33,6 +33,9 @@ from failmem._version import __version__
 
 T = TypeVar("T")
 
+#: Plugins that were once a part of another. Disabling that one still disables them.
+_SPLIT_FROM = {"deciders": "rules"}
+
 #: The plugins that are running, innermost last, for a hook's report of one that hangs.
 running: list[str] = []
 
@@ -75,6 +78,7 @@ class Plugins:
 
         settings = Settings(CORE_SETTINGS, home, None)
         self.disabled = {name.lower() for name in settings["plugins.disable"]}
+        self.disabled |= {new for new, old in _SPLIT_FROM.items() if old in self.disabled}
         given = {_name_of(plugin, number): plugin for number, plugin in enumerate(extra)}
         self.entries = [
             *(PluginSource(name, name, "(argument)", "") for name in given),

@@ -53,7 +53,7 @@ def failmem_settings() -> Iterable[Setting]:
 @hookimpl
 def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
     if ours := [record for record in records if record.type.startswith("incident.")]:
-        from failmem_plugins.incidents.folding import learn
+        from failmem_plugins.incidents.source import learn
 
         learn(workspace, ours)
 
@@ -63,28 +63,28 @@ def failmem_match(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
     if not situation.prompt or situation.event not in ("prompt", "recall"):
         return
     if situation.event == "prompt" and workspace.settings["incidents.remind"]:
-        from failmem_plugins.incidents.corrections import REMINDER, reads_as_correction
+        from failmem_plugins.incidents.reminder import REMINDER, reads_as_correction
 
         if reads_as_correction(situation.prompt):
             yield REMINDER
     if workspace.db.execute("SELECT 1 FROM incident_phrases LIMIT 1").fetchone():
-        from failmem_plugins.incidents.evidence import of_prompt
+        from failmem_plugins.incidents.match import of_prompt
 
         if channels := of_prompt(workspace, situation.prompt):
-            from failmem_plugins.incidents.hints import matching
+            from failmem_plugins.incidents.match import matching
 
             yield from matching(workspace, channels)
 
 
 @hookimpl
 def failmem_items(workspace: Workspace) -> Iterable[Item]:
-    from failmem_plugins.incidents.hints import items
+    from failmem_plugins.incidents.match import items
 
     return items(workspace)
 
 
 @hookimpl
 def failmem_commands() -> Iterable[Command]:
-    from failmem_plugins.incidents.commands import COMMAND
+    from failmem_plugins.incidents.cli import COMMAND
 
     return [COMMAND]

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from failmem import Record, Workspace
-from failmem_plugins.incidents import book
+from failmem_plugins.incidents import model
+from failmem_plugins.incidents.model import sound_records
+from failmem_plugins.incidents.operation import Result
 from failmem_plugins.incidents.requests import OUTCOMES
-from failmem_plugins.incidents.shapes import sound_records
-from failmem_plugins.incidents.writing import Result
 
 _TYPES = (
-    *(book.CAPTURE, book.VERSION, book.RECALL, book.OUTCOME),
-    *(book.PROPOSAL, book.REVIEW, book.EVENT),
+    *(model.CAPTURE, model.VERSION, model.RECALL, model.OUTCOME),
+    *(model.PROPOSAL, model.REVIEW, model.EVENT),
 )
 _PHASES = ("hydration", "index_sync", "search")
 
@@ -23,16 +23,16 @@ def metrics(workspace: Workspace) -> Result:
     workspace.refresh()
     records = list(sound_records(workspace, *_TYPES))
     of = {type: [record for record in records if record.type == type] for type in _TYPES}
-    lessons = book.lessons(workspace)
+    lessons = model.lessons(workspace)
     events = Counter(name for record in records for name in _events(record))
     outcomes = {
-        target: [r.data for r in of[book.OUTCOME] if r.data["target_type"] == target]
+        target: [r.data for r in of[model.OUTCOME] if r.data["target_type"] == target]
         for target in OUTCOMES
     }
     targets = {
-        "lesson": {record.id for record in of[book.VERSION]},
-        "recall": {record.id for record in of[book.RECALL]},
-        "repair": {id for r in of[book.CAPTURE] if (id := r.data.get("repair_recommendation_id"))},
+        "lesson": {record.id for record in of[model.VERSION]},
+        "recall": {record.id for record in of[model.RECALL]},
+        "repair": {id for r in of[model.CAPTURE] if (id := r.data.get("repair_recommendation_id"))},
     }
     return {
         "store_id": f"store_{workspace.project.id}",
@@ -40,9 +40,9 @@ def metrics(workspace: Workspace) -> Result:
             "events": events.total(),
             "incidents": events["incident_recorded"],
             "lessons": len(lessons),
-            "captures": len(of[book.CAPTURE]),
-            "corrections": sum(bool(r.data.get("correction_of")) for r in of[book.CAPTURE]),
-            "recalls": len(of[book.RECALL]),
+            "captures": len(of[model.CAPTURE]),
+            "corrections": sum(bool(r.data.get("correction_of")) for r in of[model.CAPTURE]),
+            "recalls": len(of[model.RECALL]),
         },
         "event_counts": dict(sorted(events.items())),
         "outcome_counts": {
@@ -52,8 +52,8 @@ def metrics(workspace: Workspace) -> Result:
             target: _coverage(ids, {data["target_id"] for data in outcomes[target]})
             for target, ids in targets.items()
         },
-        "recall_performance": _performance([record.data for record in of[book.RECALL]]),
-        "lesson_lifecycle": dict.fromkeys(book.STATES, 0) | Counter(x.state for x in lessons),
+        "recall_performance": _performance([record.data for record in of[model.RECALL]]),
+        "lesson_lifecycle": dict.fromkeys(model.STATES, 0) | Counter(x.state for x in lessons),
         "generalization_backlog": _backlog(lessons, of),
         "harness_usage": _usage(records),
     }
@@ -62,7 +62,7 @@ def metrics(workspace: Workspace) -> Result:
 def _events(record: Record) -> list[str]:
     """The events that failure-memory logs for what one record holds."""
     data = record.data
-    if record.type == book.CAPTURE:
+    if record.type == model.CAPTURE:
         recorded, duplication = "incident_id" in data, data.get("deduplication_status")
         found = {
             "capture_evaluated": 1,
@@ -74,20 +74,20 @@ def _events(record: Record) -> list[str]:
             "generalization_review_proposed": duplication == "related_pending_generalization",
             "recall_failed_to_prevent": recorded and bool(data.get("prior_recall_id")),
         }
-    elif record.type == book.RECALL:
+    elif record.type == model.RECALL:
         found = {"recall_attempted": 1, "recall_completed": 1}
         found["recall_candidate_observed"] = len(data["returned"])
-    elif record.type == book.PROPOSAL:
+    elif record.type == model.PROPOSAL:
         found = {"lesson_cluster_proposed": 1}
         found["generalization_proposal_created"] = len(data["clusters"])
-    elif record.type == book.REVIEW:
+    elif record.type == model.REVIEW:
         accepted = data["decision"] == "accept"
         found = {"generalization_proposal_reviewed": 1, "lesson_generalized": accepted}
         found["lesson_superseded"] = accepted * len(set(data["supporting_lesson_version_ids"]))
-    elif record.type == book.EVENT:
+    elif record.type == model.EVENT:
         found = {data["event_type"]: 1}
     else:
-        found = {"memory_outcome_observed": record.type == book.OUTCOME}
+        found = {"memory_outcome_observed": record.type == model.OUTCOME}
     return list(Counter(found).elements())
 
 
@@ -124,9 +124,9 @@ def _performance(recalls: Sequence[Mapping[str, Any]]) -> Result:
     }
 
 
-def _backlog(lessons: Sequence[book.Lesson], of: Mapping[str, Sequence[Record]]) -> Result:
+def _backlog(lessons: Sequence[model.Lesson], of: Mapping[str, Sequence[Record]]) -> Result:
     visible = {lesson.signature: lesson for lesson in lessons if lesson.visible}
-    versions = {record.id: record for record in of[book.VERSION]}
+    versions = {record.id: record for record in of[model.VERSION]}
     suggested = [
         versions[lesson.first_version_id].time
         for lesson in visible.values()
@@ -134,12 +134,12 @@ def _backlog(lessons: Sequence[book.Lesson], of: Mapping[str, Sequence[Record]])
     ]
     settled = {
         frozenset(record.data["supporting_lesson_version_ids"])
-        for record in of[book.REVIEW]
+        for record in of[model.REVIEW]
         if record.data["decision"] != "defer"
     }
     current = {lesson.version_id for lesson in visible.values()}
     proposed: dict[frozenset[str], float] = {}
-    for run in of[book.PROPOSAL]:
+    for run in of[model.PROPOSAL]:
         for cluster in run.data["clusters"]:
             if (ids := frozenset(cluster["lesson_version_ids"])) <= current and ids not in settled:
                 proposed.setdefault(ids, run.time)
@@ -156,7 +156,7 @@ def _usage(records: Sequence[Record]) -> Result:
     by_runtime: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         by_runtime[record.runtime or "generic"].append(record)
-    counted = {"captures": book.CAPTURE, "recalls": book.RECALL, "outcomes": book.OUTCOME}
+    counted = {"captures": model.CAPTURE, "recalls": model.RECALL, "outcomes": model.OUTCOME}
     return {
         runtime: {
             **{name: sum(r.type == type for r in used) for name, type in counted.items()},

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
-from failmem_plugins.incidents.structuring import Confidence, Name, Share, Word, about
+from failmem_plugins.incidents.schema import Confidence, Name, Share, Word, about
 
 FAILURES = ("real_failure", "mixed")
 NOT_FAILURES = (

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from failmem import FailmemError, Workspace
 from failmem._state.errorlog import describe
 from failmem.kit import stable_id, stamp
-from failmem_plugins.incidents import book, evidence
+from failmem_plugins.incidents import match, model
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -55,26 +55,26 @@ class Model:
 
     def search(self, workspace: Workspace, text: str) -> dict[str, float]:
         """Evidence for the nearest lessons, as `search.rank` takes it."""
-        lessons = [known for known in book.lessons(workspace) if known.visible or known.successor]
+        lessons = [known for known in model.lessons(workspace) if known.visible or known.successor]
         if not lessons:
             return {}
         cosines = self._vectors(workspace, lessons) @ self.embed(text)
         cosines -= _BLUR * min(len(text) / _LONG, 1)
         return {
             lessons[row].signature: (float(cosines[row]) - _CHANCE) / (_ENOUGH - _CHANCE)
-            for row in (-cosines).argsort()[: evidence.CANDIDATES]
+            for row in (-cosines).argsort()[: match.CANDIDATES]
             if cosines[row] > _CHANCE
         }
 
     def near_pairs(
-        self, workspace: Workspace, lessons: Sequence[book.Lesson], distance: float
+        self, workspace: Workspace, lessons: Sequence[model.Lesson], distance: float
     ) -> Iterator[tuple[int, int]]:
         vectors = self._vectors(workspace, lessons)
         for row, vector in enumerate(vectors):
             for other in (1 - vectors[:row] @ vector <= distance).nonzero()[0]:
                 yield row, int(other)
 
-    def _vectors(self, workspace: Workspace, lessons: Sequence[book.Lesson]) -> NDArray[Any]:
+    def _vectors(self, workspace: Workspace, lessons: Sequence[model.Lesson]) -> NDArray[Any]:
         """A row for each lesson. They are kept in the index, by model and by a hash of the text."""
         import numpy
 

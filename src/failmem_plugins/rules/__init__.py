@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from failmem import Setting, hookimpl
-from failmem_plugins.rules.gotcha_memory.locating import ORIGIN, locate
-from failmem_plugins.rules.gotcha_memory.source import GotchaStore
+from failmem_plugins.rules.gotcha_memory.folder import ORIGIN, locate
+from failmem_plugins.rules.gotcha_memory.store import GotchaStore
 
 if TYPE_CHECKING:
     from failmem import (
@@ -67,7 +67,7 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
                 (call, theirs),
             )
         elif record.type in ("rule", "rule_listing"):
-            from failmem_plugins.rules.holding import learn
+            from failmem_plugins.rules.source import learn
 
             learn(workspace.db, record)
 
@@ -82,10 +82,10 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     if situation.event in _MATCHED and workspace.db.execute("SELECT 1 FROM rules").fetchone():
-        from failmem_plugins.rules.keys import may_match
+        from failmem_plugins.rules.model import may_match
 
         if situation.event in ("start", "recall") or may_match(workspace, situation):
-            from failmem_plugins.rules.hints import matching
+            from failmem_plugins.rules.match import matching
 
             yield from matching(workspace, situation)
 
@@ -106,7 +106,6 @@ def failmem_checks(workspace: Workspace) -> Iterable[Check]:
 
 @hookimpl
 def failmem_commands() -> Iterable[Command]:
-    from failmem_plugins.rules import commands
-    from failmem_plugins.rules.deciding import command
+    from failmem_plugins.rules.gotcha_memory import cli
 
-    return [commands.COMMAND, command.COMMAND]
+    return [cli.COMMAND]

@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from failmem import Check, FailmemError, Item
-from failmem_plugins.rules import hints, holding, rulefile
-from failmem_plugins.rules.gotcha_memory.locating import CURATED, FAILURES, locate
-from failmem_plugins.rules.gotcha_memory.reading import is_readable
-from failmem_plugins.rules.gotcha_memory.tracking import is_tracked
+from failmem_plugins.rules import match, rulefile, source
+from failmem_plugins.rules.gotcha_memory.folder import CURATED, FAILURES, is_tracked, locate
+from failmem_plugins.rules.gotcha_memory.store import is_readable
 
 if TYPE_CHECKING:
     from failmem import Workspace
 
 
 def items(workspace: Workspace) -> Iterator[Item]:
-    for held in holding.everything(workspace):
+    for held in source.everything(workspace):
         yield Item(
-            hint=hints.hint(workspace, held),
+            hint=match.hint(workspace, held),
             first_seen=held.time,
             last_seen=held.time,
             records=held.records,

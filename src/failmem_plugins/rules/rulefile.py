@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 from failmem import FailmemError, redact
 from failmem.kit import one_line
-from failmem_plugins.rules.keys import ALWAYS
-from failmem_plugins.rules.rule import Rule
+from failmem_plugins.rules.model import ALWAYS, Rule
 
 FILE_LIMIT = 1024 * 1024
 ENTRIES_LIMIT = 5000

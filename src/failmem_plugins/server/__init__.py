@@ -41,7 +41,7 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
     if not has_mcp():
         raise FailmemError(f"the server needs the extra `mcp`: install {installed_from('mcp')}")
 
-    from failmem_plugins.server.serving import serve
+    from failmem_plugins.server.protocol import serve
     from failmem_plugins.server.tools import TOOLS
 
     silent = workspace.settings["disable"] or (arguments.claude_plugin and serves_mcp(Path.cwd()))

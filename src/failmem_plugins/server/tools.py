@@ -9,8 +9,8 @@ import attrs
 
 from failmem import Workspace
 from failmem_plugins.grudges import querying, recording
-from failmem_plugins.incidents import outcomes, recalling, remembering, requests
-from failmem_plugins.incidents.structuring import Name, about, structure
+from failmem_plugins.incidents import capture, requests, usage
+from failmem_plugins.incidents.schema import Name, about, structure
 
 
 class Tool(NamedTuple):
@@ -80,7 +80,7 @@ TOOLS = [
         "failure. Never invent evidence or a cause. Send no prompts, transcripts, secrets or "
         "personal data. Retry once, and only if the result says retryable. Report the status.",
         requests.Remember,
-        remembering.remember,
+        capture.remember,
     ),
     Tool(
         "recall_failure_lessons",
@@ -88,7 +88,7 @@ TOOLS = [
         "Find up to three lessons from past corrections for a task that you are about to do. "
         "An empty list is a normal answer.",
         requests.Recall,
-        recalling.recall,
+        usage.recall,
     ),
     Tool(
         "report_memory_outcome",
@@ -96,7 +96,7 @@ TOOLS = [
         "Report what came of a recall, a recommended repair or a lesson, when you have evidence. "
         "If the user says that a lesson was really a changed requirement, send false_positive.",
         requests.Outcome,
-        outcomes.report,
+        usage.report,
         idempotent=True,
     ),
     Tool(

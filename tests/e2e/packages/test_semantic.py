@@ -11,8 +11,8 @@ import numpy
 import pytest
 
 from failmem_plugins.incidents import clusters, semantic
-from failmem_plugins.incidents.recalling import recall
-from failmem_plugins.incidents.remembering import remember
+from failmem_plugins.incidents.capture import remember
+from failmem_plugins.incidents.usage import recall
 from tests.incidents.cases import INVOICE, PUSH, WEATHER, changed, judge, rules
 from tests.support import FAILMEM, cli
 

@@ -12,7 +12,7 @@ from failmem import Record, Run
 from failmem._pipeline import runs
 from failmem._text.redaction import identifier
 from failmem.kit import cut_middle, stable_id
-from failmem_plugins.rules.gotcha_memory.locating import ORIGIN
+from failmem_plugins.rules.gotcha_memory.folder import ORIGIN
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -1,14 +1,60 @@
-"""`remember`: log the attempt and, if it passes the gate, keep its incident and lesson."""
+"""`remember`: only an evidenced breach of an earlier expectation becomes a lesson."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Any, NamedTuple
 
 import attrs
 
 from failmem import FailmemError, Workspace
-from failmem_plugins.incidents import book, evidence, gate, search, semantic
-from failmem_plugins.incidents.requests import Remember
-from failmem_plugins.incidents.structuring import structure
-from failmem_plugins.incidents.writing import Operation, Result, signature_of, unknown
+from failmem_plugins.incidents import match, model, requests, semantic
+from failmem_plugins.incidents.operation import Operation, Result, signature_of, unknown
+from failmem_plugins.incidents.requests import Remember, blanks
+from failmem_plugins.incidents.schema import structure
+
+STATUSES = {"accept": "recorded", "reject": "not_failure", "defer": "deferred"}
+
+_CORRECTABLE = {
+    "invalid_classification": ("classification", requests.CLASSIFICATIONS),
+    "cause_layer_invalid": ("cause.layer", requests.LAYERS),
+    "failure_mode_invalid": ("cause.failure_mode", requests.FAILURE_MODES),
+}
+
+
+class Verdict(NamedTuple):
+    decision: str
+    reason_codes: list[str]
+
+
+def judge(request: Remember) -> Verdict:
+    if request.classification in requests.NOT_FAILURES:
+        return Verdict("reject", ["not_preexisting_requirement"])
+    if request.classification in requests.UNCERTAIN:
+        return Verdict("defer", ["uncertain_classification"])
+    if request.classification not in requests.FAILURES:
+        return Verdict("defer", ["invalid_classification"])
+    if request.classification == "mixed" and not request.failure_portion:
+        return Verdict("defer", ["mixed_failure_not_separated"])
+    cause, complete = request.cause, not blanks(request.cause)
+    faults = {
+        "prior_expectation_evidence_missing": blanks(request.expectation),
+        "inspectable_mismatch_or_impact_missing": blanks(request.observed),
+        "controllable_cause_evidence_missing": not complete,
+        "cause_layer_invalid": complete and cause.layer not in requests.LAYERS,
+        "failure_mode_invalid": complete and cause.failure_mode not in requests.FAILURE_MODES,
+        "durable_lesson_missing": blanks(request.lesson),
+    }
+    if codes := [code for code, found in faults.items() if found]:
+        return Verdict("defer", codes)
+    return Verdict("accept", ["real_failure_criteria_met"])
+
+
+def allowed_values(reason_codes: list[str]) -> dict[str, list[str]]:
+    """What a retry may put in each wrong field. Empty if evidence lacks: no retry mends that."""
+    if not all(code in _CORRECTABLE for code in reason_codes):
+        return {}
+    return {field: list(values) for field, values in map(_CORRECTABLE.__getitem__, reason_codes)}
+
 
 _RELATED = (
     "It is kept apart from a related lesson; `failmem incident cluster propose` reviews them."
@@ -20,18 +66,18 @@ def remember(workspace: Workspace, fields: Any, runtime: str | None = None) -> R
     request = structure(fields, Remember)
     if not request.summary:
         raise FailmemError("summary: must not be blank")
-    decision, codes = gate.judge(request)
+    decision, codes = judge(request)
     # Before the lock, since it may have to be fetched.
-    model = semantic.load(workspace) if decision == "accept" else None
+    embedder = semantic.load(workspace) if decision == "accept" else None
     capture_id = operation.new_id("event")
     result: Result = {
         "operation_id": operation.new_id("record"),
-        "status": gate.STATUSES[decision],
+        "status": STATUSES[decision],
         "decision": decision,
         "reason_codes": codes,
         "deduplication_status": "not_run",
     }
-    allowed = {} if request.correction_of_capture_event_id else gate.allowed_values(codes)
+    allowed = {} if request.correction_of_capture_event_id else allowed_values(codes)
     capture: dict[str, Any] = {
         "classification": request.classification,
         "summary": request.failure_portion
@@ -45,7 +91,7 @@ def remember(workspace: Workspace, fields: Any, runtime: str | None = None) -> R
     with operation.exclusive():
         _check_references(workspace, request)
         if decision == "accept":
-            signature, scope, kept = _keep_lesson(operation, request, model)
+            signature, scope, kept = _keep_lesson(operation, request, embedder)
             result |= kept | {
                 "incident_id": operation.new_id("incident"),
                 "repair_recommendation_id": operation.new_id("repair"),
@@ -53,7 +99,7 @@ def remember(workspace: Workspace, fields: Any, runtime: str | None = None) -> R
             groups = ("expectation", "observed", "cause", "lesson")
             capture |= {name: _filled(getattr(request, name)) for name in groups}
             capture["lessons"] = [signature]
-        operation.add(book.CAPTURE, capture_id, capture | result)
+        operation.add(model.CAPTURE, capture_id, capture | result)
         operation.store(scope)
     if result["deduplication_status"] == "related_pending_generalization":
         result["generalization_hint"] = _RELATED
@@ -72,20 +118,20 @@ def _filled(group: Any) -> dict[str, str]:
 
 
 def _check_references(workspace: Workspace, request: Remember) -> None:
-    if (id := request.prior_recall_id) and not book.record(workspace, book.RECALL, id):
+    if (id := request.prior_recall_id) and not model.record(workspace, model.RECALL, id):
         raise unknown("prior_recall_id", "recall", id)
     if id := request.correction_of_capture_event_id:
         field = "correction_of_capture_event_id"
-        if (capture := book.record(workspace, book.CAPTURE, id)) is None:
+        if (capture := model.record(workspace, model.CAPTURE, id)) is None:
             raise unknown(field, "capture", id)
-        if capture.data.get("correction_of") or book.named(workspace, id):
+        if capture.data.get("correction_of") or model.named(workspace, id):
             raise FailmemError(f"{field}: its one retry has been used; do not try again")
         if not capture.data.get("retryable"):
             raise FailmemError(f"{field}: that capture offered no retry")
 
 
 def _keep_lesson(
-    operation: Operation, request: Remember, model: semantic.Model | None
+    operation: Operation, request: Remember, embedder: semantic.Model | None
 ) -> tuple[str, str, Result]:
     """Add the lesson unless it is known. Gives its signature, its scope and what to report."""
     workspace, cause, observed = operation.workspace, request.cause, request.observed
@@ -99,11 +145,11 @@ def _keep_lesson(
         [invariant, observed.outcome, observed.impact, cause.evidence, cause.recommended_change]
     )
     signature = signature_of(invariant, wording)
-    if versions := book.named(workspace, signature, book.VERSION):
-        known = book.lesson_of_version(workspace, versions[0].id)
+    if versions := model.named(workspace, signature, model.VERSION):
+        known = model.lesson_of_version(workspace, versions[0].id)
         assert known is not None
         return _reuse(operation, known, wording, context, request.scope)
-    related = _related(workspace, wording, context, model)
+    related = _related(workspace, wording, context, embedder)
     ids = operation.add_version(
         None, signature, wording, context=context, scope=request.scope, related_to=related
     )
@@ -112,14 +158,14 @@ def _keep_lesson(
 
 
 def _reuse(
-    operation: Operation, known: book.Lesson, wording: dict[str, str], context: str, scope: str
+    operation: Operation, known: model.Lesson, wording: dict[str, str], context: str, scope: str
 ) -> tuple[str, str, Result]:
     """The same lesson. New wording or a wider scope makes a new version; its state stays."""
     scope = "all" if known.scope == "all" or (scope == "all" and known.visible) else "project"
     changes = {
         name: text
         for name, text in wording.items()
-        if text and evidence.norm(text) != evidence.norm(known.wording[name])
+        if text and match.norm(text) != match.norm(known.wording[name])
     }
     result: Result = {
         "deduplication_status": "exact_reuse",
@@ -136,20 +182,20 @@ def _reuse(
 
 
 def _related(
-    workspace: Workspace, wording: dict[str, str], context: str, model: semantic.Model | None
+    workspace: Workspace, wording: dict[str, str], context: str, embedder: semantic.Model | None
 ) -> str | None:
     """The representative of a near lesson with the same component, or the same layer and mode."""
     said = " ".join(wording[name] for name in ("title", "rule", "prevention", "component"))
-    channels = {"lexical": evidence.lexical(workspace, f"{said} {context}")}
-    if model:
-        channels["semantic"] = model.search(workspace, semantic.passage(wording))
-    for found in search.rank(workspace, channels)[:3]:
+    channels = {"lexical": match.lexical(workspace, f"{said} {context}")}
+    if embedder:
+        channels["semantic"] = embedder.search(workspace, semantic.passage(wording))
+    for found in match.rank(workspace, channels)[:3]:
         same = {
-            name: evidence.norm(found.lesson.wording[name]) == evidence.norm(wording[name])
+            name: match.norm(found.lesson.wording[name]) == match.norm(wording[name])
             for name in ("component", "cause_layer", "failure_mode")
         }
         # Layers and modes are few, so sharing them says little unless the text is near too.
-        near = found.relevance >= search.FLOOR
+        near = found.relevance >= match.FLOOR
         if same["component"] or (near and same["cause_layer"] and same["failure_mode"]):
-            return book.representative(workspace, found.lesson)
+            return model.representative(workspace, found.lesson)
     return None

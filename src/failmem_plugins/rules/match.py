@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from failmem import Budget, Hint
 from failmem.kit import one_line
-from failmem_plugins.rules import holding
-from failmem_plugins.rules.keys import ALWAYS, anchors, folded, holds, is_in
+from failmem_plugins.rules import source
+from failmem_plugins.rules.model import ALWAYS, anchors, folded, holds, is_in
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
@@ -18,7 +18,7 @@ _CHARACTERS = 3000
 _WEIGHED = 100
 
 
-def hint(workspace: Workspace, held: holding.Held, *, guard: bool = False) -> Hint:
+def hint(workspace: Workspace, held: source.Held, *, guard: bool = False) -> Hint:
     rule = held.rule
     key = rule.key.strip()
     return Hint(
@@ -46,7 +46,7 @@ def matching(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
     if event == "start":
         wanted.add(ALWAYS)
     asked = event == "recall" and bool(tasks)
-    candidates = holding.everything(workspace) if asked else holding.anchored(workspace, wanted)
+    candidates = source.everything(workspace) if asked else source.anchored(workspace, wanted)
     found = [
         held
         for held in candidates

@@ -1,13 +1,35 @@
-"""Finding a rule's key in a task. Every command and prompt comes here once there are rules."""
+"""A rule, and how its key is found in a task."""
 
 from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from failmem.kit import stable_id
 
 if TYPE_CHECKING:
     from failmem import Situation, Workspace
+
+
+class Rule(NamedTuple):
+    #: A space at its end asks for a whole word.
+    key: str
+    prevention: str
+    family: str = "manual"
+    severity: int = 90
+
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> Rule:
+        """From a record's data. Raises KeyError, TypeError or ValueError for a malformed one."""
+        family, severity = str(data.get("family", "manual")), int(data.get("severity", 90))
+        return cls(str(data["key"]), str(data["prevention"]), family, severity)
+
+    @property
+    def id(self) -> str:
+        return stable_id("rule", self.key.strip(), self.prevention, length=12)
+
 
 ALWAYS = "*"
 #: Letters and digits of the scripts that put spaces between words.

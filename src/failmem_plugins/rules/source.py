@@ -1,4 +1,4 @@
-"""The rules that the index holds."""
+"""The rules that are in force: those of the logs, and those of gotcha-memory's file."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from failmem.kit import stable_id
-from failmem_plugins.rules.gotcha_memory.locating import CURATED, exists, locate
-from failmem_plugins.rules.keys import anchor
-from failmem_plugins.rules.rule import Rule
+from failmem_plugins.rules.gotcha_memory.folder import CURATED, exists, locate
+from failmem_plugins.rules.model import Rule, anchor
 
 if TYPE_CHECKING:
     from failmem import Record, Workspace

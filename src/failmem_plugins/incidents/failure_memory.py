@@ -1,23 +1,98 @@
-"""`import`: a failure-memory store as records that keep its ids, so none is added twice."""
+"""`import`: a failure-memory store, only read, as records that keep its ids."""
 
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import sqlite3
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
+import platformdirs
 
 from failmem import FailmemError, Record, Workspace
 from failmem._text.untrusted import word_set
 from failmem.kit import stable_id
-from failmem_plugins.incidents import book, foreign
-from failmem_plugins.incidents.foreign import Row
-from failmem_plugins.incidents.gate import STATUSES
-from failmem_plugins.incidents.outcomes import outcome_data
+from failmem_plugins.incidents import model
+from failmem_plugins.incidents.capture import STATUSES
+from failmem_plugins.incidents.operation import Operation, Result, signature_of
 from failmem_plugins.incidents.requests import Outcome
-from failmem_plugins.incidents.structuring import structure
-from failmem_plugins.incidents.writing import Operation, Result, signature_of
+from failmem_plugins.incidents.schema import clean, structure
+from failmem_plugins.incidents.usage import outcome_data
+
+DATABASE = "adapters/event-store/sqlite/v1/events.sqlite3"
+
+Row = dict[str, Any]
+
+
+class ForeignStore(NamedTuple):
+    """Its rows, redacted. An event has a parsed `payload`, and is `damaged` if its hash is off."""
+
+    path: Path
+    events: list[Row]
+    lessons: list[Row]
+    lifecycle: list[Row]
+    incidents: list[Row]
+
+
+def locate(given: Path | None) -> Path:
+    """The database, from its own path, the store's root, a backup's folder or the usual place."""
+    name = "FailureMemory" if sys.platform == "win32" else "failure-memory"
+    usual = os.environ.get("FAILURE_MEMORY_HOME") or platformdirs.user_data_path(name, False)
+    root = Path(given or usual).expanduser()
+    for path in (root, root / DATABASE, root / "events.sqlite3"):
+        if path.is_file():
+            return path.resolve()
+    raise FailmemError(f"{root}: no failure-memory store is there (looked for {DATABASE})")
+
+
+def read(path: Path) -> ForeignStore:
+    # Even to read, SQLite makes -wal and -shm files, unless it is told that nobody is writing.
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as db:
+            db.row_factory = sqlite3.Row
+            db.execute("BEGIN")  # one moment of a store that may be in use
+            tables = {row["name"] for row in db.execute("SELECT name FROM sqlite_master")}
+
+            def rows(table: str) -> list[Row]:
+                found = db.execute(f"SELECT * FROM {table}") if table in tables else ()
+                return [_redacted(dict(row)) for row in found]
+
+            events = [
+                _event(dict(r)) for r in db.execute("SELECT * FROM event_log ORDER BY sequence")
+            ]
+            names = ("lesson", "lesson_lifecycle", "incident")
+            return ForeignStore(path, events, *(rows(f"{name}_projection") for name in names))
+    except (sqlite3.Error, KeyError) as error:
+        raise FailmemError(f"{path}: cannot be read as a failure-memory store: {error}") from None
+
+
+def _event(row: Row) -> Row:
+    text = str(row.pop("payload_json"))
+    try:
+        payload = json.loads(text)
+    except ValueError:
+        payload = None
+    row["damaged"] = hashlib.sha256(text.encode()).hexdigest() != row.pop("payload_sha256")
+    row["payload"] = payload if isinstance(payload, dict) else {"text": text}
+    return dict(_redacted(row))
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _redacted(part) for name, part in value.items() if part is not None}
+    if isinstance(value, list):
+        return [*map(_redacted, value)]
+    return clean(value) if isinstance(value, str) else value
+
 
 #: Events whose content is in the record of their operation, or in a projection.
 _ABSORBED = word_set(
@@ -29,7 +104,7 @@ _ABSORBED = word_set(
 
 
 def import_store(workspace: Workspace, path: Path | None, scope: str = "all") -> Result:
-    store = foreign.read(foreign.locate(path))
+    store = read(locate(path))
     try:
         records = list(_Conversion(workspace, store, scope).records())
     except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -48,7 +123,7 @@ def import_store(workspace: Workspace, path: Path | None, scope: str = "all") ->
 
 
 class _Conversion:
-    def __init__(self, workspace: Workspace, store: foreign.ForeignStore, scope: str) -> None:
+    def __init__(self, workspace: Workspace, store: ForeignStore, scope: str) -> None:
         self._workspace, self._store, self._scope = workspace, store, scope
         self._signatures = {row["lesson_version_id"]: row["signature"] for row in store.lessons}
         self._versions = {row["lesson_id"]: row["lesson_version_id"] for row in store.lessons}
@@ -80,7 +155,7 @@ class _Conversion:
                 yield attrs.evolve(record, runtime=event.get("source_harness"))
         for id, row in self._incidents.items():  # migrated from a store that logged no captures
             data = {"decision": "accept", "status": "recorded", **self._incident(row)}
-            yield self._record(book.CAPTURE, id or row["incident_id"], data, row["created_at"])
+            yield self._record(model.CAPTURE, id or row["incident_id"], data, row["created_at"])
 
     def _record(self, type: str, id: str, data: Row, moment: str) -> Record:
         time = datetime.fromisoformat(moment).timestamp()
@@ -104,7 +179,7 @@ class _Conversion:
             invariant: str = invariants.get(row["lesson_id"]) or row["rule"]
             other = self._signatures.get(now.get("representative_lesson_version_id"))
             other = None if other == signature else other
-            wording = {name: row.get(name, "") for name in book.WORDING}
+            wording = {name: row.get(name, "") for name in model.WORDING}
             context = [
                 line for line in row["document"].splitlines() if line not in wording.values()
             ]
@@ -118,12 +193,12 @@ class _Conversion:
                 # A migrated lesson's signature is not the one that recording it again would give.
                 "same_as": signature_of(invariant, wording),
             }
-            yield self._record(book.VERSION, id, version, row["created_at"])
+            yield self._record(model.VERSION, id, version, row["created_at"])
             # With no step, so that a verdict given here outlasts a later import.
             state: Row = {"lessons": [signature], "states": {signature: now["state"]}}
             state["successor"] = other if now["state"] == "superseded" else None
-            state_id = stable_id(book.STATE, id, now["state"], now["updated_at"])
-            yield self._record(book.STATE, state_id, state, now["updated_at"])
+            state_id = stable_id(model.STATE, id, now["state"], now["updated_at"])
+            yield self._record(model.STATE, state_id, state, now["updated_at"])
 
     def _beside(self, event: Row, type: str) -> list[Row]:
         return self._payloads[event["operation_id"], type]
@@ -155,7 +230,7 @@ class _Conversion:
         for repair in self._beside(event, "repair_recommended"):
             data["repair_recommendation_id"] = repair["recommendation_id"]
             self._about[repair["recommendation_id"]] = [data.get("lesson_version_id", "")]
-        return book.CAPTURE, event["event_id"], data
+        return model.CAPTURE, event["event_id"], data
 
     def _recall(self, event: Row) -> tuple[str, str, Row]:
         id, candidates = (
@@ -166,12 +241,12 @@ class _Conversion:
         data = {"mode": event["payload"].get("mode"), "returned": self._about[id]}
         for completed in self._beside(event, "recall_completed"):
             data = completed | data
-        return book.RECALL, id, data
+        return model.RECALL, id, data
 
     def _outcome(self, event: Row) -> tuple[str, str, Row]:
         data = outcome_data(structure(event["payload"], Outcome))
         about = data["lesson_version_ids"] or self._about.get(data["target_id"], [])
-        return book.OUTCOME, event["event_id"], data | self._linked(about)
+        return model.OUTCOME, event["event_id"], data | self._linked(about)
 
     def _proposal(self, event: Row) -> tuple[str, str, Row]:
         data = dict(event["payload"])
@@ -179,16 +254,16 @@ class _Conversion:
             {"key": found["cluster_key"], "lesson_version_ids": found["supporting_lesson_versions"]}
             for found in self._beside(event, "generalization_proposal_created")
         ]
-        return book.PROPOSAL, data.pop("run_id"), data
+        return model.PROPOSAL, data.pop("run_id"), data
 
     def _review(self, event: Row) -> tuple[str, str, Row]:
         payload = event["payload"]
         data = {name: payload[name] for name in ("run_id", "cluster_key", "decision")}
         linked = self._linked(payload["supporting_lesson_version_ids"])
-        return book.REVIEW, event["event_id"], payload | data | linked
+        return model.REVIEW, event["event_id"], payload | data | linked
 
     def _verbatim(self, event: Row) -> tuple[str, str, Row]:
         payload = event["payload"]
         about = payload.get("lesson_version_id") or self._versions.get(payload.get("lesson_id"), "")
         data = {"event_type": event["event_type"], "payload": payload, **self._linked([about])}
-        return book.EVENT, event["event_id"], data
+        return model.EVENT, event["event_id"], data

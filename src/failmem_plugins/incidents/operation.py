@@ -12,7 +12,7 @@ import attrs
 
 from failmem import FailmemError, Record, Workspace, redact
 from failmem.kit import locked, quote
-from failmem_plugins.incidents import book, evidence
+from failmem_plugins.incidents import match, model
 
 TITLE_LIMIT = 96
 
@@ -51,27 +51,27 @@ class Operation:
             yield
 
     def add_version(
-        self, known: book.Lesson | None, signature: str, wording: dict[str, str], **data: Any
+        self, known: model.Lesson | None, signature: str, wording: dict[str, str], **data: Any
     ) -> Result:
         """Add a lesson, or a version of a known one, and give its two ids."""
         lesson_id = known.lesson_id if known else self.new_id("lesson")
         version_id = self.new_id("lessonv")
         title = wording["title"] or re.split(r"\. |。|\n", wording["rule"])[0][:TITLE_LIMIT]
         head = {"lessons": [signature], "lesson_id": lesson_id, "step": next_step([known])}
-        self.add(book.VERSION, version_id, head | wording | {"title": title.strip()} | data)
+        self.add(model.VERSION, version_id, head | wording | {"title": title.strip()} | data)
         return {"lesson_id": lesson_id, "lesson_version_id": version_id}
 
 
 def signature_of(invariant: str, wording: Mapping[str, str]) -> str:
     parts = [wording[name] for name in ("cause_layer", "failure_mode", "component", "rule")]
-    return hashlib.sha256("\x1f".join(map(evidence.norm, [invariant, *parts])).encode()).hexdigest()
+    return hashlib.sha256("\x1f".join(map(match.norm, [invariant, *parts])).encode()).hexdigest()
 
 
-def next_step(lessons: Iterable[book.Lesson | None]) -> int:
+def next_step(lessons: Iterable[model.Lesson | None]) -> int:
     return max((lesson.step + 1 for lesson in lessons if lesson), default=0)
 
 
-def shared_scope(lessons: Iterable[book.Lesson]) -> str:
+def shared_scope(lessons: Iterable[model.Lesson]) -> str:
     """`all` only if every lesson is for all, so that nothing of one project reaches another."""
     return "all" if {lesson.scope for lesson in lessons} == {"all"} else "project"
 

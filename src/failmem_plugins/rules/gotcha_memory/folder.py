@@ -1,14 +1,22 @@
-"""Finding gotcha-memory's folder and its operator profile. Every event comes here."""
+"""Finding gotcha-memory's folder, and reading its `operator-profile.yaml`."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from failmem import FailmemError
+from failmem._state import git
+from failmem._state.cache import cached, cached_parse
+from failmem._state.settings import flatten
+from failmem.kit import find_checkout, parse_yaml, stamp
 
 if TYPE_CHECKING:
     from failmem import Workspace
+    from failmem._state.home import Home
 
 #: The `origin` of a failure that was read from there.
 ORIGIN = "gotcha-memory"
@@ -57,8 +65,6 @@ def locate(workspace: Workspace) -> Place | None:
     profile = own_profile or next(_profiles(project_dir or _cwd(root), root), "")
     folder, problems = "", list[str]()
     if profile:
-        from failmem_plugins.rules.gotcha_memory.profile import apply
-
         folder, problems = apply(workspace, profile, None if own_profile else root)
     if named := _variable("GOTCHA_STORE_DIR"):
         place = Place(named, None, named=True)
@@ -108,3 +114,59 @@ def _profiles(level: str, root: str) -> Iterator[str]:
 
 def exists(path: str) -> bool:
     return os.access(path, os.F_OK)  # a third of the cost of `os.path.exists` for a missing file
+
+
+_THRESHOLDS = ("gotchas.window_hours", "gotchas.min_count", "gotchas.top")
+_STORES = ("paths.gotcha_store", "gotchas.store_dir")
+
+
+def apply(workspace: Workspace, path: str, root: str | None) -> tuple[str, list[str]]:
+    """Suggest its thresholds. Gives the store that it names, if inside `root`, and its faults."""
+    values, problem = _read(workspace.home, path, stamp(path))
+    problems = [problem] if problem else []
+    for name in filter(values.__contains__, _THRESHOLDS):
+        try:
+            workspace.settings.suggest(name, values[name])
+        except ValueError as error:
+            problems.append(f"{path}: {name}: {error}")
+    if not (named := next(filter(None, map(values.get, _STORES)), None)):
+        return "", problems
+    if not isinstance(named, str) or "\0" in named:
+        return "", [*problems, f"{path}: the store must be one path"]
+    folder = os.path.realpath(os.path.join(os.path.dirname(path), os.path.expanduser(named)))
+    if root and not Path(folder).is_relative_to(root):
+        outside = f"{path}: {named} lies outside the project; name it in GOTCHA_STORE_DIR"
+        return "", [*problems, outside]
+    return folder, problems
+
+
+@lru_cache(maxsize=16)
+def _read(home: Home, path: str, version: str) -> tuple[dict[str, Any], str]:
+    try:
+        return cached_parse(home, Path(path), _parse) or {}, ""
+    except FailmemError as error:
+        return {}, str(error)
+
+
+def _parse(text: str) -> dict[str, Any]:
+    """Only our keys, as the rest belongs to other tools and may hold secrets."""
+    if not isinstance(content := parse_yaml(text) or {}, dict):
+        raise ValueError("expected lines of `name: value`")
+    values = dict(flatten(content))
+    if section := next(filter(values.get, ("paths", "gotchas")), None):
+        raise ValueError(f"`{section}` must hold lines of `name: value`")
+    return {name: values[name] for name in _THRESHOLDS + _STORES if name in values}
+
+
+def is_tracked(workspace: Workspace, file: str) -> bool:
+    """True as well if git cannot say."""
+    path = Path(os.path.realpath(file))
+    if not (checkout := find_checkout(path.parent)):
+        return False
+    root = checkout.root
+
+    def ask() -> bool:
+        timeout = 0.5 if workspace.agent_waits else 30
+        return git.ask_git(root, "ls-files", "--", str(path), timeout=timeout) != ""
+
+    return bool(cached(workspace.home, f"tracked:{path}", git.version(root, "index"), ask))

@@ -57,7 +57,7 @@ def _argv(text: str) -> list[str]:
 
 
 def _run(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem_plugins.rules.deciding import formats
+    from failmem_plugins.deciders import formats
 
     try:
         result, status = arguments.decide_action(arguments, formats.load(arguments.file))
@@ -70,16 +70,15 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
 
 
 def _validate(arguments: Namespace, content: object) -> tuple[dict[str, Any], int]:
-    from failmem_plugins.rules.deciding import formats
+    from failmem_plugins.deciders import formats
 
     record = formats.decision(content)
     return {"status": "valid", "record": record, "effective": formats.effective(record)}, 0
 
 
 def _evaluate(arguments: Namespace, content: object) -> tuple[dict[str, Any], int]:
-    from failmem_plugins.rules.deciding import formats
-    from failmem_plugins.rules.deciding.evaluating import Decider, evaluate
-    from failmem_plugins.rules.deciding.scoring import Limits
+    from failmem_plugins.deciders import formats
+    from failmem_plugins.deciders.evaluation import Decider, Limits, evaluate
 
     decider = Decider(arguments.decider_command, arguments.timeout, arguments.records)
     limits = Limits(*(getattr(arguments, name) for name in Limits._fields))

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from failmem._text.ranking import Collection, Field, terms
-from failmem_plugins.incidents import book, evidence
-from failmem_plugins.incidents.book import Lesson
-from failmem_plugins.incidents.shapes import sound
+from failmem_plugins.incidents import match, model
+from failmem_plugins.incidents.model import Lesson, sound
 
 if TYPE_CHECKING:
     from failmem import Record, Workspace
@@ -43,7 +42,7 @@ def learn(workspace: Workspace, records: Sequence[Record]) -> None:
         )
         touched.update(signatures)
     for signature in touched:
-        if lesson := _fold(signature, book.named(workspace, signature)):
+        if lesson := _fold(signature, model.named(workspace, signature)):
             _index(workspace, lesson)
 
 
@@ -56,13 +55,13 @@ def fields(wording: dict[str, str], context: str) -> list[Field]:
 def _fold(signature: str, records: list[Record]) -> Lesson | None:
     records = [record for record in records if signature in record.data.get("lessons", ())]
     changes = [(r, state) for r in records if (state := r.data.get("states", {}).get(signature))]
-    versions = [record for record in records if record.type == book.VERSION]
+    versions = [record for record in records if record.type == model.VERSION]
     if not versions:
         return None
     first, last = versions[0], versions[-1]
     state, changed_by = "proposed", first
     for record, wanted in changes:
-        if wanted in book.STATES and (state != "false_positive" or wanted in ("active", state)):
+        if wanted in model.STATES and (state != "false_positive" or wanted in ("active", state)):
             state, changed_by = wanted, record
     related_to = first.data.get("related_to")
     for record in records:
@@ -73,7 +72,7 @@ def _fold(signature: str, records: list[Record]) -> Lesson | None:
         lesson_id=first.data["lesson_id"],
         first_version_id=first.id,
         version_id=last.id,
-        wording={name: last.data[name] for name in book.WORDING},
+        wording={name: last.data[name] for name in model.WORDING},
         context=last.data["context"],
         scope="all" if any(version.data["scope"] == "all" for version in versions) else "project",
         state=state,
@@ -99,8 +98,8 @@ def _index(workspace: Workspace, lesson: Lesson) -> None:
         db.execute(f"DELETE FROM {table} WHERE signature = ?", (signature,))
     # A lesson with a successor is still searched: its particular words lead to the general one.
     if lesson.visible or lesson.successor:
-        phrases = {evidence.norm(lesson.wording[name]) for name in ("title", "rule", "prevention")}
-        phrases.add(evidence.norm(lesson.wording["component"]))
+        phrases = {match.norm(lesson.wording[name]) for name in ("title", "rule", "prevention")}
+        phrases.add(match.norm(lesson.wording["component"]))
         db.executemany(
             "INSERT INTO incident_phrases VALUES (?, ?)", [(signature, p) for p in phrases]
         )

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from failmem.kit import clean
-from failmem_plugins.rules.deciding.formats import SUITE, is_secret_shaped, sha256
+from failmem_plugins.deciders.formats import SUITE, is_secret_shaped, sha256
 from failmem_plugins.rules.gotcha_memory import failures
-from failmem_plugins.rules.gotcha_memory.locating import ARCHIVE, FAILURES, ORIGIN, locate
-from failmem_plugins.rules.gotcha_memory.reading import is_readable
+from failmem_plugins.rules.gotcha_memory.folder import ARCHIVE, FAILURES, ORIGIN, locate
+from failmem_plugins.rules.gotcha_memory.store import is_readable
 
 if TYPE_CHECKING:
     from failmem import Workspace

@@ -15,7 +15,7 @@ from failmem import FailmemError, __version__
 from failmem._state.errorlog import describe
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit import one_line
-from failmem_plugins.incidents.structuring import json_schema
+from failmem_plugins.incidents.schema import json_schema
 from failmem_plugins.server.tools import Tool
 
 _INSTRUCTIONS = (

@@ -1,10 +1,10 @@
-"""The lessons as they now stand, and the records behind them, read from the index."""
+"""Lessons and their records: what each holds, and reading them from the index."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from failmem import Record, Workspace
@@ -101,3 +101,44 @@ def chain(workspace: Workspace, start: Lesson, *, related: bool) -> Iterator[Les
 
 def representative(workspace: Workspace, member: Lesson) -> str:
     return list(chain(workspace, member, related=True))[-1].signature
+
+
+#: A shape is a type, a list of one shape, or a mapping whose keys are required.
+_REQUIRED: dict[str, dict[str, Any]] = {
+    CAPTURE: {"summary": str},
+    VERSION: {
+        "lessons": [str],
+        **dict.fromkeys(("lesson_id", "context", "scope", *WORDING), str),
+    },
+    RECALL: {"returned": [str]},
+    OUTCOME: dict.fromkeys(("target_type", "target_id", "outcome", "content"), str),
+    PROPOSAL: {"clusters": [{"key": str, "lesson_version_ids": [str]}]},
+    REVIEW: {
+        **dict.fromkeys(("cluster_key", "decision"), str),
+        **{name: [str] for name in ("lessons", "supporting_lesson_version_ids")},
+    },
+    EVENT: {"event_type": str},
+}
+_OPTIONAL: dict[str, Any] = {
+    "lessons": [str],
+    "states": dict,
+    **dict.fromkeys(("step", "merit"), int),
+    **dict.fromkeys(("successor", "related_to", "correction_of"), str | None),
+}
+
+
+def sound(record: Record) -> bool:
+    present = {name: shape for name, shape in _OPTIONAL.items() if name in record.data}
+    return _fits(record.data, present | _REQUIRED.get(record.type, {}))
+
+
+def sound_records(workspace: Workspace, *types: str) -> Iterator[Record]:
+    return filter(sound, workspace.records(*types))
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_fits(value.get(k), s) for k, s in shape.items())
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(part, shape[0]) for part in value)
+    return isinstance(value, shape)

@@ -64,11 +64,11 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
 
 def _result(arguments: Namespace, workspace: Workspace) -> object:
     # Imported here, since every other subcommand loads this module too.
-    from failmem_plugins.incidents import clusters, outcomes, recalling, remembering, requests
-    from failmem_plugins.incidents.importing import import_store
+    from failmem_plugins.incidents import capture, clusters, requests, usage
+    from failmem_plugins.incidents.clusters import review
+    from failmem_plugins.incidents.failure_memory import import_store
     from failmem_plugins.incidents.metrics import metrics
-    from failmem_plugins.incidents.reviewing import review
-    from failmem_plugins.incidents.structuring import INPUT_LIMIT, json_schema, parse
+    from failmem_plugins.incidents.schema import INPUT_LIMIT, json_schema, parse
 
     runtime = os.environ.get("FAILURE_MEMORY_HARNESS")
     if arguments.action == "metrics":
@@ -79,9 +79,9 @@ def _result(arguments: Namespace, workspace: Workspace) -> object:
         distance = clusters.DISTANCE if arguments.threshold is None else arguments.threshold
         return clusters.propose(workspace, distance, runtime)
     operation, request = {
-        "remember": (remembering.remember, requests.Remember),
-        "recall": (recalling.recall, requests.Recall),
-        "outcome": (outcomes.report, requests.Outcome),
+        "remember": (capture.remember, requests.Remember),
+        "recall": (usage.recall, requests.Recall),
+        "outcome": (usage.report, requests.Outcome),
         "review": (review, requests.Review),
     }[arguments.action]
     if arguments.schema:

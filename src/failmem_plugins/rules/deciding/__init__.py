@@ -1,1 +1,0 @@
-"""Measuring a decider on a labelled suite. It is advisory: no hook ever comes here."""
