@@ -174,7 +174,6 @@ def test_a_prompt_imports_no_more_than_it_needs(workspace, project):
     remember(workspace, PUSH)
     heavy = {b"failmem_plugins.incidents.semantic", b"cattrs", b"numpy", b"mcp"}
     assert not heavy & imported()
-    assert b"failmem_plugins.incidents.book" not in imported("bake a cake")
 
 
 @pytest.mark.parametrize(

@@ -183,6 +183,14 @@ class Workspace(ABC):
         """All that the plugins give for a hook that gives several values of `kind`."""
 
     @abstractmethod
+    def first(self, hook: str, kind: type[T], **arguments: Any) -> T | None:
+        """The first answer to a hook that gives one value of `kind`."""
+
+    @abstractmethod
+    def refresh(self) -> None:
+        """Catch up with all that other processes have written, as after taking a lock."""
+
+    @abstractmethod
     def at(self, folder: str | os.PathLike[str]) -> Workspace:
         """The workspace of the project that `folder` is in."""
 

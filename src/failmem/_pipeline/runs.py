@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
 from failmem._model.runs import Diagnosis, Run
 from failmem._model.tools import Tools
-from failmem._model.workspace import Project
+from failmem._model.workspace import Project, Workspace
 from failmem._state.leaks import REDACTED, redact_run
 from failmem._state.plugins import Plugins
+from failmem._state.workspace import LocalWorkspace
 from failmem._text.heredocs import without_bodies
 from failmem._text.redaction import (
     NAME_LIMIT,
@@ -161,3 +162,10 @@ def run_data(
         data |= {"excerpt": run.output, "classified_by": __version__, "read_with": reading_id}
         data |= attrs.asdict(diagnosis, filter=attrs.filters.exclude("failed"))
     return data | REDACTED
+
+
+def failure_data(workspace: Workspace, run: Run) -> dict[str, Any] | None:
+    """The redacted data of a `failure` record for a raw run, or None if it did not fail."""
+    plugins, project = cast(LocalWorkspace, workspace).plugins, workspace.project
+    run, diagnosis = diagnose(plugins, run, project)
+    return run_data(run, diagnosis, project, plugins.reading_id) if diagnosis.failed else None

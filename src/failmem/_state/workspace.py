@@ -284,6 +284,9 @@ class LocalWorkspace(Workspace):
     def collect(self, hook: str, kind: type[T], **arguments: Any) -> list[T]:
         return self.plugins.collect(hook, kind, workspace=self, **arguments)
 
+    def first(self, hook: str, kind: type[T], **arguments: Any) -> T | None:
+        return self.plugins.first(hook, kind, workspace=self, **arguments)
+
     def items(self) -> list[Item]:
         self.refresh()
         with self.held():

@@ -6,6 +6,7 @@ A command also has `failmem.kit.terminal`, which is too slow to import in a hook
 from failmem._model.records import stable_id, tombstone
 from failmem._model.runs import run_of
 from failmem._model.steps import Step, Word
+from failmem._pipeline.runs import failure_data
 from failmem._state.files import locked, read_text, stamp, write_file
 from failmem._state.folders import Contents, Folder
 from failmem._state.git import ask_git, find_checkout
@@ -41,6 +42,7 @@ __all__ = [
     "code",
     "cut_middle",
     "defuse",
+    "failure_data",
     "find_checkout",
     "front_matter",
     "locked",

@@ -32,7 +32,9 @@ def propose(workspace: Workspace, distance: float = DISTANCE, runtime: str | Non
     operation, embedder = Operation(workspace, runtime), semantic.load(workspace)
     workspace.refresh()
     lessons = [lesson for lesson in model.lessons(workspace) if lesson.visible]
-    near = embedder.near_pairs(workspace, lessons, distance) if embedder else _near(lessons, distance)
+    near = (
+        embedder.near_pairs(workspace, lessons, distance) if embedder else _near(lessons, distance)
+    )
     # Lessons that were found related when they were recorded count as DISTANCE apart.
     related = _related(workspace, lessons) if distance >= DISTANCE else ()
     rejected = {
