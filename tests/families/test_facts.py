@@ -94,6 +94,7 @@ def test_a_shell_can_be_what_refuses(command, output, facts):
         (1, "cat a.txt; cat b.txt; ls", "one\ncat: b.txt: No such file or directory\na.txt"),
         (1, "bash -c 'ls; frob' | tail", "a.txt\nbash: line 1: frob: command not found"),
         (1, "cd a && pytest | tail", "=== 1 failed in 0.1s ==="),
+        (1, "ls; python3 -m pytest | head", "a\n/usr/bin/python3.12: No module named pytest"),
         (None, "./one; ./two; ls", "=== 1 failed in 0.1s ==="),
     ],
 )
@@ -142,6 +143,11 @@ def test_a_hang_says_what_it_waits_for(either, waits, output):
     found = classify("cd a && acme go", exit_code=143, output=TIMEOUT + output)
     assert (found.facts["kind"], found.facts.get("waits"), found.step) == ("hang", waits, 1)
     assert found.nature == ("lasting" if waits else "passing")
+
+
+def test_a_refused_flag_is_no_answer_though_its_status_is_one():
+    found = classify("gh pr checks 7 --failed", exit_code=1, output="unknown flag: --failed")
+    assert (found.failed, found.facts["flag"]) == (True, "--failed")
 
 
 def test_timeouts_of_different_commands_are_different_failures():

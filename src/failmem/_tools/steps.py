@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -50,20 +51,23 @@ class StepReader:
 
     def __init__(self, indexes: Sequence[Index]) -> None:
         self.indexes = indexes
+        self.rows = lru_cache(maxsize=4096)(self._rows)
+        self.parts = lru_cache(maxsize=256)(self._parts)
 
-    def rows(self, field: str, program: str) -> Iterator[Row]:
-        for index in self.indexes:
-            for name in (program, ANY_PROGRAM):
-                yield from (Row(*row) for row in index.steps.get(name, {}).get(field, ()))
+    def _rows(self, field: str, program: str) -> list[Row]:
+        """What a field says of a program, the most exact first."""
+        filed = (
+            index.steps.get(name, {}) for index in self.indexes for name in (program, ANY_PROGRAM)
+        )
+        rows = (Row(*row) for fields in filed for row in fields.get(field, ()))
+        return sorted(rows, key=lambda row: -row.pattern.size)
 
     def fitting(self, field: str, parts: Parts) -> list[Row]:
-        """The most exact first."""
-        found = (row for row in self.rows(field, parts.program) if row.pattern.fits(parts))
-        return sorted(found, key=lambda row: -row.pattern.size)
+        return [row for row in self.rows(field, parts.program) if row.pattern.fits(parts)]
 
-    def parts(self, step: Step) -> Parts:
+    def _parts(self, step: Step) -> Parts:
         program = notation.program_name(step.program)
-        rows = (row for field in ("options", "folders") for row in self.rows(field, program))
+        rows = (*self.rows("options", program), *self.rows("folders", program))
         valued = {flag for row in rows for flags in row.pattern.flags for flag in flags.split("|")}
         return notation.split(step, valued)
 

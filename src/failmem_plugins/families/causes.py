@@ -9,7 +9,7 @@ import attrs
 
 from failmem_plugins.families.lines import OutputLine, is_placed, is_settings
 from failmem_plugins.families.phrases import Sign, SignFinder
-from failmem_plugins.families.steps import Steps
+from failmem_plugins.families.steps import SHORT, Steps
 from failmem_plugins.families.table import ORDER
 from failmem_plugins.families.votes import DECISIVE, ENOUGH, Vote, weigh
 
@@ -50,7 +50,7 @@ def find_cause(lines: Lines, signs: SignFinder, steps: Steps) -> Verdict:
     output = steps.run.output
     if any(line.kind in ("test", "red") for line in lines):
         return _of_tests(lines, signs, output)
-    ranked = []
+    ranked: list[tuple[tuple[int, ...], Verdict]] = []
     for place, line in enumerate(lines):
         if reading := _reading(line, signs, output):
             belief, cause = reading
@@ -60,6 +60,11 @@ def find_cause(lines: Lines, signs: SignFinder, steps: Steps) -> Verdict:
             is_firm = cause.family != "path" and not (cause.sign and cause.sign.vague)
             is_exact = bool(cause.subject or (cause.sign and cause.sign.entry.get("kind")))
             ranked.append(((belief, is_firm, -ORDER.get(cause.family, -1), is_exact, turn), cause))
+    if not ranked and len(lines) <= SHORT and all(line.kind == "aside" for line in lines):
+        # All that it said were warnings, so one of them is why it failed.
+        warnings = (line for line in lines if "warning: " in line.lower)
+        found = ((line, signs.first(line.text, line.lower)) for line in warnings)
+        ranked = [((), signed(line, sign)) for line, sign in found if sign]
     if not ranked:
         return _guessed(lines, steps)
     causes = [cause for _, cause in sorted(ranked, key=lambda one: one[0], reverse=True)]

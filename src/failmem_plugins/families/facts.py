@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from failmem_plugins.families.causes import Verdict
 from failmem_plugins.families.lines import OutputLine
-from failmem_plugins.families.phrases import Span
+from failmem_plugins.families.phrases import PLAIN_QUOTES, Span
 from failmem_plugins.families.steps import SHELLS, SHORT, Steps, speaker_of
 
 #: The fact that each kind of error names.
@@ -32,7 +32,11 @@ KINDS = (
     *("bad-usage", "hang", "no-upstream", "refusal", "stale-edit", "too-large", "unreachable"),
     *("wrong-folder", "wrong-runner", "wrong-version"),
 )
-_NAME = r"""(?<!\w)(?:'([^']+)'|"([^"]+)"|`([^`']+)[`'])|([^\s:,;'"`()]*[^\s:,;'"`().])"""
+# A quoted text, a path that stands between two colons, or a word.
+_NAME = (
+    r"""(?<!\w)(?:'([^']+)'|"([^"]+)"|`([^`']+)[`'])|(?<=: )([~.]*/[^:'"`]+)(?=: )"""
+    r"""|([^\s:,;'"`()]*[^\s:,;'"`().])"""
+)
 _VARIABLE = r"\$?[A-Z][A-Z\d]*(_[A-Z\d]+)+"
 _SUGGESTION = (
     r"(?i)(?:did you mean|similar \w+ (?:is|exists)|\brun|\buse|\btry)(?: this| one of these)?"
@@ -41,6 +45,8 @@ _SUGGESTION = (
 _NO_SPEAKERS = ("error", "fatal", "warning", "usage", "e", "remote", "hint", "panic", "cause")
 #: A name counts only so many characters from its sign, and a phrase has at most so many.
 _REACH, _PHRASE_LIMIT = 40, 160
+#: A phrase that is shorter than this, and names nothing, takes in the clause before it.
+_BARE = 30
 
 
 def by_echo(cause: Verdict, lines: Sequence[OutputLine], steps: Steps) -> Verdict:
@@ -104,7 +110,10 @@ def facts_of(cause: Verdict, lines: Sequence[OutputLine], steps: Steps) -> dict[
         facts["speaker"] = speaker
     if cause.family != "code" and "suggestion" not in facts:
         facts["suggestion"] = _suggestion(steps.run.output, line)
-    facts |= {"kind": kind, "phrase": _phrase(line.text, spans)}
+    facts |= {
+        "kind": kind,
+        "phrase": _phrase(line.text, spans, is_named=len(spans) > 1 or bool(sign and sign.groups)),
+    }
     return {name: text for name, text in facts.items() if text}
 
 
@@ -119,7 +128,7 @@ def _kind_by_names(family: str, line: OutputLine, steps: Steps) -> str:
 
 def _named(name: str, line: OutputLine, sign: Span | None, steps: Steps) -> tuple[str, Span] | None:
     """The name of some sort that stands nearest to a sign, or anywhere in a line without one."""
-    text, reach = line.text, _REACH if sign else len(line.text)
+    text, reach = line.text.translate(PLAIN_QUOTES), _REACH if sign else len(line.text)
     if name == "flag":
         return _flag(text, sign or (0, 0), steps, reach)
     speaker = speaker_of(line)
@@ -173,7 +182,8 @@ def _nearest(names: list[tuple[str, Span]], sign: Span, reach: int) -> tuple[str
 
 def _names_in(text: str) -> Iterator[tuple[str, Span]]:
     """Each word or quoted text, with its place."""
-    return ((match[match.lastindex or 0], match.span()) for match in re.finditer(_NAME, text))
+    matches = re.finditer(_NAME, text.translate(PLAIN_QUOTES))
+    return ((match[match.lastindex or 0], match.span()) for match in matches)
 
 
 def _is_path(text: str) -> bool:
@@ -194,7 +204,7 @@ def _suggestion(output: str, line: OutputLine) -> str:
     return next((text.strip() for text in found if "help" not in text and " -h" not in text), "")
 
 
-def _phrase(text: str, spans: list[Span]) -> str:
+def _phrase(text: str, spans: list[Span], *, is_named: bool) -> str:
     """The clauses that hold a sign and its name, or else the first sentence.
 
     The rest of a line is left out, since whoever wrote the output may have put orders there.
@@ -202,9 +212,12 @@ def _phrase(text: str, spans: list[Span]) -> str:
     if not spans:
         return re.split(r"(?<=\w\w)[.!?] +(?=[A-Z])| \((?=\w+:? \w+ )", text)[0][:_PHRASE_LIMIT]
     start, end = min(span[0] for span in spans), max(span[1] for span in spans)
-    before = re.split(r"[:;.!?] |…|\.\.\.|\] ", text[:start])[-1]
-    lead = " ".join(before.split(" ")[-12:])
-    more = 3 if len(spans) > 1 else 8
-    rest = re.match(rf"[^\s:;,]*(?<![.!?])(?: [^\s:;,(]*[^\s:;,(.!?]){{0,{more}}}", text[end:])
-    tail = rest[0] if rest and spans[-1][1] <= spans[0][1] else ""
-    return re.sub(r"^\W*\d+: ", "", lead + text[start:end] + tail).strip()[-_PHRASE_LIMIT:]
+    # A sign alone says little, so its sentence goes on. After a name, only the sign's words do.
+    word = r" [^\s:;,(]*[^\s:;,(.!?]" if is_named else r":? +[^\s;(]*[^\s:;,(.!?]"
+    rest = re.match(rf"(?:\S*[^\s:;,.!?])?(?:{word}){{0,{3 if is_named else 8}}}", text[end:])
+    said = text[start:end] + (rest[0] if rest and spans[-1][1] <= spans[0][1] else "")
+    clauses = re.split(r"(?<=[:;]) ", re.split(r"[.!?] |…|\.\.\.|\] ", text[:start])[-1])
+    is_bare = not is_named and len(said) + len(clauses[-1]) < _BARE
+    lead = " ".join(" ".join(clauses[-2 if is_bare else -1 :]).split(" ")[-12:])
+    lead = lead if len(lead + said) <= _PHRASE_LIMIT else ""
+    return re.sub(r"^\W*\d+: ", "", lead + said).strip()[:_PHRASE_LIMIT]

@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+import attrs
+
 from failmem import Run, Tools
 from failmem.kit import Step, parse_shell
 from failmem_plugins.families.lines import OutputLine
@@ -18,6 +20,7 @@ _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 _QUIET = ("mkdir", "touch", "export", "unset", "wait")
 #: The facts that name a word of the step that failed.
 _TYPED_FACTS = ("flag", "subcommand", "value", "path", "glob", "token", "variable", "module")
+_VERSION = "0123456789."
 #: An output of so few lines is all about one thing.
 SHORT = 8
 
@@ -133,41 +136,55 @@ class Steps:
         self, lines: Sequence[OutputLine], signs: SignFinder, *, amid_old_text: bool
     ) -> list[OutputLine]:
         """The lines in which one of the suspects, or their shell, says that it failed."""
-        steps = self.suspects
-        names = {name for step in steps for name in _programs(step)}
-        reads_files = any(map(self.reads_files, steps))
-        sources = [step for step in self.all if step.before != "|" and step.program != "cd"]
-        found = []
-        for line in lines:
-            if line.kind == "aside" or not (speaker := speaker_of(line)):
-                continue
-            # A log may hold such a line too, but it will not name a word of this command.
-            rest = line.text.partition(":")[2]
-            words = [word.strip("`'\"‘’:").rpartition("/")[2] for word in rest.split()]
-            is_named = any(w[1:] and w in self.run.command and not w.isalpha() for w in words)
-            if speaker in SHELLS:
-                # A program that the shell could not start has printed nothing before that.
-                is_quoted = len(sources) == 1 and line is not _first_spoken(lines)
-                is_named = is_named or not names.isdisjoint(rest.replace(":", " ").split())
-                is_own = not amid_old_text or (
-                    is_named and not (is_quoted and sources[0].program in words)
-                )
-            elif speaker == "fatal":
-                is_own = "git" in names and len(lines) <= SHORT and (is_named or not reads_files)
-            else:  # an alias may have run another program than the one typed
-                is_alias = line is _first_spoken(lines) and not self.typed.isdisjoint(_flags(words))
-                is_own = (speaker in names or is_alias) and rest.startswith(" ")
-            if is_own and signs.first(line.text, line.lower):
-                found.append(line)
-        if found or not (steps and lines and lines[0].lower.startswith("error: ")):
+        found = [
+            line
+            for line in lines
+            if line.kind != "aside"
+            and speaker_of(line)
+            and self._is_own(line, lines, amid_old_text)
+            if signs.first(line.text, line.lower)
+        ]
+        first = _first_spoken(lines)
+        if found or not (self.suspects and first and signs.first(first.text, first.lower)):
             return found
-        # An error at the very start is the step's own if it quotes it, or cannot be a file's text.
-        quotes = any(f"'{word}'" in lines[0].text for step in steps for word in step.argv[1:])
+        # An error at the very start is a step's own if it quotes it, or cannot be a file's text.
+        reads_files = any(map(self.reads_files, self.suspects))
         is_alone = len(lines) <= 3 and not (
             reads_files or any(one.kind == "green" for one in lines)
         )
-        is_own = (quotes or is_alone) and bool(signs.first(lines[0].text, lines[0].lower))
-        return [lines[0]] if is_own else []
+        if first.lower.startswith("error: "):
+            is_own = is_alone or any(f"'{word}'" in first.text for word in self.typed)
+        else:
+            is_own = bool(self.run.exit_code) and not reads_files and first.lower[:8] == "unknown "
+        return [first] if is_own else []
+
+    def _is_own(self, line: OutputLine, lines: Sequence[OutputLine], amid_old_text: bool) -> bool:
+        """A log may hold an error too, but it will not name a word of this command."""
+        speaker, rest = speaker_of(line), line.text.partition(":")[2]
+        words = [word.strip("`'\"‘’:").rpartition("/")[2] for word in rest.split()]
+        is_named = any(
+            word[1:] and word in self.run.command and not word.isalpha() for word in words
+        )
+        programs = {name for step in self.suspects for name in _programs(step)}
+        if speaker in SHELLS:
+            # A program that the shell could not start has printed nothing before that.
+            sources = [
+                step.program for step in self.all if step.before != "|" and step.program != "cd"
+            ]
+            is_quoted = (
+                len(sources) == 1 and sources[0] in words and line is not _first_spoken(lines)
+            )
+            is_named = is_named or not programs.isdisjoint(rest.replace(":", " ").split())
+            return not amid_old_text or (is_named and not is_quoted)
+        if speaker == "fatal":
+            is_plain = len(lines) <= SHORT and not any(map(self.reads_files, self.suspects))
+            is_typed = len(lines) <= SHORT or not self.typed.isdisjoint(words)
+            return "git" in programs and (is_plain or (is_named and is_typed))
+        # Through an alias, another program than the one typed may refuse a typed flag.
+        flags = (word for word in words if word.startswith("-") and word.strip("-"))
+        is_alias = line.kind == "error" and len(words) <= 4 and not self.typed.isdisjoint(flags)
+        is_typed = speaker.rstrip(_VERSION) in {name.rstrip(_VERSION) for name in programs}
+        return (is_typed or is_alias) and rest.startswith(" ")
 
     def culprit(self, line: OutputLine | None, facts: Mapping[str, str]) -> Step | None:
         """The step that an error is about, if one fits it better than all others."""
@@ -175,6 +192,9 @@ class Steps:
         named = [facts[name] for name in _TYPED_FACTS if name in facts]
         speakers = {facts.get("speaker"), facts.get("tool")}
         speakers.add("git" if line and line.lower.startswith("fatal: ") else None)
+
+        if len(self.suspects) == 1:
+            return self.suspects[0]
 
         def fit(step: Step) -> tuple[bool, ...]:
             programs = {*_programs(step), self.tools.launched(step).program}
@@ -189,8 +209,10 @@ class Steps:
                 holds,
                 speaks,
                 self.does_work(step),
-                bool(self.run.exit_code) and step in self.deciders,
                 bool(step.words) and step.before != "|" and step.program not in ("cd", "echo"),
+                not said.isdisjoint(step.argv[1:2]),
+                bool(self.run.exit_code) and step in self.deciders,
+                self.tools.effect(attrs.evolve(step, redirects=())) != "looks",
             )
 
         ranked = sorted(((fit(step), step) for step in self.suspects), key=lambda one: one[0])
@@ -214,15 +236,13 @@ def _programs(step: Step) -> set[str]:
     return {step.program, *(word.text.rpartition("/")[2] for word in step.prefix)}
 
 
-def _flags(words: Sequence[str]) -> list[str]:
-    return [word for word in words if word.startswith("-") and word.strip("-")]
-
-
 def _holds(word: str, fact: str) -> bool:
     """Whether a typed word is, or has in it, what an error names."""
     if fact[:1] == "-" and len(fact) == 2 and word[:1] == "-" and word[1:2] != "-":
         return fact[1] in word
-    return word != "" and (fact in (word, *word.split("=")) or fact.endswith(f"/{word}"))
+    path = word.removeprefix("~/")
+    is_within = path != "" and (fact.endswith(f"/{path}") or path.startswith(f"{fact}/"))
+    return is_within or fact in (word, word.removeprefix("="), *word.split("="))
 
 
 def _installs(step: Step) -> bool:

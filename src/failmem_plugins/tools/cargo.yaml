@@ -10,6 +10,7 @@ remedies:
   sandbox: [CARGO_TARGET_DIR|CARGO_HOME=*]
 exits:
   rustc: {any: code}
+  cargo clippy: {any: code}
   rustup: {any: dependency}
 errors:
   - pattern: failed to select a version

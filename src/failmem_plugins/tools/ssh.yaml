@@ -8,6 +8,10 @@ exits:
   getent: {2: benign}
   ssh|scp|sftp: {any: config}
 errors:
+  - pattern: '^ssh: connect to host (?P<host>\S+) port \d+: (?!operation not).*'
+    family: transient
+    kind: unreachable
+    example: 'ssh: connect to host example.com port 22: Operation timed out'
   - pattern: host key verification failed
     family: config
     example: Host key verification failed.
