@@ -1,4 +1,6 @@
+import json
 import shutil
+import time
 
 import pytest
 
@@ -110,3 +112,112 @@ def test_a_name_or_session_id_writes_nowhere_else(name, tmp_path, home):
     written = {path for path in tmp_path.rglob("*") if path.is_file()}
     assert all(path.is_relative_to(home) for path in written)
     assert len(list(home.glob("projects/*/journals/*.jsonl"))) == 1
+
+
+STARTER = "git@example.com:acme/starter.git"
+
+
+def repoint(folder, name):
+    git(folder, "remote", "set-url", "origin", f"git@example.com:acme/{name}.git")
+
+
+def as_an_earlier_release_left_them(home):
+    aliases = [json.loads(line) for line in (home / "aliases.jsonl").read_bytes().splitlines()]
+    for alias in aliases:
+        alias["data"] = {
+            key: value
+            for key, value in alias["data"].items()
+            if key not in ("until", "remote", "portable")
+        }
+    (home / "aliases.jsonl").write_text("".join(json.dumps(alias) + "\n" for alias in aliases))
+
+
+@pytest.mark.parametrize("starter_is", ["a remote", "a checkout"])
+def test_two_clones_of_a_starter_part_when_they_are_repointed(tmp_path, home, starter_is):
+    starter = make_repository(tmp_path / "starter", STARTER if starter_is == "a remote" else None)
+    for name in ("blog", "shop"):
+        git(tmp_path, "clone", starter, name)
+        if starter_is == "a remote":
+            repoint(tmp_path / name, "starter")
+        fail_in(tmp_path / name, f"{name} early")
+        repoint(tmp_path / name, name)
+        fail_in(tmp_path / name, f"{name} late")
+    fail_in(starter, "starter")
+    for _ in ("kept up", "rebuilt"):
+        assert failures(tmp_path / "blog") == ["blog early", "blog late"]
+        assert failures(tmp_path / "shop") == ["blog early", "shop early", "shop late"]
+        assert failures(starter) == ["blog early", "shop early", "starter"]
+        shutil.rmtree(home / "cache")
+    assert [known.name for known in known_projects(Home())] == ["blog", "shop", "starter"]
+
+
+def test_the_parting_dates_from_the_change_and_not_from_the_next_session(tmp_path):
+    one, two = (make_repository(tmp_path / name, STARTER) for name in ("one", "two"))
+    fail_in(one, "before")
+    time.sleep(0.05)  # A file's time is coarser than a record's.
+    repoint(one, "blog")
+    time.sleep(0.05)
+    fail_in(two, "after")
+    assert failures(one) == ["before"]
+
+
+def test_a_renamed_repository_keeps_what_each_clone_learned_before_it_followed(tmp_path):
+    one, two = (make_repository(tmp_path / name, STARTER) for name in ("one", "two"))
+    for folder in (one, two):
+        fail_in(folder, folder.name)
+        repoint(folder, "renamed")
+        fail_in(folder, f"{folder.name} again")
+    assert failures(one) == failures(two) == ["one", "one again", "two", "two again"]
+    assert [known.name for known in known_projects(Home())] == ["renamed"]
+
+
+def test_a_checkout_that_an_earlier_release_saw_repointed_keeps_what_it_saw(tmp_path, home):
+    one, two = (make_repository(tmp_path / name, STARTER) for name in ("one", "two"))
+    fail_in(one, "first")
+    repoint(one, "blog")
+    fail_in(one, "second")
+    fail_in(two, "seen")
+    as_an_earlier_release_left_them(home)
+    assert failures(one) == ["first", "second", "seen"]
+    fail_in(two, "unseen")
+    assert failures(one) == ["first", "second", "seen"]
+
+
+def test_an_open_memory_loses_nothing_to_a_first_remote(project):
+    with failmem.Memory(project) as memory:
+        memory.session("s").after("first", exit_code=1, output="error: it broke")
+        git(project, "remote", "add", "origin", STARTER)
+        fail_in(project, "second")
+        memory.session("s").after("third", exit_code=1, output="error: it broke")
+    assert failures(project) == ["first", "second", "third"]
+
+
+@pytest.fixture
+def dotfiles(tmp_path):
+    """The user's home folder as a repository, with two folders that it does not track."""
+    user = make_repository(tmp_path / "user", "git@example.com:me/dotfiles.git")
+    for folder in (".config/editor", "notes", "editor"):
+        (user / folder).mkdir(parents=True)
+    (user / ".config/editor/init.lua").write_text("")
+    git(user, "add", ".config")
+    return user
+
+
+@pytest.mark.parametrize("index_version", [2, 4])
+def test_a_dotfiles_repository_has_only_the_folders_that_it_tracks(dotfiles, index_version):
+    git(dotfiles, "update-index", "--index-version", index_version)
+    for folder in (".config/editor", "notes", "editor"):
+        fail_in(dotfiles / folder, folder)
+    assert failures(dotfiles) == [".config/editor"]
+    assert failures(dotfiles / "notes") == ["notes"]
+    assert failures(dotfiles / "editor") == ["editor"]
+
+
+def test_a_folder_keeps_what_it_saw_as_a_part_of_the_dotfiles(dotfiles, home):
+    fail_in(dotfiles, "old")
+    as_an_earlier_release_left_them(home)
+    fail_in(dotfiles / "notes", "notes")
+    fail_in(dotfiles, "new")
+    assert failures(dotfiles / "notes") == ["old", "notes"]
+    assert failures(dotfiles / "editor") == ["old"]
+    assert failures(dotfiles) == ["old", "new"]

@@ -60,6 +60,10 @@ class Project:
     root: Path | None
     #: Ids that it had before, such as before its first remote. Their records are its own.
     former: tuple[str, ...] = ()
+    #: For a former id that others may still use, the time after which its records are not its own.
+    until: Mapping[str, float] = attrs.field(factory=dict, hash=False)
+    #: Whether another machine could know it: by its remote's address, or by its name.
+    portable: bool = False
     #: The data of the alias record that would find it again, if that is not stored yet.
     unsaved: dict[str, Any] | None = attrs.field(default=None, eq=False)
 

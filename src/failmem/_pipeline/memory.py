@@ -45,7 +45,7 @@ class Memory:
         if project is not None and name is not None:
             raise ValueError("give a project's folder or a name, not both")
         place = Home(home)
-        found = named(place, name) if name else identify(place, project or current_folder())
+        found = named(place, name) if name else identify(place, project or current_folder(), clock)
         self._workspace = LocalWorkspace(place, Plugins(place, plugins), found, clock)
         only = self._workspace if project or name else None
         self._receiver = Receiver(place, self._workspace.plugins, clock, only)

@@ -81,7 +81,7 @@ class Receiver:
 
     def _workspace(self, folder: str) -> LocalWorkspace:
         # Asked each time, since a folder can become a repository or get another remote.
-        project = identify(self._home, folder)
+        project = identify(self._home, folder, self._clock)
         if (workspace := self._open.get(project)) is None:
             if len(self._open) >= _OPEN_PROJECTS:
                 self.close()

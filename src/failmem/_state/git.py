@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import attrs
@@ -24,16 +25,39 @@ class Checkout:
     inode: int
 
 
-def find_checkout(folder: Path) -> Checkout | None:
+def find_checkout(folder: Path, *, untracked: bool = False) -> Checkout | None:
+    """The work tree that a folder is in.
+
+    One that holds the user's home folder, as for dotfiles, has only the folders in which it tracks
+    a file, unless `untracked` is true.
+    """
     for root in (folder, *folder.parents):
         with suppress(OSError, ValueError):
             if repository := _repository(git_folder(root)):
+                if not untracked and _is_only_below(folder, root):
+                    return None
                 # Git writes `description` once, and never touches it again.
                 marker = repository / "description"
                 birth = marker.stat().st_mtime_ns if marker.exists() else 0
                 remote = _remote(repository / "config")
                 return Checkout(root, repository, remote, birth, repository.stat().st_ino)
     return None
+
+
+def _is_only_below(folder: Path, root: Path) -> bool:
+    if folder == root or not Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(root):
+        return False
+    index = git_folder(root) / "index"
+    return not _tracks(index, stamp(index), root, folder.relative_to(root).as_posix())
+
+
+@lru_cache(maxsize=64)
+def _tracks(index: Path, version: str, root: Path, folder: str) -> bool:
+    listed = index.read_bytes() if version else b""
+    # Up to its version 3, git's index spells each path out. So most folders need no process.
+    if listed[7:8] != b"\4" and os.fsencode(folder + "/") not in listed:
+        return False
+    return bool(ask_git(root, "ls-files", "--", folder))
 
 
 def cloned_from(checkout: Checkout) -> Checkout | None:

@@ -10,8 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
+import attrs
+
 from failmem._model.errors import FailmemError
-from failmem._model.records import Record, Store
+from failmem._model.records import TOMBSTONE, Batch, Record, Store
 from failmem._model.workspace import Destination, StoreRequest, Workspace
 from failmem._state import tables, waiting
 from failmem._state.files import patience
@@ -24,7 +26,23 @@ class _Restart(Exception):
     """A store no longer continues from its cursor."""
 
 
+class _Until:
+    """A former project's store, without what was recorded after this project left it."""
+
+    def __init__(self, store: Store, until: float) -> None:
+        self._store, self._until = store, until
+        self.name = f"{store.name} until {until}"  # A later time needs a new cursor.
+        self.append, self.erase = store.append, store.erase
+
+    def read(self, cursor: str | None) -> Batch:
+        batch = self._store.read(cursor)
+        kept = [r for r in batch.records if r.time <= self._until or r.type == TOMBSTONE]
+        return attrs.evolve(batch, records=kept)
+
+
 class Ledger:
+    """Writes a project's records to their files, and reads what is new there into the index."""
+
     def __init__(self, workspace: Workspace, home: Home, plugins: Plugins, index: Index) -> None:
         self._workspace, self._home, self._plugins, self._index = workspace, home, plugins, index
         self._ids = (workspace.project.id, *workspace.project.former)
@@ -43,6 +61,9 @@ class Ledger:
         request = StoreRequest(role="file", workspace=self._workspace, path=path)
         if (store := self._plugins.first("failmem_store", object, request=request)) is None:
             raise FailmemError("no plugin gives a store; is `jsonl` in plugins.disable?")
+        for old, until in self._workspace.project.until.items():
+            if path.is_relative_to(self._home.projects / old):
+                return _Until(cast(Store, store), until)
         return cast(Store, store)
 
     def _journal_paths(self, session: str) -> list[Path]:

@@ -153,6 +153,9 @@ class LocalWorkspace(Workspace):
         self.index.wait_at_most(self.step_seconds / 2 if agent_waits else 30)
         if agent_waits:
             files.patience.seconds = self.step_seconds / 4
+        if self.project.until:  # The moment of parting must not move on with each process.
+            with suppress(OSError):
+                self.remember_project()
         root = self.project.root
         version = files.stamp(self.home.config), root and files.stamp(f"{root}/{PROJECT_FILE}")
         if version != self._settings_version:
@@ -305,7 +308,7 @@ class LocalWorkspace(Workspace):
 
     def at(self, folder: str | os.PathLike[str]) -> LocalWorkspace:
         return LocalWorkspace(
-            self.home, self.plugins, project.identify(self.home, folder), self.now
+            self.home, self.plugins, project.identify(self.home, folder, self.now), self.now
         )
 
     def projects(self) -> Iterable[LocalWorkspace]:
