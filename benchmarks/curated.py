@@ -21,7 +21,7 @@ import time
 from pathlib import Path
 
 import failmem
-from failmem_plugins.grudges import pages as shelving
+from failmem_plugins.grudges import source
 from failmem_plugins.grudges.model import Grudge
 from failmem_plugins.incidents.capture import remember
 
@@ -56,7 +56,7 @@ def fill(project, size):
         name = f"src/m{number}.py"
         (project / name).write_text("total = 1\n" * 300)
         grudge = Grudge(f"bug {word}", (name,), signature=rf"{word}\(\w+\)", date="2026-03-04")
-        shelving.write(workspace, grudge, time.time())
+        source.write(workspace, grudge, time.time())
         rules.append({"key": word, "prevention": f"Think before you {word}."})
         failures.append({"task_key": word, "error": f"{word} broke", "ts": time.time() - number})
     for name, lines in (("curated", rules), ("failures", failures)) if size else ():

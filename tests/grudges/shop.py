@@ -2,7 +2,7 @@
 
 import json
 
-from failmem_plugins.grudges import querying, recording
+from failmem_plugins.grudges import changes, queries
 from tests.support import git
 
 SYMPTOM = "total is a cent short"
@@ -11,7 +11,7 @@ SYMPTOM = "total is a cent short"
 class Shop:
     def __init__(self, root, memory, home):
         self.root, self.memory, self.workspace = root, memory, memory.workspace
-        self.shelf = home / "grudges" / root.name / "grudges"
+        self.folder = home / "grudges" / root.name / "grudges"
         self.write("src/cart.py", "total = price * count\n")
         self.write("src/tax.py", "RATE = 0.2\n")
         self.commit("Open the shop")
@@ -27,10 +27,10 @@ class Shop:
         return git(self.root, "rev-parse", "HEAD")
 
     def add(self, symptom=SYMPTOM, files=("src/cart.py",), **more):
-        return recording.record(self.workspace, symptom=symptom, files=files, **more)
+        return changes.record(self.workspace, symptom=symptom, files=files, **more)
 
     def query(self, *files, **options):
-        return querying.query(self.workspace, files, **options)
+        return queries.query(self.workspace, files, **options)
 
     def symptoms(self, *files, **options):
         return [grudge.symptom for grudge in self.query(*files, **options).grudges]
@@ -52,7 +52,7 @@ class Shop:
         lines = "".join(f"{key}: {value}\n" for key, value in header.items() if value is not None)
         return f"---\n{lines}---\n## Repro\nBuy three.\n\n## Why this kept happening\nTwo round.\n"
 
-    def shelve(self, content, name="a.md"):
-        self.shelf.mkdir(parents=True, exist_ok=True)
-        (self.shelf / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return self.shelf / name
+    def save(self, content, name="a.md"):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return self.folder / name

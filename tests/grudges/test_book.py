@@ -7,16 +7,12 @@ from pathlib import Path
 import pytest
 
 import failmem
-from failmem._state.ledger import read_all
-from failmem_plugins.grudges import inspecting
-from failmem_plugins.grudges import pages as shelving
-from failmem_plugins.grudges import source as book
+from failmem_plugins.grudges import queries
 from failmem_plugins.grudges.grudgefile import split
 from failmem_plugins.grudges.model import Grudge
 from failmem_plugins.grudges.paths import tidy
-from failmem_plugins.grudges.source import Grudgebook
 from tests.grudges.shop import SYMPTOM
-from tests.support import DAY, make_repository
+from tests.support import DAY, git, make_repository
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
 
@@ -41,7 +37,7 @@ def test_the_file_has_crucibles_layout(shop, clock):
     path = shop.add(
         " checkout: short ", ["src/tax.py", "café.py"], signature=r"round\(é\)", commit="0123"
     ).path
-    assert path.parent == shop.shelf
+    assert path.parent == shop.folder
     assert path.read_text(encoding="utf-8") == (
         f"---\nschema: 1\nhash: {path.stem}\nrepo: project\nrepo_root: {shop.root}\n"
         "fixed_in_commit: 0123\nsymptom: checkout: short\nroot_cause: \n"
@@ -73,7 +69,7 @@ SAVED = {
 
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
 def test_a_file_as_people_save_it_reads_the_same(shop, save):
-    shop.shelve(save(shop.page()))
+    shop.save(save(shop.page()))
     assert shop.query("src/cart.py").grudges == [
         Grudge(
             symptom=SYMPTOM,
@@ -87,7 +83,7 @@ def test_a_file_as_people_save_it_reads_the_same(shop, save):
             name="a.md",
         )
     ]
-    assert inspecting.problems(shop.workspace) == []
+    assert queries.problems(shop.workspace) == []
 
 
 @pytest.mark.parametrize(
@@ -104,29 +100,29 @@ def test_a_file_as_people_save_it_reads_the_same(shop, save):
 )
 def test_a_bad_file_is_named_and_costs_only_itself(shop, monkeypatch, spoil, cause):
     monkeypatch.chdir(shop.root)
-    shop.shelve(shop.page(symptom="good", anti_pattern_signature=None), "good.md")
-    bad = shop.shelve(spoil(shop), "bad.md")
+    shop.save(shop.page(symptom="good", anti_pattern_signature=None), "good.md")
+    bad = shop.save(spoil(shop), "bad.md")
     assert shop.symptoms("src/cart.py") == ["good"]
-    (problem,) = inspecting.problems(shop.workspace)
+    (problem,) = queries.problems(shop.workspace)
     assert str(bad) in problem and cause in problem
 
 
 def test_a_date_that_could_be_two_days_is_named(shop):
-    shop.shelve(shop.page(date_fixed="03/04/2026"))
+    shop.save(shop.page(date_fixed="03/04/2026"))
     assert shop.symptoms("src/cart.py") == [SYMPTOM]
-    (problem,) = inspecting.problems(shop.workspace)
+    (problem,) = queries.problems(shop.workspace)
     assert "03/04/2026" in problem and "YYYY-MM-DD" in problem
 
 
 def test_a_byte_that_is_not_utf8_costs_one_character(shop):
-    shop.shelve(shop.page(symptom="café").encode("latin-1"))
+    shop.save(shop.page(symptom="café").encode("latin-1"))
     assert shop.symptoms("src/cart.py") == ["caf\ufffd"]
 
 
 def test_a_dead_end_is_read(shop):
     bug = dict.fromkeys(["symptom", "root_cause", "date_fixed", "fixed_in_commit"])
     end = {"kind": '"dead_end"', "approach": "floats", "reason_failed": "drift"}
-    shop.shelve(shop.page(**bug, **end, date="2026-01-02"))
+    shop.save(shop.page(**bug, **end, date="2026-01-02"))
     assert "☠ floats (dead end 2026-01-02)\n      reason: drift" in shop.query("src/cart.py").text
 
 
@@ -140,7 +136,7 @@ def test_a_newline_cannot_add_keys_or_end_the_header(shop):
 def test_secrets_are_neither_written_nor_passed_on(shop, home):
     shop.add(f"leaks {SECRET}", root_cause=SECRET, repro=SECRET, why=SECRET, signature=SECRET)
     assert SECRET not in shop.query("src/cart.py").text
-    theirs = shop.shelve(shop.page(symptom=f"theirs {SECRET}"))
+    theirs = shop.save(shop.page(symptom=f"theirs {SECRET}"))
     assert "theirs [REDACTED" in shop.memory.session().read(["src/cart.py"]).text
     files = (path for path in home.rglob("*") if path.is_file())
     assert [path for path in files if SECRET.encode() in path.read_bytes()] == [theirs]
@@ -173,7 +169,7 @@ def test_an_existing_book_is_used_in_place(shop, tmp_path, monkeypatch):
 
 
 def test_a_checkout_with_the_same_name_shares_nothing(shop, tmp_path):
-    shop.shelve(shop.page(repo_root=make_repository(tmp_path / "elsewhere" / "project")))
+    shop.save(shop.page(repo_root=make_repository(tmp_path / "elsewhere" / "project")))
     assert shop.query("src/cart.py").scanned == 0
 
 
@@ -193,26 +189,37 @@ def test_one_fix_recorded_twice_has_not_come_back(shop):
 
 
 def test_an_edited_or_deleted_file_is_followed(shop):
-    path = shop.shelve(shop.page())
+    path = shop.save(shop.page())
     assert shop.symptoms("src/cart.py") == [SYMPTOM]
-    shop.shelve(shop.page(symptom="reworded"))
+    shop.save(shop.page(symptom="reworded"))
     assert shop.symptoms("src/cart.py") == ["reworded"]
-    shop.shelve(shop.page())
+    shop.save(shop.page())
     assert shop.symptoms("src/cart.py") == [SYMPTOM]
     path.unlink()
     assert shop.symptoms("src/cart.py") == []
 
 
-def test_a_large_book_is_not_scanned_while_an_agent_waits(shop, monkeypatch):
-    monkeypatch.setattr(book, "_CLOSE_LOOK_FILES", 0)
-    monkeypatch.setattr(book, "_CLOSE_LOOK_SECONDS", 0)
-    path = shop.shelve(shop.page())
+def test_an_event_notices_an_edit_in_place_and_a_book_that_went(shop, home):
+    path = shop.save(shop.page())
     assert SYMPTOM in shop.memory.session("one").read(["src/cart.py"]).text
     path.write_text(shop.page(symptom="edited in place"), encoding="utf-8")
-    assert SYMPTOM in shop.memory.session("two").read(["src/cart.py"]).text
-    assert shop.symptoms("src/cart.py") == ["edited in place"]
-    shop.shelve(shop.page(symptom="new", anti_pattern_signature=None), "b.md")
-    assert ": new" in shop.memory.session("three").read(["src/cart.py"]).text
+    text = shop.memory.session("two").read(["src/cart.py"]).text
+    assert "edited in place" in text and SYMPTOM not in text
+    shutil.rmtree(home / "grudges")
+    assert not shop.memory.session("three").read(["src/cart.py"])
+
+
+def test_a_book_that_is_no_longer_named_is_no_longer_read(shop, tmp_path, monkeypatch):
+    monkeypatch.setenv("CRUCIBLE_GRUDGE_DIR", str(tmp_path / "named"))
+    shop.add()
+    monkeypatch.delenv("CRUCIBLE_GRUDGE_DIR")
+    assert shop.symptoms("src/cart.py") == []
+
+
+def test_a_dotfiles_repository_at_home_refuses_no_grudge(shop):
+    git(Path.home(), "init", "-q")
+    (usual := Path.home() / ".claude/crucible/grudge").mkdir(parents=True)
+    assert shop.add().path.is_relative_to(usual)
 
 
 def test_a_rebuilt_index_holds_the_same(shop, home, clock):
@@ -233,14 +240,10 @@ def test_forgetting_deletes_the_file(shop):
     assert not path.exists() and shop.workspace.items() == []
 
 
-def test_a_large_book_is_read_in_steps_by_any_reader(shop, monkeypatch):
-    monkeypatch.setattr(shelving, "_BATCH", 2)
-    shop.workspace.refresh()
-    for number in range(5):
-        shop.shelve(shop.page(anti_pattern_signature=json.dumps(f"bug{number}")), f"{number}.md")
-    records = list(read_all(Grudgebook(shop.workspace)))
-    assert [r.data["signature"][-1] for r in records if r.type == "grudge"] == list("01234")
-    assert shop.query("src/cart.py").matched == 5
+def test_a_large_book_is_read_in_steps(shop):
+    for number in range(70):
+        shop.save(shop.page(anti_pattern_signature=json.dumps(f"bug{number}")), f"{number}.md")
+    assert shop.query("src/cart.py").matched == 70
 
 
 def test_a_grudge_from_another_machine_needs_no_file(shop):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import failmem
-from failmem_plugins.grudges import culling, querying, recording
+from failmem_plugins.grudges import changes, queries
 from tests.grudges.shop import SYMPTOM
 from tests.support import DAY, git
 
@@ -46,14 +46,14 @@ def test_a_path_outside_the_repository_is_refused(shop, file):
 
 
 def test_a_worktree_sees_them(shop, tmp_path):
-    shop.shelve(shop.page())
+    shop.save(shop.page())
     git(shop.root, "worktree", "add", "-q", tmp_path / "branch")
     assert seen_from(tmp_path / "branch") == [SYMPTOM]
 
 
 def test_they_outlive_the_worktree_that_recorded_them(shop, tmp_path):
     git(shop.root, "worktree", "add", "-q", tmp_path / "branch")
-    recording.record(shop.workspace.at(tmp_path / "branch"), symptom="there", files=["src/cart.py"])
+    changes.record(shop.workspace.at(tmp_path / "branch"), symptom="there", files=["src/cart.py"])
     git(shop.root, "worktree", "remove", tmp_path / "branch")
     assert seen_from(shop.root) == ["there"]
 
@@ -63,16 +63,16 @@ def test_a_moved_checkout_keeps_them(shop, tmp_path, known_by):
     if known_by == "project":
         shop.add()
     elif known_by == "alias":
-        shop.shelve(shop.page())
+        shop.save(shop.page())
         shop.query()
     else:
-        shop.shelve(shop.page(fixed_in_commit=shop.commit("Fix")))
+        shop.save(shop.page(fixed_in_commit=shop.commit("Fix")))
     shutil.move(shop.root, tmp_path / "moved")
     assert seen_from(tmp_path / "moved") == [SYMPTOM]
 
 
 def test_a_vanished_checkout_of_another_project_is_not_adopted(shop, tmp_path):
-    shop.shelve(shop.page(repo_root=tmp_path / "gone" / "project", fixed_in_commit="abcdef12345"))
+    shop.save(shop.page(repo_root=tmp_path / "gone" / "project", fixed_in_commit="abcdef12345"))
     assert seen_from(shop.root) == []
 
 
@@ -85,7 +85,7 @@ def test_renames_are_followed_staged_and_committed(shop):
     git(shop.root, "mv", "src", "lib")
     shop.commit("Move")
     assert seen_from(shop.root, "lib/basket.py") == shop.symptoms("lib/basket.py") == [SYMPTOM]
-    assert shop.symptoms("lib/tax.py") == [] and culling.cull(shop.workspace) == []
+    assert shop.symptoms("lib/tax.py") == [] and changes.cull(shop.workspace) == []
 
 
 def test_a_bug_that_comes_back_in_a_renamed_file_is_one_grudge(shop, clock):
@@ -109,13 +109,13 @@ def test_culling_sets_aside_only_what_is_on_no_branch(shop):
     shop.write("new.py")
     shop.commit("Add")
     git(shop.root, "checkout", "-q", "main")
-    kept = [shop.add(files=["new.py"]).path, shop.shelve(shop.page(files_touched="[oops"))]
+    kept = [shop.add(files=["new.py"]).path, shop.save(shop.page(files_touched="[oops"))]
     gone = shop.add(files=["gone.py"]).path
     text = gone.read_text()
-    assert culling.cull(shop.workspace, dry_run=True) == [str(gone)] and gone.exists()
-    assert culling.cull(shop.workspace) == [str(gone)]
-    assert sorted(shop.shelf.iterdir()) == sorted(kept)
-    assert (shop.shelf.parent / "culled" / gone.name).read_text() == text
+    assert changes.cull(shop.workspace, dry_run=True) == [str(gone)] and gone.exists()
+    assert changes.cull(shop.workspace) == [str(gone)]
+    assert sorted(shop.folder.iterdir()) == sorted(kept)
+    assert (shop.folder.parent / "culled" / gone.name).read_text() == text
 
 
 @pytest.mark.parametrize(
@@ -138,12 +138,12 @@ def test_signatures(shop, signature, code, matches):
 
 
 def test_patterns_work_off_the_main_thread_and_share_one_limit(shop, monkeypatch):
-    monkeypatch.setattr(querying, "SECONDS_A_QUERY", 0.05)
+    monkeypatch.setattr(queries, "SECONDS_A_QUERY", 0.05)
     shop.write("other.py", "round(total)\n" + "a" * 60 + "!")
-    shop.shelve(shop.page(), "0.md")
+    shop.save(shop.page(), "0.md")
     for name in "12":
         slow = json.dumps(f"(a|aa)+{name}?$")
-        shop.shelve(shop.page(symptom="slow", anti_pattern_signature=slow), f"{name}.md")
+        shop.save(shop.page(symptom="slow", anti_pattern_signature=slow), f"{name}.md")
     with ThreadPoolExecutor() as pool:
         found = pool.submit(shop.query, "other.py", with_signatures=True).result()
     assert [grudge.symptom for grudge in found.grudges] == [SYMPTOM]

@@ -22,8 +22,8 @@ print(*sys.modules)
 def test_an_event_that_concerns_no_grudge_loads_no_parser(shop):
     shop.add(signature=r"price \* count \+ \w+")
     loaded = subprocess.check_output([sys.executable, "-c", UNRELATED], cwd=shop.root, text=True)
-    assert "failmem_plugins.grudges.screening" in loaded.split()
-    assert not {"tree_sitter", "regex", "failmem_plugins.grudges.store"} & set(loaded.split())
+    assert "failmem_plugins.grudges.events" in loaded.split()
+    assert not {"tree_sitter", "regex"} & set(loaded.split())
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -227,5 +228,6 @@ class Folder:
             had,
         )
         if contents.records:
-            workspace.remember_project()  # so that they are found again after the checkout moves
+            with suppress(OSError):  # a read-only home can still be read
+                workspace.remember_project()  # so that they are found again after a move
             index_records(workspace, workspace.plugins, contents.records, journal=False)

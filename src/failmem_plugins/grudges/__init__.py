@@ -2,93 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from failmem import hookimpl
+from failmem_plugins.grudges import paths
 
 if TYPE_CHECKING:
-    from failmem import (
-        Check,
-        Command,
-        Hint,
-        Item,
-        Record,
-        Situation,
-        Store,
-        StoreRequest,
-        Workspace,
-    )
-
-_TYPES = ("grudge", "grudge_shelving", "grudge_sighting")
+    from failmem import Check, Command, Hint, Item, Record, Situation, Workspace
 
 
 @hookimpl
 def failmem_tables() -> str:
     return """
     CREATE TABLE grudges (
-        record TEXT PRIMARY KEY, id TEXT, time REAL, shelved INT,
-        suffixes TEXT, clues TEXT, data TEXT);
+        record TEXT PRIMARY KEY, id TEXT, time REAL, files TEXT, suffixes TEXT, clues TEXT);
     CREATE INDEX grudges_by_id ON grudges (id);
     CREATE INDEX grudges_with_signatures ON grudges (time) WHERE suffixes NOTNULL;
-    CREATE TABLE grudge_anchors (anchor TEXT, id TEXT, PRIMARY KEY (anchor, id)) WITHOUT ROWID;
-    CREATE TABLE grudge_names (name TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE grudge_sightings (
         session TEXT, file TEXT, id TEXT, time REAL, data TEXT,
-        PRIMARY KEY (session, file, id)) WITHOUT ROWID
+        PRIMARY KEY (session, file, id)) WITHOUT ROWID;
+    CREATE TABLE grudge_renames (name TEXT PRIMARY KEY, version TEXT, value TEXT)
     """
 
 
-@hookimpl
-def failmem_store(request: StoreRequest) -> Store | None:
-    if request.role != "source" or request.workspace.project.root is None:
-        return None
-    from failmem_plugins.grudges.source import Grudgebook
+def _has_any(workspace: Workspace) -> bool:
+    return bool(workspace.project.root and workspace.db.execute("SELECT 1 FROM grudges").fetchone())
 
-    return Grudgebook(request.workspace)
+
+@hookimpl
+def failmem_refresh(workspace: Workspace) -> None:
+    books = paths.books(workspace) if workspace.project.root else ()
+    if any(map(os.path.isdir, books)) or _has_any(workspace):
+        from failmem_plugins.grudges.source import follow
+
+        follow(workspace)
+
+
+@hookimpl
+def failmem_erase(workspace: Workspace, ids: Collection[str]) -> None:
+    if _has_any(workspace):
+        from failmem_plugins.grudges.source import erase
+
+        erase(workspace, ids)
 
 
 @hookimpl
 def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
-    if ours := [record for record in records if record.type in _TYPES]:
+    if ours := [record for record in records if record.type in ("grudge", "grudge_sighting")]:
         from failmem_plugins.grudges.store import learn
 
-        learn(workspace.db, ours)
+        learn(workspace, ours)
 
 
 @hookimpl
 def failmem_observe(workspace: Workspace, situation: Situation) -> None:
-    if situation.live and situation.event in ("edited", "after"):
-        files = _touched(workspace, situation)
-        if written := [file for file in files if files[file]]:
-            from failmem_plugins.grudges.sightings import look_for_returns
+    if situation.live and situation.event in ("edited", "after") and _has_any(workspace):
+        from failmem_plugins.grudges.match import look_for_returns
 
-            look_for_returns(workspace, situation, written)
+        look_for_returns(workspace, situation)
 
 
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     command = situation.run.command if situation.run else ""
-    if (situation.files or command) and (files := _touched(workspace, situation)):
-        from failmem_plugins.grudges.match import about_files
+    commits = situation.event == "after" and "git" in command and "commit" in command
+    if commits or ((situation.files or command) and _has_any(workspace)):
+        from failmem_plugins.grudges.match import matching
 
-        yield from about_files(workspace, situation, files)
-    if situation.event == "after" and "git" in command and "commit" in command:
-        from failmem_plugins.grudges.reminder import after_fix_commit
-
-        yield from after_fix_commit(workspace, situation)
+        yield from matching(workspace, situation)
 
 
 @hookimpl
 def failmem_items(workspace: Workspace) -> Iterable[Item]:
-    from failmem_plugins.grudges.inspecting import items
+    from failmem_plugins.grudges.queries import items
 
     return items(workspace)
 
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> Iterable[Check]:
-    from failmem_plugins.grudges.inspecting import checks
+    from failmem_plugins.grudges.queries import checks
 
     return checks(workspace)
 
@@ -98,14 +93,3 @@ def failmem_commands() -> Iterable[Command]:
     from failmem_plugins.grudges.cli import COMMAND
 
     return [COMMAND]
-
-
-def _touched(workspace: Workspace, situation: Situation) -> dict[str, bool]:
-    """The event's files, each with whether it was written. None if no grudge is concerned."""
-    root = workspace.project.root
-    if root is None or not workspace.db.execute("SELECT 1 FROM grudges LIMIT 1").fetchone():
-        return {}
-    from failmem_plugins.grudges.screening import may_concern
-    from failmem_plugins.grudges.touching import touched
-
-    return touched(workspace, situation) if may_concern(workspace, situation, root) else {}

@@ -5,14 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import closing
-from typing import TYPE_CHECKING
 
-from failmem import Command, FailmemError
-from failmem._state.errorlog import describe
-
-if TYPE_CHECKING:
-    from failmem import Workspace
+from failmem import Command, FailmemError, Workspace, redact
+from failmem.kit import code, one_line
+from failmem_plugins.grudges import changes, queries, source
 
 _TEXTS = {
     "symptom": "what went wrong, as a user saw it",
@@ -32,7 +28,9 @@ def _configure(parser: ArgumentParser) -> None:
         add.add_argument(f"--{name.replace('_', '-')}", metavar="TEXT", help=help)
     add.add_argument("--files", action="append", metavar="A,B", help="files, folders or globs")
     add.add_argument("--file", action="append", metavar="PATH", help="one path, commas and all")
-    add.add_argument("--from-commit", metavar="REV", help="take files, commit and symptom from it")
+    add.add_argument(
+        "--from-commit", metavar="REV", help="take files, symptom and signature from it"
+    )
 
     query = actions.add_parser("query", help="list the fixed bugs of some files")
     query.set_defaults(grudge_action=_query, usage_error=query.error)
@@ -54,18 +52,16 @@ def _count(text: str) -> int:
 
 
 def _run(arguments: Namespace, workspace: Workspace) -> int:
-    with closing(workspace.at(arguments.repo_root) if arguments.repo_root else workspace) as chosen:
-        status: int = arguments.grudge_action(arguments, chosen)
+    chosen = workspace.at(arguments.repo_root) if arguments.repo_root else workspace
+    status: int = arguments.grudge_action(arguments, chosen)
     return status
 
 
-def _warn(tool: str, message: BaseException | str) -> None:
-    print(f"[{tool} WARN] {describe(message)}", file=sys.stderr)
+def _note(message: str) -> None:
+    print(one_line(redact(message), 1000), file=sys.stderr)
 
 
 def _add(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem_plugins.grudges import recording
-
     named = arguments.files is not None or arguments.file is not None
     if arguments.from_commit is None and (arguments.symptom is None or not named):
         arguments.usage_error("give --symptom and --files, or --from-commit")
@@ -74,44 +70,44 @@ def _add(arguments: Namespace, workspace: Workspace) -> int:
         whole = any(os.path.exists(f"{start}/{value}") for start in (".", workspace.project.root))
         files += [value] if whole else value.split(",")
     try:
-        recorded = recording.record(
+        recorded = changes.record(
             workspace,
-            **{name: getattr(arguments, name) or "" for name in _TEXTS},
+            **{name: text for name in _TEXTS if (text := getattr(arguments, name)) is not None},
             files=files,
             from_commit=arguments.from_commit,
             cwd=os.getcwd(),
             repo=arguments.repo,
         )
     except (FailmemError, OSError) as error:
-        _warn("grudge_append", error)
+        _note(f"[grudge_append WARN] {error}")
         return 1
     print(recorded.path)
+    if arguments.signature is None and recorded.grudge.signature:
+        signature = code(recorded.grudge.signature, 400)
+        _note(f"grudge: its signature is {signature}, a line that the fix removed")
     for warning in recorded.warnings:
-        print(f"grudge: recorded, but {describe(warning)}", file=sys.stderr)
+        _note(f"grudge: recorded, but {warning}")
     return 0
 
 
 def _query(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem_plugins.grudges import culling, inspecting, querying
-    from failmem_plugins.grudges import pages as shelving
-
     if arguments.dry_run and not arguments.cull:
         arguments.usage_error("--dry-run goes with --cull")
-    repo = shelving.repo_name(workspace, arguments.repo)
-    for problem in inspecting.problems(workspace, repo):
-        _warn("grudge_query", problem)
+    repo = source.repo_name(workspace, arguments.repo)
+    for problem in queries.problems(workspace, repo):
+        _note(f"[grudge_query WARN] {problem}")
     if arguments.cull:
-        culled = culling.cull(workspace, dry_run=arguments.dry_run)
+        culled = changes.cull(workspace, dry_run=arguments.dry_run)
         for path in culled:
             print(path)
         verb = "would cull" if arguments.dry_run else "culled"
         print(f"grudge: {verb} {len(culled)} settled grudge(s) for {repo}", file=sys.stderr)
     elif arguments.stats:
-        ages = querying.ages(workspace)
+        ages = queries.ages(workspace)
         week, month = (sum(a is not None and 0 <= a <= days for a in ages) for days in (7, 30))
         print(f"grudge: {len(ages)} held for {repo}; {week} in last 7d, {month} in last 30d")
     else:
-        found = querying.query(
+        found = queries.query(
             workspace,
             arguments.files,
             with_signatures=arguments.with_signatures,
@@ -119,7 +115,7 @@ def _query(arguments: Namespace, workspace: Workspace) -> int:
             cwd=os.getcwd(),
         )
         for warning in found.warnings:
-            _warn("grudge_query", warning)
+            _note(f"[grudge_query WARN] {warning}")
         counts = f"scanned={found.scanned} matched={found.matched} skipped_stale={found.stale}"
         print(f"grudge: {counts} repo={workspace.project.root}", file=sys.stderr)
         if found.text:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from hashlib import sha256
+from typing import Any
+
+import attrs
 
 from failmem import redact
 from failmem.kit import printable, stable_id
@@ -13,7 +16,8 @@ DEAD_END = "dead_end"
 _FIX_FIELDS = ("commit", "date", "symptom", "root_cause")
 
 
-class Grudge(NamedTuple):
+@attrs.frozen
+class Grudge:
     symptom: str = ""
     files: tuple[str, ...] = ()
     root_cause: str = ""
@@ -33,14 +37,14 @@ class Grudge(NamedTuple):
     def of(cls, data: Mapping[str, Any]) -> Grudge:
         """From data that anyone may have written. What has the wrong type is left out."""
         texts: dict[str, Any] = {
-            name: data[name] for name in cls._fields if isinstance(data.get(name), str)
+            name: data[name] for name in attrs.fields_dict(cls) if isinstance(data.get(name), str)
         }
         earlier = (
             {name: str(fix.get(name) or "") for name in _FIX_FIELDS}
             for fix in listed(data.get("earlier"), dict)
         )
         files = {tidy(path) for path in listed(data.get("files"), str)} - {""}
-        return cls(**texts)._replace(files=tuple(sorted(files)), earlier=tuple(earlier))
+        return attrs.evolve(cls(**texts), files=tuple(sorted(files)), earlier=tuple(earlier))
 
     @property
     def discriminator(self) -> str:
@@ -52,8 +56,6 @@ class Grudge(NamedTuple):
         return stable_id("grudge", *self.files, self.discriminator, length=12)
 
     def hash(self, root: str) -> str:
-        from hashlib import sha256  # slow to load, and no hook needs it
-
         text = "|".join([root, "\n".join(self.files), self.discriminator])
         return sha256(text.encode(errors="replace")).hexdigest()[:12]
 
@@ -80,7 +82,9 @@ class Grudge(NamedTuple):
         if _same_fix(older._fix(), self._fix()):
             kept.append("commit")
         blanks = {name: getattr(older, name) for name in kept if not getattr(self, name)}
-        return self._replace(**blanks, earlier=tuple(sorted(fixes, key=lambda fix: fix["date"])))
+        return attrs.evolve(
+            self, **blanks, earlier=tuple(sorted(fixes, key=lambda fix: fix["date"]))
+        )
 
     def _fix(self) -> dict[str, str]:
         return {name: getattr(self, name) for name in _FIX_FIELDS}

@@ -1,4 +1,4 @@
-"""The entries of a grudge's file list: a file, a folder or a glob, relative to the root."""
+"""Where the books are, and a grudge's entries: files, folders or globs, relative to the root."""
 
 from __future__ import annotations
 
@@ -7,11 +7,24 @@ import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from glob import iglob
 from itertools import accumulate, takewhile
 from pathlib import Path
 
+from failmem import Workspace
+
+BOOK_VARIABLE = "CRUCIBLE_GRUDGE_DIR"
 SEARCH_LIMIT = 262_144
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\'\"`$|&;<>(){}=", " "))
+
+
+def books(workspace: Workspace) -> list[str]:
+    """The books that are read. New grudges go into the first, and ours is last."""
+    own = f"{workspace.data_folder}{os.sep}grudges"
+    if named := os.environ.get(BOOK_VARIABLE, "").strip():
+        return list(dict.fromkeys([os.path.abspath(os.path.expanduser(named)), own]))
+    usual = os.path.expanduser(os.path.join("~", ".claude", "crucible", "grudge"))
+    return [usual, own] if os.path.isdir(usual) else [own]
 
 
 def tidy(path: str, root: str = "") -> str:
@@ -34,14 +47,9 @@ def covers(entry: str, path: str) -> bool:
     return is_glob(entry) and len(parts) == len(globs) and all(map(fnmatchcase, parts, globs))
 
 
-def anchor(entry: str) -> str:
-    """What an entry is indexed under: its segments up to the first glob."""
-    return "/".join(takewhile(lambda segment: not is_glob(segment), entry.split("/")))
-
-
-def anchors(path: str) -> list[str]:
-    """The anchor of every entry that could cover `path`."""
-    return ["", *accumulate(path.split("/"), "{}/{}".format)]
+def ancestry(path: str) -> list[str]:
+    """A path and each folder above it."""
+    return list(accumulate(path.split("/"), "{}/{}".format))
 
 
 def words(text: str) -> list[str]:
@@ -51,7 +59,8 @@ def words(text: str) -> list[str]:
 
 def name(entry: str) -> str:
     """One of the `words` of every path that the entry covers, or nothing."""
-    return "".join(words(anchor(entry))[-1:])
+    plain = takewhile(lambda segment: not is_glob(segment), entry.split("/"))
+    return "".join(words("/".join(plain))[-1:])
 
 
 def suffixes(entries: Iterable[str]) -> str:
@@ -73,6 +82,4 @@ def survives(root: Path, entry: str) -> bool:
         return True
     if not is_glob(entry):
         return False
-    from glob import iglob
-
     return any(iglob(entry, root_dir=root, include_hidden=True))

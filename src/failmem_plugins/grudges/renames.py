@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import json
+import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from failmem import FailmemError
-from failmem._state import git
-from failmem._state.cache import cached
+from failmem import FailmemError, Workspace
+from failmem.kit import ask_git, read_text, stable_id, stamp
 from failmem_plugins.grudges import paths
-
-if TYPE_CHECKING:
-    from failmem import Workspace
 
 #: For each entry that git has seen renamed, where its files are now.
 Renames = Mapping[str, Sequence[str]]
@@ -21,43 +20,53 @@ _HOPS = 10
 _PATHS_AT_ONCE = 200
 _HOOK_SECONDS = 0.4
 _RENAMED = ("-M", "--diff-filter=R", "--name-status", "-z")
-_ENTRIES = "SELECT DISTINCT value FROM grudges, json_each(data, '$.files') WHERE shelved IS NOT 0"
+_ENTRIES = "SELECT DISTINCT value FROM grudges, json_each(files)"
 
 
 def current(workspace: Workspace, root: Path) -> Renames:
     """While an agent waits, git is asked only when its state or the grudges have changed."""
     timeout = _HOOK_SECONDS if workspace.agent_waits else 30
 
-    def kept(name: str, version: str, compute: Callable[[], Any]) -> Any:
-        def patiently() -> Any:
-            try:
-                return compute()
-            except FailmemError as error:
-                workspace.report("grudges: following renamed files", error)
-                return {}
-
-        if not workspace.agent_waits:
-            return patiently()
-        return cached(workspace.home, f"grudges.{name}:{root}", version, patiently)
-
     def follow() -> Renames:
         entries = workspace.db.execute(_ENTRIES)
         missing = sorted(entry for (entry,) in entries if not paths.survives(root, entry))
         if not missing:
             return {}
-        moves = kept("moves", f"{head} {missing}", lambda: _committed(root, missing, timeout))
-        staged = git.ask_git(root, "diff-index", "--cached", *_RENAMED, "HEAD", timeout=timeout)
+        moves = _kept(
+            workspace, "moves", f"{head} {missing}", lambda: _committed(root, missing, timeout)
+        )
+        staged = ask_git(root, "diff-index", "--cached", *_RENAMED, "HEAD", timeout=timeout)
         moves |= _pairs(staged)
         found = {entry: _destinations(root, entry, moves) for entry in missing}
         return {entry: now for entry, now in found.items() if now}
 
-    head = git.version(root, "HEAD", "logs/HEAD")
-    if not head.strip():
+    if (git := root / ".git").is_file():  # as in a worktree
+        git = root / read_text(git).removeprefix("gitdir:").strip()
+    head = stamp(git / "HEAD") + stamp(git / "logs/HEAD")
+    if not head:
         return {}
     newest = "SELECT record FROM grudges ORDER BY rowid DESC LIMIT 1"
-    state = f"{head} {git.version(root, 'index')} {workspace.db.execute(newest).fetchone()}"
-    renames: Renames = kept("renames", state, follow)
+    state = f"{head} {stamp(git / 'index')} {workspace.db.execute(newest).fetchone()}"
+    renames: Renames = _kept(workspace, "renames", state, follow)
     return renames
+
+
+def _kept(workspace: Workspace, name: str, version: str, compute: Callable[[], Any]) -> Any:
+    """What `compute` gives. An event takes the last answer, if that is of this version."""
+    key = stable_id(name, workspace.project.root), stable_id(version)
+    query = "SELECT value FROM grudge_renames WHERE name = ? AND version = ?"
+    if workspace.agent_waits and (row := workspace.db.execute(query, key).fetchone()):
+        return json.loads(row[0])
+    try:
+        value = compute()
+    except FailmemError as error:
+        workspace.report("grudges: following renamed files", error)
+        value = {}
+    if workspace.agent_waits:
+        with suppress(sqlite3.OperationalError), workspace.writing():  # a busy index goes without
+            row = (*key, json.dumps(value))
+            workspace.db.execute("REPLACE INTO grudge_renames VALUES (?, ?, ?)", row)
+    return value
 
 
 def _committed(root: Path, missing: Sequence[str], timeout: float) -> dict[str, str]:
@@ -68,13 +77,13 @@ def _committed(root: Path, missing: Sequence[str], timeout: float) -> dict[str, 
         for start in range(0, len(missing), _PATHS_AT_ONCE):
             deleting = ("--no-renames", "--diff-filter=D", "--format=%H", "--no-show-signature")
             some = missing[start : start + _PATHS_AT_ONCE]
-            commits += git.ask_git(root, "log", *deleting, "--", *some, timeout=timeout) or ""
+            commits += ask_git(root, "log", *deleting, "--", *some, timeout=timeout) or ""
         if not commits:
             break
         compare = ("diff-tree", "--stdin", "--no-commit-id", "-r", *_RENAMED)
-        found = _pairs(git.ask_git(root, *compare, stdin=commits, timeout=timeout))
+        found = _pairs(ask_git(root, *compare, stdin=commits, timeout=timeout))
         wanted = set(missing)
-        found = {old: new for old, new in found.items() if wanted.intersection(paths.anchors(old))}
+        found = {old: new for old, new in found.items() if wanted.intersection(paths.ancestry(old))}
         moves = found | moves
         missing = [n for n in found.values() if n not in moves and not paths.survives(root, n)]
     return moves
@@ -99,14 +108,12 @@ def _destinations(root: Path, entry: str, moves: dict[str, str]) -> list[str]:
 
 def on_some_branch(root: Path, entries: Iterable[str]) -> set[str]:
     """The entries that name a file at the tip of any branch, or in the stash."""
-    tips = git.ask_git(root, "rev-list", "--no-walk", "--ignore-missing", "--all", "HEAD") or ""
+    tips = ask_git(root, "rev-list", "--no-walk", "--ignore-missing", "--all", "HEAD") or ""
     waiting, found = set(entries), set[str]()
     for tip in tips.split():
         if not waiting:
             break
-        names = (git.ask_git(root, "ls-tree", "-r", "-t", "--name-only", "-z", tip) or "").split(
-            "\0"
-        )
+        names = (ask_git(root, "ls-tree", "-r", "-t", "--name-only", "-z", tip) or "").split("\0")
         globs = filter(paths.is_glob, waiting)
         found |= waiting.intersection(names)
         found |= {glob for glob in globs if any(paths.covers(glob, name) for name in names)}

@@ -1,123 +1,185 @@
-"""The grudgebook: a Markdown file for each grudge, in a folder for each repository's name.
-
-Every event asks it for news, so this module only tells whether there can be any.
-"""
+"""The books: a Markdown file for each grudge, in a folder for each repository's name."""
 
 from __future__ import annotations
 
-import json
 import os
-import time
-from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from functools import cache, partial
+from pathlib import Path
 
-from failmem import Batch, Record
-from failmem.kit import stable_id, stamp
+import attrs
 
-if TYPE_CHECKING:
-    from failmem import Workspace
+from failmem import FailmemError, Workspace, kit
+from failmem_plugins.grudges import grudgefile, paths
+from failmem_plugins.grudges.grudgefile import moment
+from failmem_plugins.grudges.model import Grudge
 
-VARIABLE = "CRUCIBLE_GRUDGE_DIR"
-SHELF = "grudges"
-#: An edit in place changes no folder, so a process also looks at the files, this often.
-_CLOSE_LOOK_SECONDS = 1.0
-#: While an agent waits, it does so only in a book of up to this many.
-_CLOSE_LOOK_FILES = 200
-_last_close_look: dict[str, float] = {}
-
-
-def bases(workspace: Workspace) -> list[str]:
-    """The folders of the books that are read. New grudges go into the first."""
-    own = f"{workspace.home.data}{os.sep}grudges"
-    if named := os.environ.get(VARIABLE, "").strip():
-        return list(dict.fromkeys([os.path.abspath(os.path.expanduser(named)), own]))
-    usual = os.path.expanduser(os.path.join("~", ".claude", "crucible", "grudge"))
-    return [usual, own] if os.path.isdir(usual) else [own]
+FILE_LIMIT = 256 * 1024
+#: The two folders of a repository in a book.
+CURRENT, CULLED = "grudges", "culled"
 
 
-def listing(folder: str) -> list[str]:
-    try:
-        return [f"{folder}{os.sep}{name}" for name in sorted(os.listdir(folder))]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+@attrs.frozen
+class Page:
+    """One file of a book. `id` is its record's, and changes with its text."""
+
+    path: str
+    id: str
+    header: dict[str, str]
+    body: str
+
+    def grudge(self) -> Grudge:
+        return grudgefile.parse(self.header, self.body, os.path.basename(self.path))
 
 
-def shelves(books: Iterable[str], name: str = SHELF) -> list[str]:
-    return [f"{repo}{os.sep}{name}" for book in books for repo in listing(book)]
-
-
-def _files(shelves: Iterable[str]) -> list[str]:
-    return [path for shelf in shelves for path in listing(shelf)]
-
-
-def _version(paths: Iterable[str]) -> str:
-    return stable_id(*(path + stamp(path) for path in paths))
-
-
-class Grudgebook:
-    """This project's part of the books, as `grudge` records.
-
-    A file that changed or went does not start the index again, which takes long in a large memory.
-    A `grudge_shelving` record says which grudges the books no longer hold.
-    """
-
-    name = "grudgebook"
+class _Owner:
+    """Which pages are a project's. A book holds those of every repository."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._books = bases(workspace)
+        self._workspace, self._here = workspace, root_of(workspace)
+        self._ids = {workspace.project.id, *workspace.project.former}
+        self._is_ours = cache(self._is_our_root)
+        self._was_ours = cache(self._has_our_commit)
 
-    def read(self, cursor: str | None) -> Batch:
-        last = json.loads(cursor) if cursor else {}
-        if last and not last["after"] and self._unchanged(last):
-            return Batch(cursor=cursor)
-        if not cursor and not any(map(os.path.isdir, self._books)):
-            return Batch()
-        from failmem_plugins.grudges import pages as shelving
-
-        # Stamps come first, so that what is written meanwhile is found next time.
-        stamps = {path: stamp(path) for path in (*self._books, *shelves(self._books))}
-        pages = shelving.pages(self._workspace)
-        ours = sorted({os.path.dirname(page.path) for page in pages})
-        stamps |= {page.path: page.stamp for page in pages}
-
-        def version(paths: Iterable[str]) -> str:
-            return stable_id(*(path + (stamps.get(path) or stamp(path)) for path in paths))
-
-        records, stop = shelving.as_records(self._workspace, pages, last.get("after", ""))
-        now = {
-            "folders": version([*self._books, *ours]),
-            "shelves": version(shelves(self._books)),
-            "files": version(_files(ours)),
-            "count": len(pages),
-        }
-        # A read in several steps keeps the stamps of its first, so a change meanwhile is noticed.
-        position = (last if last.get("after") else now) | {"ours": ours, "after": stop}
-        return Batch(records=records, cursor=json.dumps(position), more=bool(stop))
-
-    def _unchanged(self, position: dict[str, Any]) -> bool:
-        if position["folders"] != _version([*self._books, *position["ours"]]):
-            return False
-        project, now = self._workspace.project.id, time.monotonic()
-        recently = now - _last_close_look.get(project, -_CLOSE_LOOK_SECONDS) < _CLOSE_LOOK_SECONDS
-        if recently and position["ours"] and self._workspace.agent_waits:
+    def owns(self, page: Page) -> bool:
+        root = page.header["repo_root"]
+        if self._is_ours(root) or page.header.get("project") in self._ids:
             return True
-        _last_close_look[project] = now
-        if position.get("shelves") != _version(shelves(self._books)):
-            return False
-        too_many = self._workspace.agent_waits and position["count"] > _CLOSE_LOOK_FILES
-        return bool(too_many or position["files"] == _version(_files(position["ours"])))
+        return "project" not in page.header and self._was_ours(root, os.path.dirname(page.path))
 
-    def append(self, records: Sequence[Record]) -> Sequence[Record]:
-        from failmem_plugins.grudges import pages as shelving
-        from failmem_plugins.grudges.model import Grudge
+    def _is_our_root(self, root: str) -> bool:
+        real, there = Path(os.path.realpath(root)), self._workspace.at(root).project
+        ours = there.id in self._ids and (there.root == real or not os.path.exists(root))
+        return ours or real == self._here
 
-        grudges = [record for record in records if record.type == "grudge"]
-        for record in grudges:
-            shelving.write(self._workspace, Grudge.of(record.data).cleaned(), record.time)
-        return grudges
+    def _has_our_commit(self, root: str, folder: str) -> bool:
+        """A checkout that moved before failmem saw it is known by the commits in its pages."""
+        pages = () if os.path.exists(root) else _pages_in([folder])[0]
+        commits = [
+            commit
+            for page in pages
+            if page.header["repo_root"] == root and "project" not in page.header
+            if re.fullmatch("[0-9a-f]{7,64}", commit := page.header.get("fixed_in_commit", ""))
+        ]
+        ask = ("cat-file", "--batch-check=%(objecttype)")
+        kinds = commits and kit.ask_git(self._here, *ask, stdin="\n".join(commits))
+        return "commit" in (kinds or "").splitlines()
 
-    def erase(self, ids: Collection[str]) -> None:
-        from failmem_plugins.grudges import pages as shelving
 
-        shelving.erase(self._workspace, ids)
+def follow(workspace: Workspace) -> None:
+    """Have the index hold this project's pages as `grudge` records."""
+    *others, own = paths.books(workspace)
+    read = partial(_contents, workspace, _Owner(workspace))
+    version = " ".join(workspace.project.former)
+    for name, book in {"own": own, "other": others[0] if others else None}.items():
+        kit.Folder(workspace, f"{name} book", book, read, wanted=_is_read, version=version).follow()
+
+
+def _is_read(path: str) -> bool:
+    return bool(re.fullmatch(rf"[^/]+/(?:{CURRENT}/(?:[^/]*\.[mM][dD])?)?", path))
+
+
+def _contents(workspace: Workspace, owner: _Owner, path: Path) -> kit.Contents:
+    if not owner.owns(page := _read(path)):
+        return kit.Contents()
+    grudge = page.grudge()
+    time = moment(page.header.get("recorded_at", "")) or moment(grudge.date) or 0.0
+    record = workspace.record("grudge", attrs.asdict(grudge), id=page.id, time=time)
+    return kit.Contents(records=[record])
+
+
+def _read(path: Path) -> Page:
+    if not path.is_file() or path.stat().st_size > FILE_LIMIT:
+        raise ValueError(f"it is not a file of at most {FILE_LIMIT // 1024} KiB")
+    if "\0" in (text := kit.read_text(path)):
+        raise ValueError("it is not UTF-8 text")
+    header, body = grudgefile.split(text)
+    if not os.path.isabs(header.get("repo_root", "")):
+        raise ValueError("its header needs `repo_root`, the repository's absolute path")
+    return Page(str(path), kit.stable_id("grudge", text), header, body)
+
+
+def _pages_in(folders: Iterable[str | Path]) -> tuple[list[Page], dict[str, str]]:
+    found, unreadable = [], {}
+    for path in sorted(path for folder in folders for path in Path(folder).glob("*.[mM][dD]")):
+        try:
+            found.append(_read(path))
+        except (OSError, ValueError) as error:
+            unreadable[str(path)] = getattr(error, "strerror", None) or str(error)
+    return found, unreadable
+
+
+def scan(workspace: Workspace, folders: Iterable[Path]) -> tuple[list[Page], dict[str, str]]:
+    """This project's pages in some folders, and what is wrong with each file that is nobody's."""
+    found, unreadable = _pages_in(folders)
+    return list(filter(_Owner(workspace).owns, found)), unreadable
+
+
+def pages(workspace: Workspace, kind: str = CURRENT) -> list[Page]:
+    books = map(Path, paths.books(workspace))
+    return scan(workspace, (folder for book in books for folder in book.glob(f"*/{kind}")))[0]
+
+
+def root_of(workspace: Workspace) -> Path:
+    if workspace.project.root is None:
+        raise FailmemError("grudges are about files, and this memory has no folder")
+    return workspace.project.root
+
+
+def repo_name(workspace: Workspace, given: str | None) -> str:
+    if given is None:
+        return root_of(workspace).name or "unknown"
+    if not re.fullmatch(r"[^/\\:\x00-\x1f]{1,200}", given) or not given.strip(". "):
+        raise FailmemError(f"the repo name must be one folder's name, not {given!r}")
+    return given
+
+
+def locked(workspace: Workspace) -> AbstractContextManager[None]:
+    """Keep others from changing the books between a look at them and a write."""
+    return kit.locked(workspace.data_folder / "locks" / "grudges")
+
+
+def write(workspace: Workspace, new: Grudge, time: float, repo: str | None = None) -> Path:
+    root, repo = root_of(workspace), repo_name(workspace, repo)
+    path = Path(paths.books(workspace)[0], repo, CURRENT, f"{new.hash(str(root))}.md")
+    real = Path(os.path.realpath(path))
+    checkout = kit.find_checkout(real.parent)
+    holder = checkout.root if checkout else root if real.is_relative_to(root) else None
+    # A repository of dotfiles tracks only chosen files, and the usual books all lie below it.
+    if holder and holder != Path.home().resolve():
+        raise FailmemError(
+            f"grudges are private, and {real.parent} is inside the repository {holder};"
+            f" set {paths.BOOK_VARIABLE} to a folder outside it"
+        )
+    recorded = datetime.fromtimestamp(time, UTC).isoformat()
+    more = {"project": workspace.project.id, "recorded_at": recorded}
+    text = grudgefile.write(new, repo, str(root), more).encode(errors="replace")
+    if len(text) > FILE_LIMIT:
+        raise FailmemError(f"the grudge is over the limit of {FILE_LIMIT // 1024} KiB")
+    kit.write_file(path, text)
+    return path
+
+
+def set_aside(page: Page) -> None:
+    """Move a file out of every reader's sight, and over no other."""
+    path = Path(page.path)
+    target = path.parent.parent / CULLED / path.name
+    target.parent.mkdir(mode=0o700, exist_ok=True)
+    path.replace(target.with_stem(f"{path.stem}-{page.id}") if target.exists() else target)
+
+
+def erase(workspace: Workspace, ids: Collection[str]) -> None:
+    """Delete the files of records, and what was set aside of the same grudges."""
+    erased = [page for page in pages(workspace) if page.id in ids]
+    bugs = {text for page in erased for text in _names(page.grudge())}
+    aside = pages(workspace, CULLED) if erased else []
+    for page in (*erased, *(page for page in aside if page.grudge().discriminator in bugs)):
+        Path(page.path).unlink(missing_ok=True)
+
+
+def _names(grudge: Grudge) -> set[str]:
+    """What it is known by, and what it was known by before it got a signature."""
+    return {grudge.discriminator, grudge.symptom} - {""}

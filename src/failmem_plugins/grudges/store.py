@@ -1,27 +1,35 @@
-"""The grudges that the index holds, and which of them are about some files."""
+"""The grudges that the index holds, and which of them are about some files.
+
+A row stays when its file goes, so a grudge counts only while the workspace has its record.
+"""
 
 from __future__ import annotations
 
 import json
-import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
-from failmem_plugins.grudges import paths
+import attrs
+
+from failmem import Record, Workspace
+from failmem.kit import Triggers
+from failmem_plugins.grudges import paths, signatures
 from failmem_plugins.grudges.model import Grudge
-
-if TYPE_CHECKING:
-    from failmem import Record
-    from failmem_plugins.grudges.renames import Renames
+from failmem_plugins.grudges.renames import Renames
 
 #: How many grudges one event weighs for a file.
 _NEAR_LIMIT = 20
-_NOT_GONE = "shelved IS NOT 0"  # it is NULL for a grudge that came by sync
+#: How many signatures of other files an edit is searched for.
+_OTHERS_LIMIT = 50
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-class Held(NamedTuple):
-    """All recordings of one bug, from every checkout and machine, as one."""
+@attrs.frozen
+class Bug:
+    """All recordings of one bug, from every checkout and machine, as one grudge."""
 
     id: str
     grudge: Grudge
@@ -30,85 +38,95 @@ class Held(NamedTuple):
     last: float
 
     def entries(self, renames: Renames) -> list[str]:
+        """Its files, folders and globs, by their present names."""
         return [now for entry in self.grudge.files for now in renames.get(entry, [entry])]
 
 
-def learn(db: sqlite3.Connection, records: Sequence[Record]) -> None:
+def learn(workspace: Workspace, records: Sequence[Record]) -> None:
     for record in records:
         if record.type == "grudge":
-            _add(db, record)
-        elif record.type == "grudge_shelving":
-            for shelved, ids in ((1, record.data["held"]), (0, record.data["gone"])):
-                rows = [(shelved, id) for id in ids]
-                db.executemany("UPDATE grudges SET shelved = ? WHERE record = ?", rows)
+            grudge = Grudge.of(record.data)
+            suffixes = paths.suffixes(grudge.files) if grudge.signature else None
+            files, clues = json.dumps(grudge.files), json.dumps(signatures.clues(grudge.signature))
+            row = (record.id, grudge.id, record.time, files, suffixes, clues)
+            workspace.db.execute("REPLACE INTO grudges VALUES (?, ?, ?, ?, ?, ?)", row)
+            names = [("name", paths.name(entry)) for entry in grudge.files]
+            Triggers(workspace, "grudges").add(record.id, names)
         else:
             place = (record.session, record.data["file"], record.data["grudge"])
-            db.execute(
+            workspace.db.execute(
                 "INSERT INTO grudge_sightings VALUES (?1, ?2, ?3, ?4, ?5)"
                 " ON CONFLICT DO UPDATE SET time = ?4, data = ?5 WHERE ?4 >= time",
                 (*place, record.time, json.dumps(record.data)),
             )
 
 
-def _add(db: sqlite3.Connection, record: Record) -> None:
-    from failmem_plugins.grudges.signatures import clues
-
-    grudge = Grudge.of(record.data)
-    suffixes = paths.suffixes(grudge.files) if grudge.signature else None
-    values = map(json.dumps, (clues(grudge.signature), grudge._asdict()))
-    db.execute(
-        "INSERT OR IGNORE INTO grudges VALUES (?, ?, ?, NULL, ?, ?, ?)",
-        (record.id, grudge.id, record.time, suffixes, *values),
-    )
-    for entry in grudge.files:
-        anchor = (paths.anchor(entry), grudge.id)
-        db.execute("INSERT OR IGNORE INTO grudge_anchors VALUES (?, ?)", anchor)
-        db.execute("INSERT OR IGNORE INTO grudge_names VALUES (?)", [paths.name(entry)])
+def everything(workspace: Workspace) -> list[Bug]:
+    return _bugs(workspace.records("grudge"))
 
 
-def everything(db: sqlite3.Connection) -> list[Held]:
-    return _select(db, "1", ())
+def by_id(workspace: Workspace, ids: Iterable[str]) -> list[Bug]:
+    query = f"SELECT record FROM grudges WHERE id {_AMONG} ORDER BY time, record"
+    rows = workspace.db.execute(query, [json.dumps(list(ids))]).fetchall()
+    return _bugs(filter(None, (workspace.get(record) for (record,) in rows)))
 
 
-def by_id(db: sqlite3.Connection, ids: Iterable[str]) -> list[Held]:
-    return _select(db, "id IN (SELECT value FROM json_each(?))", [json.dumps(list(ids))])
+def naming(workspace: Workspace, text: str) -> list[str]:
+    """The records with an entry whose name is a word of `text`, or that has no name."""
+    found, words = Triggers(workspace, "grudges").find(text), {"", *paths.words(text)}
+    return [record for _, record, _, name in found if name in words]
 
 
-def near(db: sqlite3.Connection, file: str, renames: Renames) -> list[Held]:
+def near(workspace: Workspace, file: str, renames: Renames) -> list[Bug]:
     """The newest grudges with an entry that covers `file`, whether or not that still exists."""
     former = [old for old, now in renames.items() if file in now]
-    anchors = [*paths.anchors(file), *map(paths.anchor, former)]
-    query = (
-        "SELECT id, json_extract(data, '$.files') FROM grudge_anchors CROSS JOIN grudges USING (id)"
-        f" WHERE anchor IN (SELECT value FROM json_each(?)) AND {_NOT_GONE} ORDER BY time DESC, id"
-    )
+    named = json.dumps(naming(workspace, " ".join([file, *former])))
+    query = f"SELECT record, id, files FROM grudges WHERE record {_AMONG} ORDER BY time DESC, id"
     ids: set[str] = set()
-    for id, entries in db.execute(query, [json.dumps(anchors)]):
+    for record, id, entries in workspace.db.execute(query, [named]).fetchall():
         if len(ids) == _NEAR_LIMIT:
             break
-        if any(entry in former or paths.covers(entry, file) for entry in json.loads(entries)):
+        covered = any(e in former or paths.covers(e, file) for e in json.loads(entries))
+        if covered and workspace.get(record):
             ids.add(id)
-    return by_id(db, ids) if ids else []
+    return by_id(workspace, ids)
 
 
-def sightings(db: sqlite3.Connection, session: str | None, file: str) -> dict[str, Any]:
+def has_signatures(workspace: Workspace) -> bool:
+    return bool(workspace.db.execute("SELECT 1 FROM grudges WHERE suffixes NOTNULL").fetchone())
+
+
+def suspects(workspace: Workspace, session: str | None, root: Path, file: str) -> set[str]:
+    """The grudges whose signature the file may hold, or held earlier in this session."""
+    signed = list(islice(_signed(workspace, paths.suffixes([file])), _OTHERS_LIMIT))
+    text = paths.head(root / file).casefold() if signed else ""
+    found = {id for id, clues in signed if any(clue in text for clue in json.loads(clues))}
+    return found | sightings(workspace, session, file).keys()
+
+
+def _signed(workspace: Workspace, suffix: str) -> Iterator[tuple[str, str]]:
+    query = "SELECT record, id, clues FROM grudges WHERE suffixes NOTNULL AND instr(suffixes, ?)"
+    for record, id, clues in workspace.db.execute(f"{query} ORDER BY time DESC", [suffix]):
+        if workspace.get(record):
+            yield id, clues
+
+
+def sightings(workspace: Workspace, session: str | None, file: str) -> dict[str, Any]:
     """For each grudge whose signature the session has seen in the file, the last sighting."""
     query = "SELECT id, data FROM grudge_sightings WHERE session = ? AND file = ?"
-    return {id: json.loads(data) for id, data in db.execute(query, (session, file))}
+    return {id: json.loads(data) for id, data in workspace.db.execute(query, (session, file))}
 
 
-def _select(db: sqlite3.Connection, condition: str, values: Sequence[str]) -> list[Held]:
-    """Newest first, and in the order of their files' names within a day."""
+def _bugs(records: Iterable[Record]) -> list[Bug]:
+    """From records, oldest first. The newest bugs come first, by file name within a day."""
     groups: dict[str, list[tuple[str, float, Grudge]]] = {}
-    query = f"SELECT id, record, time, data FROM grudges WHERE {_NOT_GONE} AND {condition}"
-    for id, record, time, data in db.execute(f"{query} ORDER BY time, record", values):
-        fields = json.loads(data)
-        fields.update(files=tuple(fields["files"]), earlier=tuple(fields["earlier"]))
-        groups.setdefault(id, []).append((record, time, Grudge(**fields)))
-    held = []
+    for record in records:
+        grudge = Grudge.of(record.data)
+        groups.setdefault(grudge.id, []).append((record.id, record.time, grudge))
+    bugs = []
     for id, group in groups.items():
-        records, times, grudges = zip(*group, strict=True)
+        ids, times, grudges = zip(*group, strict=True)
         merged = reduce(lambda older, newer: newer.following(older), grudges)
-        held.append(Held(id, merged, records, times[0], times[-1]))
-    held.sort(key=lambda one: (one.grudge.name, one.id))
-    return sorted(held, key=lambda one: one.grudge.date, reverse=True)
+        bugs.append(Bug(id, merged, ids, times[0], times[-1]))
+    bugs.sort(key=lambda bug: (bug.grudge.name, bug.id))
+    return sorted(bugs, key=lambda bug: bug.grudge.date, reverse=True)

@@ -272,7 +272,7 @@ def _queries(situation: Situation) -> Iterator[str]:
     run, diagnosis = situation.run, situation.diagnosis
     doing = [situation.prompt or ""]
     if run and run.command and run.tool == "shell":
-        doing.append(triggers.gist(run.command, getattr(run, "shell", "")))
+        doing.append(triggers.gist(run.command, run.shell))
     elif run and run.command:  # the tool's name, and then the shapes of its arguments
         doing.append(run.command.partition("(")[0])
     output = run.output if run else ""

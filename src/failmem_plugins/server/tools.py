@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from failmem import Workspace
-from failmem_plugins.grudges import querying, recording
+from failmem_plugins.grudges import changes, queries
 from failmem_plugins.incidents import capture, requests, usage
 from failmem_plugins.incidents.schema import Name, about, structure
 
@@ -34,7 +34,9 @@ class NewGrudge:
     commit: Name = about("The commit that fixed it", "")
     repro: str = about("How to reproduce it", "")
     why: str = about("Why it kept happening", "")
-    from_commit: Name = about("A fix commit, such as HEAD, to fill in files and symptom from", "")
+    from_commit: Name = about(
+        "A fix commit, such as HEAD, to take files, symptom and signature from", ""
+    )
 
 
 @attrs.frozen(kw_only=True)
@@ -46,20 +48,21 @@ class GrudgeQuery:
 
 def _record_grudge(workspace: Workspace, fields: Any, _: str | None) -> dict[str, Any]:
     request = structure(fields, NewGrudge)
-    given: dict[str, Any] = attrs.asdict(request) | {"from_commit": request.from_commit or None}
-    path, grudge, warnings = recording.record(workspace, cwd=os.getcwd(), **given)
+    given: dict[str, Any] = {name: value for name, value in attrs.asdict(request).items() if value}
+    recorded = changes.record(workspace, cwd=os.getcwd(), **given)
     return {
         "status": "recorded",
-        "path": str(path),
-        "symptom": grudge.symptom,
-        "files": list(grudge.files),
-        "came_back": len(grudge.earlier),
-        "warnings": warnings,
+        "path": str(recorded.path),
+        "signature": recorded.grudge.signature,
+        "symptom": recorded.grudge.symptom,
+        "files": list(recorded.grudge.files),
+        "came_back": len(recorded.grudge.earlier),
+        "warnings": recorded.warnings,
     }
 
 
 def _query_grudges(workspace: Workspace, fields: Any, _: str | None) -> dict[str, Any]:
-    found = querying.query(
+    found = queries.query(
         workspace, cwd=os.getcwd(), **attrs.asdict(structure(fields, GrudgeQuery))
     )
     return {
