@@ -13,10 +13,12 @@ if [ -f "$top/.git" ]; then
 fi
 
 # Where `failmem install` has added hooks of its own, every event would count twice.
-if grep -qs '"command" *:.* -m failmem hook claude-code' \
-    "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
+# Their command is a line or, on Windows, a list of arguments.
+ours='"command":"([^"\]|\\.)*-mfailmemhookclaude-code|"failmem","hook","claude-code"'
+if cat "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
     "$project/.claude/settings.json" "$project/.claude/settings.local.json" \
-    "${top:-$project}/.claude/settings.local.json"; then
+    "${top:-$project}/.claude/settings.local.json" 2>/dev/null |
+    tr -d ' \t\r\n' | grep -qE "$ours"; then
     exec cat >/dev/null
 fi
 

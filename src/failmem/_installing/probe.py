@@ -15,6 +15,7 @@ from failmem._model.commands import Check
 from failmem._model.runs import Run
 from failmem._model.runtime import Event, HookShell, Runtime
 from failmem._state.errorlog import describe
+from failmem._state.files import find_program
 from failmem._state.home import Home
 
 TIMEOUT_SECONDS = 10
@@ -86,7 +87,10 @@ def _run(
     outer = {name: os.environ[name] for name in os.environ if name.startswith(_SYSTEM_VARIABLES)}
     places = {"FAILMEM_HOME": str(scratch / "home"), "CLAUDE_PROJECT_DIR": str(project)}
     try:
-        command = shell_arguments(command, shell) if isinstance(command, str) else command
+        if isinstance(command, str):
+            command = shell_arguments(command, shell)
+        elif not os.path.dirname(command[0]):
+            command = [find_program(command[0]), *command[1:]]
         return subprocess.run(
             command,
             shell=isinstance(command, str),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -22,6 +23,8 @@ Result = tuple[int | None, str]
 TIMED_OUT = 124
 #: How much of the end of a transcript is searched for a call, in bytes.
 TRANSCRIPT_TAIL = 4 << 20
+#: The `Run.shell` of a runtime that does not say where it ran a command.
+USUAL_SHELL = "powershell" if sys.platform == "win32" else ""
 OUTPUT_TAIL = 30_000
 #: Seconds to wait before each look for a line that the runtime has yet to write.
 _PAUSES = (0, 0.01, 0.02, 0.04, 0.04, 0.1)

@@ -43,7 +43,7 @@ def server_fields(server: tuple[str, ...]) -> dict[str, object]:
 
 def has_hook(settings: object) -> bool:
     """Whether a piece of a runtime's settings holds one of failmem's hooks."""
-    return " -m failmem hook " in repr(settings)
+    return any(mark in repr(settings) for mark in (" -m failmem hook ", "'-m', 'failmem', 'hook'"))
 
 
 def readable(files: Iterable[Path]) -> Iterator[tuple[Path, Payload]]:

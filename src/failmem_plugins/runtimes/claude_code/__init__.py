@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -21,6 +22,7 @@ _IGNORED = ("PreCompact", "PostCompact", "Stop", "SubagentStop", "Notification")
 
 class ClaudeCode(Runtime):
     name = "claude-code"
+    windows_shell = "none"  # Given a line, it would use Git Bash or PowerShell, whichever is there.
 
     def events(self, payload: Payload) -> Iterator[Event]:
         if not payload.keys().isdisjoint(_FOREIGN_FIELDS):
@@ -60,7 +62,8 @@ class ClaudeCode(Runtime):
             tool = "Read" if event.kind == "read" else "Edit"
             fields = {"tool_name": tool, "tool_input": {"file_path": event.files[0]}}
         elif event.kind in ("before", "after") and (run := event.run):
-            fields = {"tool_name": "Bash", "tool_input": {"command": run.command}}
+            tool = "PowerShell" if run.shell == "powershell" else "Bash"
+            fields = {"tool_name": tool, "tool_input": {"command": run.command}}
             if event.kind == "before":
                 return {**common, **call, **fields, "hook_event_name": "PreToolUse"}
             status = f"Exit code {run.exit_code}\n" if run.exit_code else ""
@@ -178,7 +181,7 @@ def _error(payload: Payload) -> str:
 
 def _where_it_started(payload: Payload, call: Call) -> Call:
     """After a success, the folder that a hook is given is where the command ended."""
-    if "cd " not in call.command:
+    if not re.search(results.CHANGES_FOLDER, call.command):
         return call
     logged = _logged_call(payload, call.id or "")
     return evolve(call, cwd=logged.cwd if logged else results.folder_before(call.command, call.cwd))

@@ -17,6 +17,7 @@ from failmem_plugins.runtimes.payloads import OUTPUT_TAIL, Payload, Result, opti
 
 #: Each tool that runs commands, and its `Run.shell`.
 SHELL_TOOLS = {"Bash": "", "PowerShell": "powershell"}
+CHANGES_FOLDER = r"(?i:\b(?:cd|pushd|(?:set|push)-location)\s+(?:-path\s+)?)"
 READ_TOOLS = ("Read",)
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
@@ -204,7 +205,7 @@ def blocks(line: Payload) -> list[Payload]:
 
 def folder_before(command: str, folder_after: str) -> str:
     """Where a command that began with `cd SUBFOLDER` started, given where it ended."""
-    moved = re.match(r"""\s*cd\s+(?:"([^"]+)"|'([^']+)'|([^\s;&|]+))""", command)
+    moved = re.match(rf"""\s*{CHANGES_FOLDER}(?:"([^"]+)"|'([^']+)'|([^\s;&|]+))""", command)
     if not moved:
         return folder_after
     return folder_after.removesuffix(os.sep + os.path.normpath(moved[moved.lastindex or 0]))

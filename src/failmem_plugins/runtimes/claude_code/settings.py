@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -12,6 +13,7 @@ from failmem import Check, Entry, Runtime, Setup, Workspace
 from failmem.kit import find_checkout
 from failmem.kit.installing import try_hook
 from failmem_plugins.runtimes import settings as shared
+from failmem_plugins.runtimes.claude_code.results import SHELL_TOOLS
 from failmem_plugins.runtimes.payloads import table
 
 NAME = "claude-code"
@@ -68,8 +70,11 @@ def present() -> bool:
 def entries(setup: Setup, hooks: Mapping[str, str | None] = HOOKS) -> Iterator[Entry]:
     # A project gets its local files, since the interpreter's path is for this machine only.
     file = settings_files(setup.project)[-1] if setup.project else folder() / "settings.json"
-    matchers = {**hooks, **({"PreToolUse": "Bash"} if setup.guard else {})}
-    handler = {"command": setup.hook, "timeout": shared.TIMEOUT_SECONDS}
+    guarded = "Bash" if hooks is FORMER_HOOKS else "|".join(SHELL_TOOLS)
+    matchers = {**hooks, **({"PreToolUse": guarded} if setup.guard else {})}
+    handler: dict[str, object] = {"command": setup.hook, "timeout": shared.TIMEOUT_SECONDS}
+    if setup.shell == "none":
+        handler |= shared.server_fields(tuple(shlex.split(setup.hook)))
     yield from shared.hook_entries(file, matchers, handler)
     if setup.server:
         scope = ("projects", _main_checkout(setup.project).as_posix()) if setup.project else ()
@@ -123,7 +128,7 @@ def plugin_checks(runtime: Runtime, workspace: Workspace) -> Iterator[Check]:
     remedy = "put `failmem` on PATH, or run `failmem install claude-code`"
     for root, command in _plugin_hooks():
         places = {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_CONFIG_DIR": str(folder())}
-        yield from try_hook(runtime, command, remedy, places)
+        yield from try_hook(runtime, ["sh", "-c", command], remedy, places)
     yield from checks(Setup(hook=""))
     if workspace.settings["guard"] or workspace.settings["guard_curated"]:
         yield Check(

@@ -22,6 +22,7 @@ _IN_SCRIPT = "exec-"
 
 class Codex(Runtime):
     name = "codex"
+    windows_shell = "powershell"
 
     def events(self, payload: Payload) -> Iterator[Event]:
         name = text(payload, "hook_event_name")
@@ -120,9 +121,10 @@ def _tool_events(payload: Payload, call: Event, late: bool) -> Iterator[Event]:
     response = optional(payload, "tool_response") or ""
     if payload["hook_event_name"] == "PreToolUse":
         if tool == "Bash":
-            yield evolve(call, kind="before", run=Run(text(arguments, "command"), cwd=cwd))
+            run = Run(text(arguments, "command"), cwd=cwd, shell=payloads.USUAL_SHELL)
+            yield evolve(call, kind="before", run=run)
     elif tool == "Bash":
-        run = Run(text(arguments, "command"), output=response, cwd=cwd)
+        run = Run(text(arguments, "command"), output=response, cwd=cwd, shell=payloads.USUAL_SHELL)
         transcript, call_id = optional(payload, "transcript_path"), call.call_id or ""
         if not late:
             yield evolve(call, kind="after", run=_as_logged(run, transcript, call_id))
@@ -164,6 +166,7 @@ def _as_logged(run: Run, transcript: str | None, call_id: str) -> Run:
     return evolve(
         run,
         exit_code=results.exit_code(item),
+        shell=results.shell_of(item),
         # For a command that the model polled, the payload has only the last chunk of output.
         output=optional(item, "aggregated_output") or run.output,
         unsandboxed=results.is_escalated(next((call for call in calls if "name" in call), {})),

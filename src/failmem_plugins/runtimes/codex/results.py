@@ -8,6 +8,7 @@ from failmem import Run
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table
 
+SHELL_OPTIONS = {"-lc": "", "-c": "", "-Command": "powershell", "/c": "cmd"}
 _ESCALATION = r"sandbox_permissions\W{1,9}require_escalated|with_escalated_permissions\W{1,9}true"
 
 
@@ -20,6 +21,14 @@ def completed_item(line: Payload) -> Payload:
 def exit_code(item: Payload) -> int | None:
     code = item.get("exit_code")
     return code if isinstance(code, int) else None
+
+
+def shell_of(item: Payload) -> str:
+    """The `Run.shell` of a command, by the option with which Codex handed it to a shell."""
+    match item.get("command"):
+        case [_, *_, str(option), _] if option in SHELL_OPTIONS:
+            return SHELL_OPTIONS[option]
+    return payloads.USUAL_SHELL
 
 
 def is_escalated(call: Payload) -> bool:

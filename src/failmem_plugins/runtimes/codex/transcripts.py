@@ -121,7 +121,7 @@ class _Reader:
             if command := _command(item.get("command")):
                 run = Run(command, exit_code=results.exit_code(item), output=output, cwd=cwd)
                 escalated = results.is_escalated(call) if call else self._script_escalated
-                run = attrs.evolve(run, unsandboxed=escalated)
+                run = attrs.evolve(run, unsandboxed=escalated, shell=results.shell_of(item))
                 yield self._event(line, call_id, cwd, kind="after", run=run)
         elif kind == "FileChange" and item["status"] == "completed":
             changes = table(item, "changes")
@@ -159,7 +159,8 @@ class _Reader:
                 yield self._event(line, None, cwd, kind="edited", files=paths)
         elif command and (result := _shell_result(answer)):
             run = Run(command, exit_code=result[0], output=earlier + result[1], cwd=cwd)
-            run = attrs.evolve(run, unsandboxed=results.is_escalated(call))
+            escalated, shell = results.is_escalated(call), results.shell_of(arguments)
+            run = attrs.evolve(run, unsandboxed=escalated, shell=shell)
             yield self._event(line, call_id, cwd, kind="after", run=run)
 
     def _event(self, line: Payload, call_id: str | None, cwd: str, **fields: Any) -> Event:
@@ -181,8 +182,8 @@ def _command(command: object) -> str:
     if not isinstance(command, list):
         return command if isinstance(command, str) else ""
     words = [str(word) for word in command]
-    wrapped = len(words) > 2 and words[-2] in ("-lc", "-c", "-Command") and "sh" in words[0]
-    return words[-1] if wrapped else shlex.join(words)
+    wrapped = len(words) > 2 and words[-2] in results.SHELL_OPTIONS
+    return words[-1] if wrapped and re.search("sh|cmd", words[0]) else shlex.join(words)
 
 
 def _folder(location: str) -> str:

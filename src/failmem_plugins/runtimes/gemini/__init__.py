@@ -21,6 +21,7 @@ _ESCAPES = "\n(Above, &lt; and &gt; stand for the plain angle brackets. Type tho
 
 class Gemini(Runtime):
     name = "gemini"
+    windows_shell = "powershell"
 
     def events(self, payload: Payload) -> Iterator[Event]:
         name = text(payload, "hook_event_name")
@@ -145,4 +146,5 @@ def _run(payload: Payload, exit_code: int | None = None, output: str = "") -> Ru
     arguments = table(payload, "tool_input")
     (cwd,) = payloads.absolute(payload["cwd"], optional(arguments, "dir_path") or ".")
     command, description = text(arguments, "command"), optional(arguments, "description")
-    return Run(command, exit_code=exit_code, output=output, cwd=cwd, description=description)
+    run = Run(command, exit_code=exit_code, output=output, cwd=cwd, description=description)
+    return evolve(run, shell=payloads.USUAL_SHELL)

@@ -113,7 +113,12 @@ class _Reader:
                 (cwd,) = payloads.absolute(self._root, optional(arguments, "dir_path") or ".")
                 about = optional(arguments, "description")
                 run = Run(
-                    command, exit_code=result[0], output=result[1], cwd=cwd, description=about
+                    command,
+                    exit_code=result[0],
+                    output=result[1],
+                    cwd=cwd,
+                    description=about,
+                    shell=payloads.USUAL_SHELL,
                 )
                 yield self._event(call, kind="after", run=run, call_id=call_id)
         elif tool in results.EDIT_TOOLS:
