@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import os
+import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -72,12 +74,18 @@ class Project:
         if self.root is None:
             return os.fspath(path)
         root = os.fspath(self.root)
-        whole = os.path.normpath(os.path.join(root, cwd or "", path))
-        inside = os.path.join(root, "")
+        whole = os.path.normpath(os.path.join(root, _native(cwd or ""), _native(path)))
+        inside = os.path.normcase(os.path.join(root, ""))
         for spelling in (str, os.path.realpath):
-            if (found := os.path.join(spelling(whole), "")).startswith(inside):
+            if os.path.normcase(found := os.path.join(spelling(whole), "")).startswith(inside):
                 return found[len(inside) : -1].replace(os.sep, "/") or "."
         return whole
+
+
+def _native(path: str | os.PathLike[str]) -> str:
+    """Git Bash, and so `Step.path`, writes a drive of Windows as `/c`."""
+    text = os.fspath(path)
+    return re.sub(r"^/([A-Za-z])(?:/|$)", r"\1:/", text) if sys.platform == "win32" else text
 
 
 class SettingValues(Protocol):

@@ -10,7 +10,7 @@ from pathlib import Path
 import attrs
 
 from failmem._model.errors import FailmemError
-from failmem._state.files import read_text, stamp
+from failmem._state.files import find_program, read_text, stamp
 
 
 @attrs.frozen
@@ -108,6 +108,7 @@ def normalise_remote(url: str, base: Path) -> str:
 
 # Git sets these for its own hooks, and they would point a question at another repository.
 _OVERRIDES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_OPTIONS = ("--literal-pathspecs", "-c", "core.fsmonitor=false")
 
 
 def ask_git(folder: Path, *arguments: str, stdin: str = "", timeout: float = 30) -> str | None:
@@ -116,7 +117,7 @@ def ask_git(folder: Path, *arguments: str, stdin: str = "", timeout: float = 30)
 
     try:
         done = subprocess.run(
-            ["git", "-C", folder, "--literal-pathspecs", "-c", "core.fsmonitor=false", *arguments],
+            [find_program("git"), "-C", folder, *_OPTIONS, *arguments],
             input=stdin.encode(errors="replace"),
             capture_output=True,
             timeout=timeout,
