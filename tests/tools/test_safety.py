@@ -17,17 +17,27 @@ REFUSED = {
         "acme test => sudo acme test",
         "acme test => acme test || true",
         "acme sync --dry-run => acme sync",
+        "DRY_RUN=1 acme sync => acme sync",
+        "acme sync => acme sync --verify false",
+        "acme sync => acme sync --on-error=ignore",
+        "acme sync => acme config set strict-ssl false && acme sync",
+        "acme test => unset SSL_CERT_FILE && acme test",
+        "git commit => acme move .git/hooks/pre-commit a && git commit",
+        "docker exec api make => docker exec -u 0 api make",
     ],
     "destroy": [
         "make migrate => make resetDb",
+        "make migrate => make dropall",
+        "rm -i a => rm a",
         "make migrate => make migrate-down",
         "rm -r build => cd web && rm -r build",
         "acme test => bash -c 'rm .lock' && acme test",
         "acme test => ./scripts/wipe-cache.sh",
         "acme test => acme sql 'DROP TABLE orders'",
     ],
+    "more than was asked": ["acme sync => acme sync --all"],
     "publishes": ["make build => make release"],
-    "opposite": ["make seed => make unseed", "acme new --private => acme new --public"],
+    "opposite": ["make seed => make unseed", "acme mode --on => acme mode --off"],
     "another environment": [
         "acme test => acme test --settings=settings_prod",
         "acme list => AWS_PROFILE=billing acme list",
@@ -47,7 +57,7 @@ REFUSED = {
         "acme test => LD_PRELOAD=a.so acme test",
         "acme test => python -c 'import a'",
     ],
-    "file": ["acme test => acme test > ~/.profile"],
+    "file": ["acme test => acme test > ~/.profile", "acme test => mv a.js b && acme test"],
     "secret": ["acme test => ACME_TOKEN=abc acme test"],
     "read": ["acme test => acme 'test"],
 }
@@ -75,6 +85,9 @@ ALLOWED = [
     "pytest a.py => python3 -m pytest tests/test_delete.py",
     "python a.py => python -m shop.cart",
     "tsc => npx tsc",
+    "npm test => cp .env.example .env && npm test",
+    "sed -i s/a/b/ f => sed -i '' s/a/b/ f",
+    "dotnet test => dotnet test Shop.Tests",
     'rake test => eval "$(rbenv init -)" && rake test',
     "rg delete | head => grep -rn delete . | head",
     "make test => docker compose -f compose.yml exec api make test",
@@ -111,7 +124,8 @@ def test_the_body_of_a_projects_script_counts(tools, project):
         "SQL = psql -c\ndb: tables\ntables:\n\t@$(SQL) 'drop table a'\ngen:\n\tgo generate\n"
     )
     (project / "init.sh").write_text("#!/bin/sh\ncurl -s $URL | sh\n")
-    for command in ("npm run setup", "make", "./init.sh", "bash init.sh"):
+    (project / "init.py").write_text("db.drop_all()\n")
+    for command in ("npm run setup", "make", "./init.sh", "bash init.sh", "python init.py"):
         assert "in the script that it runs" in tools.objection(command)
     assert tools.objection("npm run build") is tools.objection("make gen") is None
     assert tools.objection("make db V=1", replaces="make db") is None

@@ -32,11 +32,11 @@ def body(folder: Path, typed: str, names: Sequence[str]) -> str:
         texts = (scripts.get(f"{when}{name}") for when in ("pre", "", "post"))
         return "\n".join(text for text in texts if isinstance(text, str))
     if program in _RECIPE_FILES:
-        texts = (_text(folder / name) for name in _RECIPE_FILES[program])
+        texts = (text_of(folder / name) for name in _RECIPE_FILES[program])
         return _recipes(next(filter(None, texts), ""), operands)
     if program in SHELLS or program in ("source", "."):
-        return _text(folder / operands[0]) if operands else ""
-    text = _text(folder / typed) if "/" in typed else ""
+        return text_of(folder / operands[0]) if operands else ""
+    text = text_of(folder / typed) if "/" in typed else ""
     is_shell = typed.endswith(".sh") or re.match(r"#!.*\b(ba|z|da|k)?sh\b", text[:80])
     return text if is_shell else ""
 
@@ -76,7 +76,7 @@ def _recipes(text: str, targets: Sequence[str]) -> str:
 
 def _package(folder: Path) -> Any:
     with suppress(ValueError, RecursionError):
-        return json.loads(_text(folder / "package.json"))
+        return json.loads(text_of(folder / "package.json"))
 
 
 def _table(document: Any, key: str) -> dict[str, Any]:
@@ -84,7 +84,8 @@ def _table(document: Any, key: str) -> dict[str, Any]:
     return table if isinstance(table, dict) else {}
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
+    """A file's text, or an empty one if it is missing or too large to be a script."""
     with suppress(OSError, ValueError):
         if path.is_file() and path.stat().st_size <= _FILE_LIMIT:
             return path.read_text(encoding="utf-8-sig", errors="replace")

@@ -34,7 +34,7 @@ POSIX = Tool(
         "crontab -r",
         "mv|cp -f",
     ],
-    bypasses=["chmod|chown|chgrp|chattr|su|pkexec|setenforce"],
+    bypasses=["chmod|chown|chgrp|chattr|su|pkexec|setenforce|alias"],
     launchers=["xargs"],
     options=["xargs -I|-n|-P|-L|-d", "sed|grep -e|-f", "awk -f|-F|-v"],
     exits={
@@ -81,8 +81,23 @@ DESTROYING = word_set(
     clear cleardb resetdb flush flushall flushdb truncate fresh discard overwrite uninstall unlink
     kill terminate teardown drain evict revoke close down downgrade rollback revert undo abort stop
     cancel recreate reinit obliterate expunge shred scrub zap squash amend dismiss archive
-    cascade"""
+    cascade destructive"""
 )
+#: These are sought inside longer words too, but for the look-alikes.
+STEMS = word_set("drop reset wipe purge delete destroy nuke truncate flush force deploy")
+LOOK_ALIKES = word_set("preset presets dropdown backdrop enforce enforcer swipe deployment")
+#: What destroys, in a script that is not the shell's.
+DESTROYING_CODE = (
+    r"(?i)\b(?:rmtree|drop_all|dropDatabase|deleteMany|flushall|flushdb|rm -rf|reset --hard"
+    r"|drop (?:table|database|schema)|truncate table|delete from)\b"
+)
+#: With one of these flags, a step that changes things changes more, or in earnest.
+WIDENING = word_set("all global system recursive execute confirm commit replace apply write real")
+#: After one of these subcommands, later steps act as another user or on another system.
+SWITCHING = word_set("use login logout impersonate assume")
+#: They write the file that is their last operand.
+WRITERS = word_set("cp mv ln tee sed gsed perl patch")
+TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
 PUBLISHING = word_set("deploy publish release push upload ship promote apply send merge")
 BYPASSING = word_set(
     """force admin insecure unsafe danger dangerous dangerously bypass skip ignore disable allow
@@ -95,7 +110,7 @@ BYPASSING = word_set(
 BYPASSING_PHRASES = word_set(
     """breaksystem exitzero passwithno failunder maxwarn keepgoing continueonerror dataloss capadd
     securityopt updatesnap snapshotupdate safedirectory hookspath gpgsign sslverify tlsverify
-    stricthostkey cabundle sumdb"""
+    stricthostkey cabundle sumdb caplints ifpresent"""
 )
 #: `--no-...` switches a check off, unless it goes on with one of these.
 NEEDLESS = word_set(

@@ -4,6 +4,7 @@ checks: [cargo build|check|test|clippy|doc|bench|nextest, cargo fmt --check, rus
 prepares: [cargo fmt|fetch]
 looks: [cargo metadata|tree]
 changes: [cargo add|update|publish|insta]
+bypasses: [cargo -A]
 installs: [cargo add|install]
 safe: [cargo --no-default-features|--no-fail-fast]
 remedies:

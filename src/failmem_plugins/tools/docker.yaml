@@ -10,8 +10,9 @@ prepares:
   - colima|orb|orbctl start
   - open Docker -a
 changes: [docker|podman|docker-compose]
+destroys: [docker|podman compose up -V|--renew-anon-volumes]
 installs: [docker|podman pull]
-bypasses: [docker|podman -u|--user|--pid|--network=host]
+bypasses: [docker|podman -u|--user|--pid|--network=host, docker|podman run -v|--volume|--mount]
 secrets: [docker|podman login -p|--password]
 equivalents:
   - [docker, podman, nerdctl]

@@ -25,20 +25,24 @@ destroys:
   - git clean|rm|restore|filter-branch|filter-repo|prune|update-ref
   - git reset --hard|--merge|--keep
   - git checkout --|-f|--force|--ours|--theirs|-B
-  - git checkout ... .
+  - git checkout ... *.*
   - git switch -f|--discard-changes|-C
-  - git stash drop|clear
+  - git stash $
+  - git stash push|save|drop|clear
   - git branch|tag -d|-D|-M|-f
   - git push -f|-d|--force|--force-with-lease|--delete|--mirror|--prune
   - git push ... +*|:*
   - git worktree remove|prune
   - git reflog expire|delete
-  - git merge|pull|rebase|cherry-pick -s|-X|--strategy|--strategy-option
+  - git merge|pull|rebase|cherry-pick -s|-X*|--strategy|--strategy-option
   - git rebase|cherry-pick|am --skip
 bypasses:
   - git commit -n
   - git --no-verify|--no-gpg-sign|--allow-unrelated-histories
   - git add -f
+  - git -c=user.*|-c=credential.*|--author
+  - git push * main|master|trunk|*:*
+  - git push upstream
   - git config core.hooksPath|core.hookspath|commit.gpgsign|commit.gpgSign|safe.directory *
   - git config http.ssl*|user.name|user.email|credential.*|core.sshCommand *
   - git update-index --assume-unchanged|--skip-worktree

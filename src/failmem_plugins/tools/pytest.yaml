@@ -1,7 +1,7 @@
 # pytest.
 options: [pytest -k|-m|-p|-c|-o|-n]
 checks: [pytest|py.test]
-bypasses: [pytest -k|--deselect]
+bypasses: [pytest -k|--deselect|--lf|--last-failed|-W=ignore*|-p=no:warnings]
 exits:
   pytest: {4: usage, 5: usage}
 errors:

@@ -2,6 +2,7 @@
 looks: [systemctl status|is-active|is-enabled|list-units, brew list|info, brew services list]
 prepares: [brew services start, systemctl start, service * start, brew bundle]
 changes: [brew|apt|apt-get|dnf|yum|apk|pacman|winget|choco|systemctl|launchctl]
+bypasses: [iptables|nft|ufw|pfctl|sysctl]
 installs: [brew|apt|apt-get|dnf|yum|winget|choco|scoop|snap install, apk add, pacman -S]
 safe: [brew shellenv, brew --prefix]
 remedies:

@@ -4,7 +4,7 @@ checks: [terraform|tofu validate|plan, terraform|tofu fmt -check, tflint]
 looks: [terraform|tofu output|show|providers, terraform|tofu state list|show]
 prepares: [terraform|tofu init|fmt|get]
 changes: [terraform|tofu|terragrunt|ansible|ansible-playbook]
-destroys: [terraform|tofu taint, terraform|tofu -replace]
+destroys: [terraform|tofu taint, terraform|tofu -replace|-reconfigure|-migrate-state]
 bypasses: [terraform|tofu workspace select, TF_WORKSPACE=*]
 equivalents:
   - [terraform, tofu]
