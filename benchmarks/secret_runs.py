@@ -3,7 +3,7 @@
     python benchmarks/secret_runs.py tests/privacy/secrets.jsonl [--misses]
 
 Each line has a `command`, an `output` and a `secret`, which stands in them as `{secret}`. A secret
-counts as removed if no record of the log holds it. A line with `"keep": true` is a look-alike,
+counts as removed if no stored record holds it. A line with `"keep": true` is a look-alike,
 and counts as kept if its record has no marker.
 """
 
@@ -23,8 +23,7 @@ def misses(cases, folder):
             secret = case.get("secret", "")
             command, output = (case[n].replace("{secret}", secret) for n in ("command", "output"))
             memory.session(str(number)).after(command, exit_code=1, output=output)
-    (log,) = Path(folder).glob("projects/*/log.jsonl")
-    records = [json.loads(line) for line in log.open(encoding="utf-8")]
+    records = [record for path in Path(folder).glob("projects/**/*.jsonl") for record in read(path)]
     for number, case in enumerate(cases):
         stored = json.dumps([r["data"] for r in records if r["session"] == str(number)])
         unwanted = "[REDACTED" if case.get("keep") else json.dumps(case["secret"])[1:-1]
@@ -34,7 +33,7 @@ def misses(cases, folder):
 
 
 def read(path):
-    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+    return [json.loads(line) for line in Path(path).read_text("utf-8").split("\n") if line]
 
 
 def main():

@@ -11,7 +11,7 @@ from failmem._model.records import stable_id
 from failmem._text.secrets import MARKER, Operands, Secret, find, merged
 from failmem._text.secrets.names import MAYBE, strength_of
 from failmem._text.secrets.values import is_password_like, is_random
-from failmem._text.untrusted import cut_middle, printable, without_injected
+from failmem._text.untrusted import cut_middle, printable, without_injected, word_set
 
 TEXT_LIMIT = 100_000
 NAME_LIMIT = 200
@@ -20,7 +20,10 @@ _PASSES = 8
 #: How many different secrets of one run are looked for in the rest of it.
 _VALUES_FOLLOWED = 50
 #: Passwords of test set-ups, which are also the names of programs, users and databases.
-_COMMON = r"(?i)postgres(?:ql)?|password|mariadb|rabbitmq|keycloak|minioadmin|wordpress|localhost"
+_COMMON = word_set(
+    "postgres postgresql password secret mariadb rabbitmq keycloak minioadmin wordpress localhost"
+    " example docker django ubuntu oracle elastic grafana airflow jenkins testing development"
+)
 
 
 def redact(text: str) -> str:
@@ -63,8 +66,8 @@ def _spellings(secret: str, kind: str) -> Iterator[str]:
     is_pair = kind.endswith("credential") or re.fullmatch(r"[\w.@-]+:[^/:]+", secret)
     for value in {secret, secret.partition(":")[2] if is_pair else secret}:
         is_word = not re.search(r"[^\w-]", value)
-        is_distinct = is_password_like(value) or (len(value) >= 8 and (is_word or " " in value))
-        if is_distinct and not re.fullmatch(_COMMON, value):
+        is_distinct = is_password_like(value) or (len(value) >= 6 and (is_word or " " in value))
+        if is_distinct and value.lower() not in _COMMON:
             yield value
             yield re.sub(r"[^\w.~-]", lambda sign: f"%{ord(sign[0]):02X}", value)
             yield re.sub(r"%([0-7][\dA-Fa-f])", lambda code: chr(int(code[1], 16)), value)

@@ -7,6 +7,7 @@ that flag anywhere. `a|b` is either word, `*` is any text, `...` is any number o
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -128,6 +129,12 @@ def secret_spans(secret: Pattern, parts: Parts) -> Iterator[tuple[int, int]]:
                 found.append((value, 0))
             elif flag.text.startswith(joined) and flag.text != joined:
                 found.append((flag, len(joined)))
+            elif len(choice) == 2 and re.fullmatch(
+                rf"{re.escape(choice)}(?![a-z-]*(?:=|$)).{{4,}}", flag.text
+            ):
+                found.append(
+                    (flag, 2)
+                )  # Its value is joined to it, and is not the rest of a long flag.
     for word, skipped in found:
         if word and not word.dynamic and (skipped or not is_flag(word.text)):
             yield word.start + skipped, word.end

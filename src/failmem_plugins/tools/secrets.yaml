@@ -59,14 +59,14 @@ secrets:
   - snyk auth
   - ngrok authtoken
   - ngrok config add-authtoken|add-api-key
-  - doctl|fly|flyctl|vercel|codecov -t
+  - doctl|vercel|codecov -t
   - glab auth login -t
   - bw unlock
   - bw login *
   # Storing a secret
   - pulumi config set *assword*|*ecret*|*oken*|*Key*
   - dotnet user-secrets set *
-  - aws ssm put-parameter --value
+  - ansible-vault encrypt_string
   - aws --secret-binary|--master-user-password|--token-code
   - az keyvault secret set --value
   - az sql|postgres|mysql|acr -p

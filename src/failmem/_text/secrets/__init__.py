@@ -31,6 +31,8 @@ _FINDERS: dict[str, Callable[[str, str], Iterator[Span]]] = {
     "password": commands.passwords,
     "high-entropy": shapes.high_entropy,
 }
+#: How a POSIX shell, PowerShell and cmd continue a line.
+_CONTINUATIONS = ("\\\n", "\\\r\n", " `\n", " ^\n")
 _RANKS = {kind: rank for rank, kind in enumerate([*_FINDERS, "repeated"])}
 
 
@@ -39,14 +41,16 @@ def find(text: str, operands: Operands | None = None, *, is_command: bool = Fals
     if "[REDACTED" in text:
         text = re.sub(MARKER, lambda marker: "\0" * len(marker[0]), text)
     found = _in_line(text, operands if is_command else None)
-    for offset, line in commands.quoted_lines(text):
+    echoed = commands.echoed_lines(text) if operands and not is_command else ()
+    for offset, line in (*commands.argument_lists(text), *echoed):
         found += [(offset + a, offset + b, kind) for a, b, kind in _in_line(line, operands)]
     return found
 
 
 def _in_line(text: str, operands: Operands | None) -> list[Secret]:
     if "\n" in text:  # A continued line is read as one, with every character in its place.
-        text = text.replace("\\\n", "  ").replace("\\\r\n", "   ").replace(" `\n", "   ")
+        for sign in _CONTINUATIONS:
+            text = text.replace(sign, " " * len(sign))
     lower = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change the length.
     found = [(*span, kind) for kind, finder in _FINDERS.items() for span in finder(text, lower)]
     if operands:

@@ -15,10 +15,12 @@ from failmem._text.secrets.values import Span, compiled, is_password_like, is_re
 _SAME_STEP = r"[^\n|;&]{0,300}?"
 _QUOTED = r"""(?=\\?["'])"""
 _USER = r"""\\?["']?[\w.@%$-]{1,64}+\\?["']?"""
+_ONE_MORE = r"(?:[^\s|;&]{1,256}+ (?=[^\s|;&>]))?"
 _READS_PASSWORD = (
     r"(?:-(?:password|passphrase|token|secret)-(?:stdin|fd)|--with-(?:token|api-key)|--stdin"
-    r"|sudo -\w{0,4}S|passwd|secrets? (?:put|set|create|versions add)|env add|kinit|cryptsetup"
-    r"|pass(?:word)?(?:-file)?[ =](?:stdin|/dev/stdin|-(?!\S))|\blogin\b)"
+    r"|sudo -\w{0,4}S|\bsu -|passwd|secrets? (?:put|set|create|versions add)"
+    r"|env add|kinit|cryptsetup"
+    r"|pass(?:word)?(?:-file)?[ =](?:stdin|/dev/stdin|-(?!\S))|(?<!grep|.tee) login(?!\S))"
 )
 _STORES_SECRET = r"(?:secrets?[ :](?:set|put|create|add|update)|kv put|SecureString)"
 #: A literal in lower case that shows it may be there, and all that stands before a password.
@@ -27,13 +29,30 @@ _PLACES = [
         ("mysql", "mariadb", "7z"),
         rf"(?:mysql|mariadb|7z){_SAME_STEP} -[ABNfqstv]{{0,4}}p(?=[^\s-])",
     ),
-    (("sshpass", " login", "mongo"), rf"(?:sshpass| login|mongo){_SAME_STEP} -p +(?![\d:]+\s)"),
+    (
+        ("sshpass", " login", "mongo"),
+        rf"(?:sshpass| login|mongo){_SAME_STEP} -p +(?!(?:[\d:]+|https|ssh)(?!\S))",
+    ),
     (("sshpass",), r"sshpass +-p *"),
     (("sqlcmd", "zip", "mosquitto_"), rf"(?:sqlcmd|zip|mosquitto_){_SAME_STEP} -\w{{0,3}}P +"),
     (("redis-cli",), rf"redis-cli{_SAME_STEP} (?:-a|(?i:auth)(?: +\w+(?= +[^\s|;&>]))?) +"),
     (("ldap",), rf"ldap{_SAME_STEP} -x?w +"),
     ((" pass:",), r"-(?:pass(?:in|out|word)?|secret) +pass:"),
-    (("htpasswd",), r"htpasswd -\w{0,6}b\w{0,6}+ \S{1,256}+ (?:[^\s|;&]{1,256}+ (?=[^\s|;&>]))?"),
+    (
+        ("htpasswd",),
+        rf"htpasswd(?=[ \w-]{{0,30}}? -\w{{0,6}}b)(?: -C \d+| -\w{{1,8}}){{1,6}}+"
+        rf" \S{{1,256}}+ {_ONE_MORE}",
+    ),
+    (("net use",), r"net use(?:r [^\s/]{1,64}+| [^\n]{1,200}?/user:\S{1,64}+) +(?![/*&|>])"),
+    ((" /p", " /rp"), rf"(?i)(?:signtool|freerdp|cmdkey|schtasks){_SAME_STEP} /(?:r?p|pass)[ :]"),
+    (("curl",), rf"curl{_SAME_STEP} (?:-E|--cert) +[\w./~-]{{2,200}}+:"),
+    (("acl setuser",), rf"(?i)acl setuser{_SAME_STEP} [\"'\\]?>"),
+    (("assword",), r"expect [^\n]{0,80}?assword[^\n]{0,20}?\s+send +(?:-- )?[\\\"]*"),
+    (
+        ("user(", "pdo", "connect(", "connection(", "mysqli("),
+        rf"(?:create_\w*user|PDO(?:->__construct)?|[cC]onnect(?:ion)?|mysqli)\("
+        rf"(?:{_QUOTED}[^,\n]{{1,200}}, *){{2}}{_QUOTED}",
+    ),
     (("sonar.login=",), r"sonar\.login="),
     (("vault login ",), r"vault login (?=[^\s=-][^\s=]{15,256}+={0,2}(?!\S))"),
     (("sqlplus", "sqlldr", "expdp", "impdp"), rf"(?:sqlplus|sqlldr|..pdp){_SAME_STEP}[ =]\w+/"),
@@ -66,9 +85,17 @@ _PLACES = [
     ((":5432:", ":*:"), r"(?m)^[\w.*-]{1,200}+:(?:\d{4,5}|\*):[\w*-]{1,64}+:[\w.@*-]{1,64}+:"),
 ]
 # Few texts have a pipe or a flag, and many name a program.
-_SIGNS = {"mysql": " -", "sshpass": " -p", "sqlcmd": "P ", "echo ": "|", "user ": "assword"}
+_SIGNS = {
+    "mysql": " -",
+    "sshpass": " -p",
+    "sqlcmd": "P ",
+    "echo ": "|",
+    "curl": ":",
+    "assword": "send ",
+    "user ": "assword",
+}
 _ITEM = r"""(?:b?'[^'\n]{0,512}+'|\\?"[^"\n]{0,512}+"|[^\s,'"\[\]()]{1,512}+)"""
-_ECHOED = ("+ ", "$ ", "Run ", "Command failed: ", "Command '", "Running: ", "Executing: ")
+_ECHOES = ("+ ", "$ ", "> ", "Run ", "ommand failed: ", "Command '", "ing: ", "ly: `", "ing `")
 #: How many quoted command lines of one text are read.
 _LINES_READ = 100
 
@@ -109,7 +136,7 @@ def basic_credentials(text: str, lower: str) -> Iterator[Span]:
         "-u" in text or "curl" in text or "-creds" in text or "-auth" in text
     ):
         return
-    flag = r"(?:-u *|(-[A-Za-z#]{1,12}u|-U) *|--(?:[a-z]+-)?(?:user|creds|auth)[ =]+)"
+    flag = r"(?:-u *|(-[A-Za-z#]{0,12}[uU]) *|--(?:[a-z]+-)?(?:user|creds|auth)[ =]+)"
     pair = r"""\\?["']?([\w.@$+\\/-]{0,128}+:([^\s"'\0]+))"""
     for match in re.finditer(rf"(?<![\w-]){flag}{pair}", text):
         before = lower[max(0, match.start() - 400) : match.start()].rpartition("\n")[2]
@@ -126,23 +153,25 @@ def basic_credentials(text: str, lower: str) -> Iterator[Span]:
             yield match.span(1)
 
 
-def quoted_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The command lines that a text quotes, each with where it starts.
+def argument_lists(text: str) -> Iterator[tuple[int, str]]:
+    """Each list of arguments, as in a traceback, as a command line that starts at an offset."""
+    if not ("'-" in text or '"-' in text or ", -" in text or "Command '[" in text):
+        return
+    listed = rf"(?<=[\[(])\s{{0,40}}+{_ITEM}(?:,\s{{0,40}}+{_ITEM}){{1,200}}+"
+    spaced = r"""(?<![^\s"`])(["'])[\w./-]{1,200}+\1(?: \1[^"'\n]{0,512}+\1){2,200}+"""
+    lists = compiled(f"{listed}|{spaced}").finditer(text)
+    commands = (m for m in lists if "-" in m[0] or text.endswith("Command '[", 0, m.start()))
+    for match in islice(commands, _LINES_READ):
+        yield match.start(), compiled(rf"{_ITEM}|[,\s]").sub(_as_word, match[0])
 
-    A list of arguments, as in a traceback, is given as a line with each argument in its place.
-    """
-    if "," in text and ("'-" in text or '"-' in text or ", -" in text or "Command '[" in text):
-        lists = compiled(rf"[\[(]\s{{0,40}}+{_ITEM}(?:,\s{{0,40}}+{_ITEM}){{1,200}}+").finditer(
-            text
-        )
-        commands = (m for m in lists if "-" in m[0] or text.endswith("Command '", 0, m.start()))
-        for match in islice(commands, _LINES_READ):
-            yield match.start() + 1, compiled(rf"{_ITEM}|[,\s]").sub(_as_word, match[0][1:])
-    for sign in _ECHOED:
+
+def echoed_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each command line that a shell, a runner or an error message repeats, with its offset."""
+    for sign in _ECHOES:
         if sign in text:
             start = r"(?m)^(?:\S{1,30} )?\+*" if sign[1] == " " else ""
-            echoed = compiled(rf"{start}{re.escape(sign)}(?!\[)((?:\\\n|[^\n]){{8,2000}}+)")
-            for match in islice(echoed.finditer(text), _LINES_READ):
+            line = compiled(rf"{start}{re.escape(sign)}(?!\[)((?:\\\n|[^\n`]){{8,2000}}+)")
+            for match in islice(line.finditer(text), _LINES_READ):
                 yield match.start(1), match[1].partition("' returned ")[0]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from string import ascii_letters, digits
 
 import attrs
@@ -76,9 +77,10 @@ _FALLBACK = (
     r"(?:\|\||\?\?|\?:|\bor\b|\| ?default\(?|\.(?:unwrap_or\w*|orElse|default)\((?:\|_?\|)?)"
 )
 _IN_CODE = (
-    rf"(?:{_CLOSE}\]? ?:?=|{_CLOSE}:|\??: [^=\n,;(){{}}]{{1,40}}=| [\w*]{{1,12}} =|\[\d*\] ?=)"
+    rf"(?:{_CLOSE}\]? ?:?=|{_CLOSE}:|\??: [^=\n,;(){{}}]{{1,40}}=| [\w*]{{1,12}} ="
+    r"|\[\d*\] ?=| \{[^}\n]{1,20}\} =)"
     r"(?: ?\(| (?:Secret\w*|String::from|Some|Field|\[\]byte|Buffer\.from|new String)\()?"
-    rf"""|(?:{_CLOSE}|(?:: \w+)? ?[:=] ?[\w.\[("']{{1,80}}?)[\])]{{0,2}} ?{_FALLBACK}"""
+    rf"""|(?:{_CLOSE}|(?:: \w+)? ?[:=] ?(?:<%= )?[\w.\[("']{{1,80}}?)[\])]{{0,2}} ?{_FALLBACK}"""
     r"""|(?:: \w+)? ?:?= ?[\w.]{1,40}\(["'][\w.]{1,60}["'],|["']\) \{"""
     r"""|["'], (?:\w+=[\w.]+, ){0,3}(?=default)"""
 )
@@ -87,14 +89,19 @@ _NEAR_CODE = r"""\\?["'] ?,|["']?\]? [!=]==?|\("""
 # A field that holds the value, where the name is itself the value of another field.
 _NAMING_FIELD = r"""(?i)(?:name|key|id|variable|parameter)\\?["']?[\s=:>]+\\?["']?[\w/.:-]*$"""
 _VALUE_FIELD = (
-    r"(?is)(?:(?!\bname\b|parameterkey|\n\s*\n|\n *- |[}|;&]).){1,160}?"
-    r"""(?:(?:\b|parameter)value\\?["']? *[=:>]|--value[ =]|\bdefault *=|<string>) *"""
+    r"(?is)(?:(?!(?<!/)\bname\b|parameterkey|\n\s*\n|\n *- |[}|;&]).){1,160}?"
+    r"""(?:(?:\b|parameter)value\\?["']? *[=:>]|--value[ =]|\bdefault"? *[=:]|<string>) *"""
 )
+_GUTTER = r"(?:[-+>] ++|(?:\d{1,5}(?: ?[:|│)])?|[\w-]+ +\|) ++)?"
+_CELL_BORDER = r"\s*[,|│\t]\s*|  +"
+_ROWS_READ = 50
 # The next line, after a sign or in a list of arguments.
-_NEXT_LINE = rf"{_CLOSE}(?: ?[:=] *(?:[|>][+-]?)?|>)?\r?\n(?:[ \t]*+- |[ \t]*+)"
+_NEXT_LINE = rf"{_CLOSE}(?:(?: is)? ?[:=] *(?:[|>][+-]?)?|>)?(?:\r?\n[ \t]*+){{1,2}}{_GUTTER}"
 # The next cell of a table, or the rest of a sentence.
 _NEXT_CELL = r"(?:[ \t]*[|│][ \t]*|\t+| +)(?=[^\s|│]+[ \t|│]*(?:\r?\n|$))"
-_IN_PROSE = r"(?: (?:is|was|provided|given|used|set to|to|for \S{1,60}(?=:| is)(?: is)?))?:? +"
+_IN_PROSE = (
+    r"(?: (?:(?:is \w+ )?for \S{1,60}(?=:| is)(?: is)?|is|was|provided|given|used|set to|to))?:? +"
+)
 
 
 def named_values(text: str, lower: str) -> Iterator[Span]:
@@ -109,13 +116,15 @@ def named_values(text: str, lower: str) -> Iterator[Span]:
         head = text[max(0, match.start() - 64) : position]
         before = head.rstrip(_NAME_LETTERS)
         name = head[len(before) :]
+        if before.endswith("\\"):
+            name = name.removeprefix("n")  # It is the end of an escaped newline.
         if name.lower() == "key":
             name = _kind_of_key(before) + name
         elif name.lower() == "pass" and text.startswith("=", position):
             name = "password"  # Anywhere else, it is more likely the result of a test.
         if (strength := strength_of(name)) and not text.startswith("\0", position + 1):
             for span in _values(text, position, _Name(name, strength, before)):
-                position = span[1]
+                position = max(position, span[1])
                 yield span
 
 
@@ -171,8 +180,12 @@ def _values(text: str, end: int, name: _Name) -> Iterator[Span]:
         # A plan or a diff gives the old value and then the new one.
         if change := compiled(r"""["']? [-=]> (?=["'])""").match(text, span[1]):
             yield value_at(text, change.end())[:2]
-    elif span := _in_code(text, end, name) or _further_on(text, end, name):
+    elif (
+        span := _in_code(text, end, name) or _in_field(text, end, name) or _nearby(text, end, name)
+    ):
         yield span
+    elif name.strength > MAYBE:
+        yield from _in_column(text, end, name)
 
 
 def _after_sign(text: str, end: int, name: _Name) -> Span | None:
@@ -185,7 +198,9 @@ def _after_sign(text: str, end: int, name: _Name) -> Span | None:
         link, position = "=", position + text.startswith("-", position)
     elif not _introduces_value(name, link):
         return None
-    elif default := compiled(r"""["']?\$\{[\w.]{1,64}+:[-=]?(?![?+])""").match(text, position):
+    elif default := compiled(r"""["']?\$\{[\w.]{1,64}+:[-=]?(?![?+]|\d+[:}])""").match(
+        text, position
+    ):
         link, position = "=", default.end()
     start, stop, quoted = value_at(text, position, limit=256)
     if link == ">" and not text.startswith("</", stop) and stop - start < 250:
@@ -200,11 +215,11 @@ def _introduces_value(name: _Name, link: str) -> bool:
     if link == ">":
         return name.before.endswith(("<", ":"))
     if link.strip():
-        return not name.before.endswith(("/", "::"))
+        return name.before.endswith(" /") or not name.before.endswith(("/", "::"))
     if name.text.startswith("-"):
         return name.is_flag
     words = name.before.lower().split()[-3:]
-    is_set = any(word.rpartition(":")[2] in ("set", "setx", "setenv") for word in words)
+    is_set = any(word.rpartition(":")[2] in ("set", "setx", "setenv", "#define") for word in words)
     is_directive = name.text in ("requirepass", "masterauth", "PASSWORD")
     return is_directive or is_set or not {"login", "env", "config"}.isdisjoint(words[-2:])
 
@@ -220,7 +235,7 @@ def _is_secret(name: _Name, link: str, value: str, quoted: bool, is_last: bool) 
         holds_pair = name.text.lower().endswith(("auth", "creds", "credentials"))
         return is_random(value) or bool(holds_pair and pair and is_password_like(pair[1]))
     if quoted:
-        return name.strength == PASSWORD or " " not in value
+        return " " not in value or (name.strength == PASSWORD and "password" not in word)
     if compiled(_CODE).fullmatch(value):
         return False  # Code, or the next flag.
     if link in ("=", ">"):
@@ -260,22 +275,56 @@ def _in_code(text: str, end: int, name: _Name) -> Span | None:
     return (start, stop) if _is_likely(name, value) else None
 
 
-def _further_on(text: str, end: int, name: _Name) -> Span | None:
-    """A value in a field of its own, on the next line, in the next cell, or in a sentence."""
-    if compiled(_NAMING_FIELD).search(name.before[-48:]) and (
-        field := compiled(_VALUE_FIELD).match(text, end)
-    ):
-        start, stop, quoted = value_at(text, field.end())
-        return (start, stop) if _is_secret(name, "=", text[start:stop], quoted, True) else None
+def _in_field(text: str, end: int, name: _Name) -> Span | None:
+    """A field called `value`, beside the field that holds the name or inside the name's block."""
+    naming = compiled(_NAMING_FIELD).search(name.before[-48:])
+    opens_block = compiled(r"""["']? ?[:=] ?(?:\{|\r?\n[ \t])""").match(text, end)
+    if not (naming or opens_block):
+        return None
+    earlier = compiled(
+        r"""(?:- |\{\s*")[vV]alue"?: *(?=[^\n]+,?\s+"?(?:[nN]ame|[kK]ey)\W+[\w.-]+$)"""
+    )
+    field = compiled(_VALUE_FIELD).match(text, end)
+    if not (field := earlier.search(text, max(0, end - 200), end) or field):
+        return None
+    start, stop, quoted = value_at(text, field.end())
+    value = text[start:stop]
+    is_sure = _is_secret(name, "=", value, quoted, True) if naming else _is_likely(name, value)
+    return (start, stop) if is_sure else None
+
+
+def _in_column(text: str, end: int, name: _Name) -> Iterator[Span]:
+    """The cells below a name that heads a column of a table."""
+    head = compiled(r"[\w ,|│\t-]{0,200}+(?=\r?\n)").match(text, end)
+    left = name.before.rpartition("\n")[2]
+    if not (head and compiled(r"[\w ,|│\t-]*").fullmatch(left)):
+        return
+    cells = compiled(_CELL_BORDER).split(f"{left}{name.text}{head[0]}".strip(" |│"))
+    if len(cells) < 2 or name.text not in cells:
+        return
+    rows = compiled(r"[^\r\n]+").finditer(text, head.end(), head.end() + 10_000)
+    for row in islice(rows, _ROWS_READ):
+        values = compiled(_CELL_BORDER).split(row[0].strip(" |│"))
+        if name.text in values:
+            return
+        if len(values) == len(cells) and _is_likely(name, value := values[cells.index(name.text)]):
+            yield (start := row.start() + row[0].index(value)), start + len(value)
+        elif len(values) != len(cells) and any(map(str.isalnum, row[0])):
+            return
+
+
+def _nearby(text: str, end: int, name: _Name) -> Span | None:
+    """A value on the next line, in the next cell, or in a sentence."""
     if link := compiled(_NEXT_LINE).match(text, end):
-        start, stop, _ = value_at(text, link.end())
+        start, stop, quoted = value_at(text, link.end())
         is_alone = compiled(r"""["',;]*[ \t]*(?:[\r\n<]|$)""").match(text, stop)
-        is_led_to = name.is_flag or link[0].strip("\"'\\ \t\r\n") not in ("", "-")
-        is_heading = name.before.rstrip(" \t")[-1:] in ("", "\n")
+        is_led_to = name.is_flag or link[0].lstrip("\"'\\ is")[0] in ":=>"
+        is_heading = re.search(r"""(?:^|\n)[ \t]*(?:\d+\) ")?$""", name.before)
         value = text[start:stop]
-        is_field = re.match(r"[\w.-]+(?::$|=[^=])", value)
+        is_field = re.match(r"[\w.-]+(?::$|==?[^=])", value)
         is_sure = is_alone and (is_led_to or is_heading) and not is_field
-        return (start, stop) if is_sure and _is_likely(name, value) else None
+        is_given = quoted and is_led_to and _is_secret(name, "=", value, quoted, True)
+        return (start, stop) if is_sure and (is_given or _is_likely(name, value)) else None
     starts_row = re.search(r"(?:^|\n)[ \t|│]*$", name.before)
     if starts_row and (link := compiled(_NEXT_CELL).match(text, end)):
         start, stop, quoted = value_at(text, link.end())

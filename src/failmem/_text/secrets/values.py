@@ -18,7 +18,7 @@ NO_VALUE = word_set(
     " expired revoked denied failed error unknown string bytes boolean number hidden redacted"
     " masked filtered sensitive include omit same-origin inherit write read bearer basic prompt"
     " requires needs mismatch changed updated accepted rejected disabled enabled unchanged"
-    " encrypted provided supplied present placeholder varchar text integer object"
+    " encrypted provided supplied present placeholder default varchar text integer object"
 )
 _QUOTED = r"""\\?"((?:[^"\\\n]|\\[^"\n]){0,4096}+)\\?"|'([^'\n]{0,4096}+)'|`([^`\s]{0,4096}+)`"""
 # An unquoted value runs over `&;,` unless another field or command starts there.
@@ -78,7 +78,7 @@ def is_reference(value: str) -> bool:
 
 def is_password_like(value: str) -> bool:
     """Whether it would pass for a password where only a loose hint points at it."""
-    if len(value) < 6 or value[0] == "-" or is_reference(value) or re.search(r"[\s\0]|://", value):
+    if len(value) < 6 or value[0] in "-(" or is_reference(value) or re.search(r"[\s\0]|://", value):
         return False
     if compiled(_NAME_OR_NUMBER).fullmatch(value):
         return False
