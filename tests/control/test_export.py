@@ -1,10 +1,11 @@
+import os
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from failmem import Memory
-from failmem._cli.instructions import BLOCK_END, BLOCK_START
-from failmem._cli.markdown import with_block
+from failmem_plugins.export.block import BLOCK_END, BLOCK_START, with_block
 from tests.control.mistakes import (
     OFFLINE,
     PYTHON,
@@ -23,16 +24,111 @@ def gotcha(memory, listed):
     return listed()[0]["id"]
 
 
-def test_an_exported_lesson_speaks_on_a_teammates_machine(failmem, gotcha, project, tmp_path):
+def test_an_exported_lesson_is_in_a_teammates_first_briefing(failmem, gotcha, project, tmp_path):
     assert "Wrote lessons/python-" in failmem("export", gotcha[:7])
     (path,) = (project / "lessons").iterdir()
     assert path.stat().st_mode == (project / ".git/HEAD").stat().st_mode
-    failmem("lessons", "lint")
+    assert "no problems" in failmem("lessons", "lint")
     with Memory(project, home=tmp_path / "teammate") as teammate:
-        assert "What worked: `python3`" in teammate.recall(command="cd a && python b.py").text
+        (line,) = teammate.session().start().hints
+        assert line.text.startswith("`python` fails") and line.text.endswith("`python3`.")
+
+
+def test_it_fires_on_its_own_error_only(failmem, gotcha, project, tmp_path):
+    failmem("export", gotcha)
+    with Memory(project, home=tmp_path / "teammate") as teammate:
         assert teammate.recall(command="make", output=f"make: entering\n{PYTHON[2]}")
-        assert not teammate.recall(command="python3 -m pytest")
-        assert not teammate.recall(prompt="Is this python code right?")
+        for other in ("ruby", "ipython", "python3"):
+            assert not teammate.recall(command=other, output=f"bash: {other}: command not found")
+        assert not teammate.recall(command="python a.py", output="NameError: name 'x' is not found")
+        assert not teammate.recall(prompt="Why does the python command fail in bash?")
+
+
+def test_an_error_that_names_no_cause_needs_its_command(failmem, listed, memory, project, tmp_path):
+    error = "fatal: could not read Username: terminal prompts disabled"
+    for session in ("one", "two"):
+        play(memory, session, ("vault sync", 1, error))
+    failmem("export", listed()[0]["id"])
+    with Memory(project, home=tmp_path / "teammate") as teammate:
+        assert teammate.recall(command="vault sync -v", output=f"syncing\n{error}")
+        assert not teammate.recall(command="git fetch", output=error)
+        assert not teammate.recall(command="vault sync")
+
+
+def test_its_author_does_not_hear_it_twice(failmem, gotcha, memory):
+    failmem("export", gotcha)
+    session = memory.session()
+    assert [hint.id for hint in session.start().hints] == [gotcha]
+    for one in (session, memory.session()):
+        advice = one.after(PYTHON[0], exit_code=PYTHON[1], output=PYTHON[2])
+        assert [hint.id for hint in advice.hints] == [gotcha]
+
+
+def test_a_teammates_lines_stay_and_each_change_is_printed(
+    failmem, gotcha, memory, project, tmp_path, clock
+):
+    path, theirs = project / "AGENTS.md", os.environ | {"FAILMEM_HOME": str(tmp_path / "teammate")}
+    assert "added: `python` fails" in failmem("export", "--agents-md")
+    path.write_text(
+        path.read_text().replace(BLOCK_END, f"- By hand,\n  in two lines.\n{BLOCK_END}")
+    )
+    before = path.read_text()
+    assert "up to date: 2 gotchas" in failmem("export", "--agents-md", env=theirs)
+    with Memory(project, home=theirs["FAILMEM_HOME"], clock=clock) as teammate:
+        play(teammate, "one", SCRIPT, SCRIPT_FIXED)
+    printed = failmem("export", "--agents-md", env=theirs)
+    assert printed.count("added: ") == 1 and "removed" not in printed
+    assert path.read_text().startswith(before.partition(BLOCK_END)[0])
+    failmem("mute", gotcha)
+    assert "up to date: 3 gotchas" in failmem("export", "--agents-md")
+    failmem("unmute", gotcha)
+    play(memory, "two", PYTHON_CURED)
+    assert "removed: `python` fails" in failmem("export", "--agents-md")
+    content = path.read_text()
+    assert "python" not in content and "in two lines." in content and "npm run test" in content
+
+
+def test_a_line_without_an_id_is_recognised(failmem, gotcha, memory, project):
+    old = f'- `python` fails with "{PYTHON[2]}". What worked: `python3`.'
+    other = '- `python` fails with "Illegal instruction".'
+    (project / "AGENTS.md").write_text(f"{BLOCK_START}\n{old}\n{other}\n{BLOCK_END}\n")
+    assert "up to date: 2 gotchas" in failmem("export", "--agents-md")
+    play(memory, "two", PYTHON_CURED)
+    failmem("export", "--agents-md")
+    assert old not in (content := (project / "AGENTS.md").read_text()) and other in content
+
+
+def test_a_line_gains_a_remedy_and_until_then_the_gotcha_is_briefed(failmem, memory, project):
+    for session in ("one", "two"):
+        play(memory, session, PYTHON)
+    failmem("export", "--agents-md")
+    assert not memory.session(runtime="codex").start()
+    play(memory, "three", PYTHON, PYTHON_FIXED)
+    assert "What worked" in memory.session(runtime="codex").start().text
+    assert "Updated AGENTS.md: 1 gotcha" in failmem("export", "--agents-md")
+    assert "What worked" in (project / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("runtime", "claude_md", "briefed"),
+    [
+        ("codex", "", False),
+        ("gptme", "", False),
+        ("gemini", "", True),
+        (None, "", True),
+        ("claude-code", "See `@AGENTS.md`.", True),
+        ("claude-code", "# Ours\n@AGENTS.md\n", False),
+    ],
+)
+def test_an_agent_that_reads_the_file_is_not_briefed_its_lines(
+    failmem, gotcha, memory, project, runtime, claude_md, briefed
+):
+    failmem("export", "--agents-md")
+    failmem("export", gotcha)
+    (project / "CLAUDE.md").write_text(claude_md)
+    session = memory.session(runtime=runtime)
+    assert len(session.start().hints) == briefed
+    assert "python3" in session.after(PYTHON[0], exit_code=PYTHON[1], output=PYTHON[2]).text
 
 
 def test_an_export_does_not_name_the_home_folder(failmem, listed, memory, user, project):
@@ -67,7 +163,7 @@ def test_the_block_follows_the_memory_and_nothing_else_changes(failmem, memory, 
     failmem("export", "--agents-md")
     tail = b"\r\n## Ours\r\nno final newline"
     path.write_bytes(path.read_bytes() + tail)
-    assert b"What worked: `python3`.\r\n" in path.read_bytes()
+    assert f"What worked: `python3`. <!-- {gotcha} -->\r\n".encode() in path.read_bytes()
     play(memory, "two", PYTHON)
     assert "up to date: 1 gotcha" in failmem("export", "--agents-md")
     play(memory, "three", PYTHON_CURED, SCRIPT, SCRIPT_FIXED)
