@@ -1,6 +1,6 @@
 import pytest
 
-from failmem._state import mutes
+from failmem._state.items import set_muted
 from failmem_plugins.incidents.capture import remember
 from failmem_plugins.incidents.reminder import reads_as_correction
 from failmem_plugins.incidents.usage import recall
@@ -158,7 +158,7 @@ def test_a_lesson_stays_one_line_that_closes_no_tag(memory, workspace):
 
 def test_a_muted_lesson_is_quiet_through_a_new_version(memory, workspace, push):
     (item,) = [item for item in workspace.items() if item.hint.title == RULE]
-    mutes.set_muted(workspace, item, True)
+    set_muted(workspace, item, True)
     remember(workspace, changed(PUSH, lesson={"prevention": "Use make ship"}))
     assert not memory.recall(RULE)
     assert rules(workspace, RULE) == []

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from failmem._state.mutes import set_muted
+from failmem._state.items import set_muted
 from tests.rules.site import append, entries
 from tests.support import cli, git
 

@@ -17,7 +17,7 @@ from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
 from failmem._model.records import Record
 from failmem._model.workspace import Project
-from failmem._state.mutes import is_muted, set_muted
+from failmem._state.items import is_muted, set_muted
 from failmem._state.project import known_projects
 from failmem._state.workspace import LocalWorkspace
 from failmem._text.redaction import redact

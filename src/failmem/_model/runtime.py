@@ -39,6 +39,8 @@ class Event:
     time: float | None = None
     #: True where the runtime shows that no person is at it, as in a headless run.
     unattended: bool = False
+    #: The URL of the folder's git remote, by which `learn` places a folder that is gone.
+    remote: str | None = None
 
 
 class Runtime:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 import attrs
 
 from failmem._model.hints import Hint, Item, Situation
-from failmem._model.records import Record
+from failmem._model.records import Record, Store
 from failmem._model.runs import Diagnosis
 from failmem._model.tools import Tools
 
@@ -184,7 +184,7 @@ class Workspace(ABC):
 
     @abstractmethod
     def items(self) -> list[Item]:
-        """All that the plugins hold."""
+        """All that the plugins hold, by kind, with those that are active and seen most first."""
 
     @abstractmethod
     def find(self, prefix: str) -> Item:
@@ -199,8 +199,20 @@ class Workspace(ABC):
         """The first answer to a hook that gives one value of `kind`."""
 
     @abstractmethod
-    def refresh(self) -> None:
-        """Catch up with all that other processes have written, as after taking a lock."""
+    def refresh(self) -> bool:
+        """Catch up with all that other processes have written. False if time ran out first."""
+
+    @abstractmethod
+    def stores(self, *, shared: bool = False) -> list[Store]:
+        """The project's logs as stored or, with `shared`, the user log and other tools' stores."""
+
+    @abstractmethod
+    def redacted(self, record: Record) -> Record:
+        """A record from a store, without the secrets that an older release left in it."""
+
+    @abstractmethod
+    def waiting(self) -> AbstractContextManager[None]:
+        """Let other threads use the memory while this one waits, outside any transaction."""
 
     @abstractmethod
     def at(self, folder: str | os.PathLike[str]) -> Workspace:

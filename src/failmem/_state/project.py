@@ -60,6 +60,19 @@ def identify(home: Home, folder: str | os.PathLike[str], clock: Clock = time.tim
     return _project(home, _id(folder.name, "path", folder), data, folder, inherited, clock)
 
 
+def with_work_tree(home: Home, folder: Path, root: Path) -> Project:
+    """The project of `folder`, as seen from a work tree of it that stood at `root`.
+
+    It takes over what was learned while `root` counted as a plain folder.
+    """
+    own = identify(home, folder)
+    data = own.unsaved or [*_aliases(home, "project", own.id)][-1].data
+    former = _limits(own)
+    if (home.projects / (plain := _id(root.name, "path", root))).exists():
+        _inherit(home, former, plain, math.inf)
+    return _project(home, own.id, {**data, "root": str(root)}, root, former)
+
+
 def _repository(
     home: Home, checkout: Checkout, clock: Clock, source: Project | None = None
 ) -> Project:

@@ -16,11 +16,11 @@ from weakref import WeakSet
 
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Hint, Item, Situation
-from failmem._model.records import Record, stable_id
+from failmem._model.records import Record, Store, stable_id
 from failmem._model.runs import Diagnosis
 from failmem._model.tools import Tools
 from failmem._model.workspace import Destination, Project, Setting, Workspace
-from failmem._state import files, mutes, project, tables
+from failmem._state import files, items, leaks, project, tables
 from failmem._state.home import Home
 from failmem._state.index import Index, is_damage
 from failmem._state.ledger import Ledger
@@ -103,10 +103,17 @@ class LocalWorkspace(Workspace):
             self.refresh()
         return self.index.db
 
-    def refresh(self) -> None:
-        """Catch up with all that other processes have written."""
+    def refresh(self) -> bool:
         with self.held():
             self.ledger.catch_up(sweep=math.inf)
+            return self.ledger.current
+
+    def stores(self, *, shared: bool = False) -> list[Store]:
+        ledger = self.ledger
+        return [ledger.file(self.home.user_log), *ledger.sources()] if shared else ledger.logs()
+
+    def redacted(self, record: Record) -> Record:
+        return leaks.redacted(record, self.plugins.tools)
 
     @contextmanager
     def held(self, *, agent_waits: bool = False) -> Iterator[None]:
@@ -131,8 +138,7 @@ class LocalWorkspace(Workspace):
             lock.release()
 
     @contextmanager
-    def released(self) -> Iterator[None]:
-        """Let other threads in while this one waits on the network. Not inside a transaction."""
+    def waiting(self) -> Iterator[None]:
         with self._lock:
             depth, deadline, blocked = self._depth, self._deadline, self.ledger.blocked
             self._depth, self._deadline, self.ledger.blocked = 0, math.inf, False
@@ -277,7 +283,7 @@ class LocalWorkspace(Workspace):
         return (situation.agent or "", 1) in rows if in_context else bool(rows)
 
     def is_muted(self, hint: Hint) -> bool:
-        return mutes.is_muted(self, hint)
+        return items.is_muted(self, hint)
 
     def summaries(self) -> list[Summary]:
         from failmem._state.summaries import summaries
@@ -293,7 +299,7 @@ class LocalWorkspace(Workspace):
     def items(self) -> list[Item]:
         self.refresh()
         with self.held():
-            return self.collect("failmem_items", Item)
+            return items.presented(self, self.collect("failmem_items", Item))
 
     def find(self, prefix: str) -> Item:
         prefix = prefix.strip().lower()

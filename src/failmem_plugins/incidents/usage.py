@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from failmem import FailmemError, Record, Workspace
-from failmem._state.mutes import is_muted
+from failmem._state.items import is_muted
 from failmem.kit import stable_id
 from failmem_plugins.incidents import match, model, semantic
 from failmem_plugins.incidents.operation import Operation, Result, next_step, shared_scope, unknown

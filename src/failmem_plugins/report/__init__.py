@@ -12,6 +12,6 @@ if TYPE_CHECKING:
 
 @hookimpl
 def failmem_commands() -> list[Command]:
-    from failmem_plugins.report.command import COMMAND
+    from failmem_plugins.report.cli import COMMAND
 
     return [COMMAND]

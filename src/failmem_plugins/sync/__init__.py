@@ -49,13 +49,20 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
 
 @hookimpl
 def failmem_commands() -> list[Command]:
-    from failmem_plugins.sync.command import SYNC
+    from failmem_plugins.sync.cli import SYNC
 
     return [SYNC]
 
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> list[Check]:
-    from failmem_plugins.sync.command import checks
+    from failmem_plugins.sync.cli import checks
 
-    return checks(workspace)
+    return list(checks(workspace)) if workspace.settings["sync.url"] else []
+
+
+@hookimpl
+def failmem_forgotten(workspace: Workspace) -> list[str]:
+    from failmem_plugins.sync.cli import erase_on_server
+
+    return erase_on_server(workspace) if workspace.settings["sync.url"] else []

@@ -2,11 +2,12 @@
 
 A sequence would number rows in an order in which they need not commit, and a reader could pass a
 row that appears later. So each project has a counter row. A write takes its numbers from it, and
-holds its lock until it commits. Each write is a single statement, so no client can hang inside one.
+holds its lock until it commits. Each write is a single message, so no client can hang inside one.
 """
 
 from __future__ import annotations
 
+import json
 import re
 import time
 from collections.abc import Collection, Sequence
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from failmem import Batch, FailmemError, Record
 from failmem.kit import stable_id, tombstone
-from failmem_plugins.sync.travel import LINE_LIMIT, erased_by
+from failmem_plugins.sync.peer import LINE_LIMIT, erased_by
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -43,7 +44,7 @@ _WRITE = """
     )
     INSERT INTO failmem_records (project, position, key, line)
     SELECT %(project)s, base + number, key, line
-    FROM counter, unnest(%(keys)b::text[], %(lines)b::text[]) WITH ORDINALITY new(key, line, number)
+    FROM counter, json_each_text(%(lines)s::json) WITH ORDINALITY new(key, line, number)
     ON CONFLICT (project, key) DO UPDATE SET line = NULL WHERE excluded.line IS NULL
     RETURNING key, line IS NOT NULL
 """
@@ -51,6 +52,8 @@ _READ = """
     SELECT position || ':' || extract(epoch FROM added), line FROM failmem_records
     WHERE project = %s AND position >= %s ORDER BY position LIMIT %s
 """
+#: Under a stricter default, a write that has waited for the counter row would fail.
+_ISOLATION = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
 _BATCH_ROWS = 1000
 _MIGRATION_LOCK = 0x6661696C6D656D  # "failmem"
 _DEFAULTS = {
@@ -60,7 +63,7 @@ _DEFAULTS = {
     "tcp_user_timeout": 30_000,
 }
 _MALFORMED = (
-    "sync.url is not of the form postgresql://user:password@host:port/database"
+    "sync.url is not of the form postgresql://<user>:<password>@<host>:<port>/<database>"
     " (in a password, write @ as %40, / as %2F, % as %25 and a space as %20)"
 )
 
@@ -89,7 +92,7 @@ class PostgresStore:
         lines |= {_key(id): None for record in records for id in erased_by(record)}
         if not lines:
             return []
-        rows = {"keys": list(lines), "lines": list(lines.values()), "count": len(lines)}
+        rows = {"lines": json.dumps(lines, ensure_ascii=False), "count": len(lines)}
         written = dict(self._run(_WRITE, {"project": self._project, **rows}))
         return [record for key, record in keyed.items() if written.get(key)]
 
@@ -132,7 +135,10 @@ class PostgresStore:
                     autocommit=True, prepare_threshold=None, **parameters
                 )
                 self._migrate(self._connection)
-            return self._connection.execute(query, values).fetchall()
+            # This cursor sends both statements in one message, and so in one transaction.
+            cursor = psycopg.ClientCursor(self._connection).execute(_ISOLATION + query, values)
+            cursor.nextset()
+            return cursor.fetchall()
         except (psycopg.Error, UnicodeError, FailmemError) as error:
             self.close()
             cause = str(error).strip().partition("\n")[0]
@@ -148,7 +154,7 @@ class PostgresStore:
             f"IF version < {to} THEN {step}; INSERT INTO failmem_schema VALUES ({to}); END IF;"
             for to, step in enumerate(MIGRATIONS, 1)
         )
-        connection.execute(f"""
+        connection.execute(f"""{_ISOLATION}
             DO $$ DECLARE version integer; BEGIN
                 PERFORM pg_advisory_xact_lock({_MIGRATION_LOCK});
                 CREATE TABLE IF NOT EXISTS failmem_schema (version integer PRIMARY KEY);
@@ -177,7 +183,7 @@ def _key(id: str) -> str:
 def _parameters(url: str) -> dict[str, Any]:
     """A URL's parts. One that could be misread is refused, lest a password pass for a host."""
     try:
-        from psycopg import ProgrammingError
+        from psycopg import ProgrammingError, pq
         from psycopg.conninfo import conninfo_to_dict
     except ImportError as error:
         missing = f"syncing with PostgreSQL needs failmem's `postgres` extra: {error}"
@@ -187,4 +193,10 @@ def _parameters(url: str) -> dict[str, Any]:
             given = conninfo_to_dict(f"postgresql://{found[1]}")
             if re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
                 return {**_DEFAULTS, **given, "client_encoding": "utf8"}
+        known = {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
+        # Whatever follows a password may be a part of it.
+        query = found[1].rpartition("@")[2].partition("?")[2].partition("password=")[0]
+        for option in re.findall(r"(?:^|&)(\w{1,40})=", query):
+            if option not in {*known, "ssl"}:
+                raise FailmemError(f"sync.url has the option `{option}`, unknown to PostgreSQL")
     raise FailmemError(_MALFORMED)

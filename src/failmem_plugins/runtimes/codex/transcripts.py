@@ -78,6 +78,7 @@ def _wanted(line: bytes) -> object:
 class _Reader:
     def __init__(self) -> None:
         self._session = self._started_in = self._cwd = ""
+        self._remote: str | None = None
         self._agent: str | None = None
         self._unattended = self._script_escalated = False
         self._calls: dict[str, Payload] = {}
@@ -92,6 +93,7 @@ class _Reader:
             self._session = optional(payload, "session_id") or thread or ""
             self._agent = thread if thread != self._session else None
             self._started_in = self._cwd = optional(payload, "cwd") or ""
+            self._remote = optional(table(payload, "git"), "repository_url")
             self._unattended = payload.get("source") == "exec"
         elif not (self._session and self._started_in):
             return
@@ -170,6 +172,7 @@ class _Reader:
             session=origin or self._session,
             agent=self._agent,
             folder=transcripts.project_folder(cwd, self._started_in),
+            remote=self._remote,
             call_id=call_id,
             time=transcripts.moment(line),
             unattended=self._unattended,

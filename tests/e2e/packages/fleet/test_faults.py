@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import shutil
 import socket
 import subprocess
@@ -14,7 +15,6 @@ from urllib.parse import quote
 import pytest
 
 from failmem_plugins.sync import failmem_checks
-from failmem_plugins.sync.progress import Progress
 from tests.e2e.packages.fleet.machines import fail_and_fix, on_server, wait_until
 from tests.e2e.postgres import PASSWORD
 from tests.support import DAY, FAILMEM
@@ -60,11 +60,24 @@ def test_only_start_and_end_go_to_the_network_and_a_silent_server_is_left(machin
         silent.accept()[0].close()
         (check,) = sync_checks(one)
         assert check.status == "fault" and "did not answer" in check.message
-        waited = Progress(one.workspace).time
         one.briefing()
-        assert Progress(one.workspace).time == waited
+        silent.settimeout(0.5)
+        with pytest.raises(TimeoutError):
+            silent.accept()
         session.end()
-        assert Progress(one.workspace).time > waited
+        silent.settimeout(60)
+        silent.accept()[0].close()
+
+
+def test_a_hook_at_a_sessions_end_leaves_a_silent_server_within_a_second(machine):
+    """Claude Code stops that hook after 1.5 seconds."""
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        one = machine(url=f"postgresql://fleet@127.0.0.1:{silent.getsockname()[1]}/x")
+        one.memory.session("s").after("gti", exit_code=127, output="gti: command not found")
+        payload = {"hook_event_name": "SessionEnd", "session_id": "s", "cwd": str(one.project)}
+        one.cli("hook", "claude-code", stdin=payload)
+    waits = re.findall(r"within ([\d.]+) s", str(sync_checks(one)))
+    assert all(float(wait) <= 1 for wait in waits) and "last synced" not in str(sync_checks(one))
 
 
 def test_syncs_that_run_out_of_time_fetch_everything_in_the_end(machine):
@@ -231,6 +244,7 @@ SECRET = "swordfish"
         "postgresql://fleet:a/{secret}@127.0.0.1:{port}/postgres",
         "postgresql://fleet:a b{secret}@127.0.0.1:{port}/postgres",
         "postgresql://fleet@127.0.0.1:{port}/postgres?password=a&{secret}",
+        "postgresql://fleet@127.0.0.1:{port}/postgres?password=a&{secret}=b",
         "postgresql://127.0.0.1:{secret}",
         "postgres:/fleet:{secret}@127.0.0.1:{port}/postgres",
         "mysql://fleet:{secret}@127.0.0.1:{port}/postgres",
@@ -245,6 +259,12 @@ def test_a_wrong_url_gets_one_line_without_its_password(machine, server, caplog,
     assert len(refusal.splitlines()) == 1
     assert SECRET not in refusal + caplog.text + str(sync_checks(one))
     assert one.holds(SECRET) == []
+
+
+def test_a_wrong_url_is_explained(machine, url):
+    assert "option `pgbouncer`" in machine(url=f"{url}?pgbouncer=true").cli("sync", status=1)
+    form = "postgresql://<user>:<password>@<host>:<port>/<database> (in a password, write @ as %40"
+    assert form in machine(url="postgresql://a@b@127.0.0.1/x").cli("sync", status=1)
 
 
 @pytest.mark.parametrize("source", ["settings", "environment"])

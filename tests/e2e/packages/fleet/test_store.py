@@ -107,3 +107,15 @@ def test_a_store_connects_again_after_a_restart(opened, server):
     store.append([note("b")])
     batch = store.read(cursor)
     assert (ids(batch), batch.restart) == (["b"], False)
+
+
+@pytest.mark.parametrize("isolation", ["repeatable read", "serializable"])
+def test_concurrent_writes_work_under_a_stricter_default(opened, sql, database, isolation):
+    sql.execute(f"ALTER DATABASE {database} SET default_transaction_isolation = '{isolation}'")
+
+    def write(client):
+        store = opened()
+        return sum(len(store.append([note(f"{client}-{number}")])) for number in range(10))
+
+    with ThreadPoolExecutor(10) as pool:
+        assert sum(pool.map(write, range(10))) == len(opened().read(None).records) == 100

@@ -193,3 +193,19 @@ def test_a_repository_cannot_choose_where_records_go(machine, url, sql):
     one.learn()
     assert "nothing to sync with" in one.cli("sync", status=1)
     assert sql.execute("SELECT to_regclass('failmem_records')").fetchone() == (None,)
+
+
+def test_two_clones_of_a_starter_share_nothing_once_they_are_repointed(machine):
+    one, two = machine(), machine()
+    one.learn("gti")
+    two.cli("sync")
+    for each, name in ((one, "blog"), (two, "wiki")):
+        git(each.project, "remote", "set-url", "origin", f"https://example.invalid/team/{name}")
+    one.cli("run", "--", "only-in-blog", status=127)
+    for each in (one, two, starter := machine()):
+        each.cli("sync", "--all")
+        each.cli("sync")
+    assert two.holds("only-in-blog") == starter.holds("only-in-blog") == []
+    clone = machine(remote="https://example.invalid/team/blog")
+    clone.cli("sync")
+    assert clone.holds("only-in-blog") and clone.holds("gti")
