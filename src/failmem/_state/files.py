@@ -33,9 +33,19 @@ def open_private(path: str | Path, flags: int) -> int:
         return os.open(path, flags, 0o600)
 
 
-def read_text(path: Path) -> str:
-    """A file as users save it: a BOM is dropped, CRLF is a newline, a bad byte is U+FFFD."""
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+def read_text(path: Path, limit: int | None = None) -> str:
+    """A file as users save it: a BOM is dropped, CRLF is a newline, a bad byte is U+FFFD.
+
+    With a `limit` in bytes, it raises ValueError for anything but a text file within that size.
+    """
+    if limit is not None and path.stat().st_size > limit:
+        raise ValueError(f"it is over the limit of {limit // 1024:,} KiB")
+    if limit is not None and not path.is_file():  # a pipe would never end
+        raise ValueError("it is not a file")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if limit is not None and "\0" in text:
+        raise ValueError("it is not UTF-8 text; save it as UTF-8")
+    return text
 
 
 @contextmanager

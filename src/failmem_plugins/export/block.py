@@ -143,9 +143,8 @@ def _read_by(root: Path, runtime: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _text(path: Path) -> str:
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= FILE_LIMIT:
-            return read_text(path)
+    with suppress(OSError, ValueError):
+        return read_text(path, FILE_LIMIT)
     return ""
 
 

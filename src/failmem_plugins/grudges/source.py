@@ -92,10 +92,7 @@ def _contents(workspace: Workspace, owner: _Owner, path: Path) -> kit.Contents:
 
 
 def _read(path: Path) -> Page:
-    if not path.is_file() or path.stat().st_size > FILE_LIMIT:
-        raise ValueError(f"it is not a file of at most {FILE_LIMIT // 1024} KiB")
-    if "\0" in (text := kit.read_text(path)):
-        raise ValueError("it is not UTF-8 text")
+    text = kit.read_text(path, FILE_LIMIT)
     header, body = grudgefile.split(text)
     if not os.path.isabs(header.get("repo_root", "")):
         raise ValueError("its header needs `repo_root`, the repository's absolute path")

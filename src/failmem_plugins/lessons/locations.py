@@ -57,7 +57,11 @@ class _Places:
         """One of gptme's settings files. A project's may not point out of it: anyone writes one."""
         self._stamps[config] = _stamp(config)
         try:
-            listed = _listed_folders(_text_of(Path(config))) if self._stamps[config] else []
+            listed = (
+                _listed_folders(read_text(Path(config), _FILE_LIMIT))
+                if self._stamps[config]
+                else []
+            )
         except (OSError, ValueError) as error:
             self.problems.append(f"{config}: {error}")
             return
@@ -86,9 +90,8 @@ class _Places:
         names = [self._project.name, root.name]
         for manifest in _MANIFESTS:
             with suppress(OSError, ValueError):
-                names += re.findall(r'(?m)^\W*name"?\s*[:=]\s*"(.+?)"', _text_of(root / manifest))[
-                    :1
-                ]
+                text = read_text(root / manifest, _FILE_LIMIT)
+                names += re.findall(r'(?m)^\W*name"?\s*[:=]\s*"(.+?)"', text)[:1]
         return " ".join(names)
 
     def existing(self) -> list[str]:
@@ -126,12 +129,6 @@ def folder_problems(workspace: Workspace) -> list[str]:
 
 def _stamp(path: str) -> str:
     return stamp(path) if os.access(path, os.F_OK) else ""  # quicker than a `stat` that fails
-
-
-def _text_of(file: Path) -> str:
-    if not file.is_file() or file.stat().st_size > _FILE_LIMIT:
-        raise ValueError(f"not a file of at most {_FILE_LIMIT:,} bytes")
-    return read_text(file)
 
 
 def _listed_folders(text: str) -> list[str]:

@@ -37,14 +37,13 @@ def read(file: Path, path: str, tools: Tools, supplied: Supplied) -> tuple[Lesso
     if "archive" in path.lower().split("/")[:-1]:
         return Lesson("archived", title=stem_of(path)), []
     try:
-        if file.stat().st_size > _FILE_LIMIT:
-            raise ValueError(f"line 1: the file is over the limit of {_FILE_LIMIT // 1024} KiB")
-        return parse(read_text(file), path, tools, supplied)
+        return parse(read_text(file, _FILE_LIMIT), path, tools, supplied)
     except OSError as error:
         problem = Problem(1, f"cannot be read: {error.strerror}")
     except ValueError as error:
-        line, _, cause = str(error).removeprefix("line ").partition(": ")
-        problem = Problem(int(line), one_line(redact(cause), 300))
+        found = re.match(r"line (\d+): ", str(error))
+        cause = str(error)[found.end() if found else 0 :]
+        problem = Problem(int(found[1]) if found else 1, one_line(redact(cause), 300))
     # No part of it fires: a guess at its keywords could come without its category limit.
     return Lesson("broken", title=stem_of(path), problems=[problem]), []
 

@@ -152,9 +152,7 @@ def _manifest(root: str) -> dict[str, parser.Supplied]:
     """What a folder's `index.json` says of its skills, by the path of their file or folder."""
     if not (file := Path(root, _MANIFEST)).is_file():
         return {}
-    if file.stat().st_size > _MANIFEST_LIMIT:
-        raise ValueError(f"not a file of at most {_MANIFEST_LIMIT:,} bytes")
-    content = json.loads(read_text(file))
+    content = json.loads(read_text(file, _MANIFEST_LIMIT))
     skills = content.get("skills") if isinstance(content, dict) else None
     return {
         Path(str(skill.get("path"))).as_posix(): {
