@@ -1,7 +1,8 @@
-"""What macOS and Windows need, as far as it can be shown on any platform."""
+"""What other platforms and Pythons need, as far as it can be shown on any platform."""
 
 import ast
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -51,11 +52,19 @@ def calls_in_the_locales_encoding(tree):
                 yield ast.unparse(call)
 
 
+def numbered_placeholders(tree):
+    """Python 3.12.0 to 3.12.3 warn of them, which is an error under `-W error`."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and re.search(r"[ (]\?\d\b", str(node.value)):
+            yield node.value
+
+
 @pytest.mark.parametrize(
     ("find", "example"),
     [
         (single_platform_imports, "if True:\n    from fcntl import flock"),
         (calls_in_the_locales_encoding, "def load(path):\n    return path.read_text()"),
+        (numbered_placeholders, "db.execute('SELECT ?1', [1])"),
     ],
 )
 def test_the_source_has_no(find, example):

@@ -223,8 +223,8 @@ class Folder:
         held = [(*place, record.id) for record in contents.records]
         db.executemany("INSERT OR IGNORE INTO folder_records VALUES (?, ?, ?)", held)
         db.executemany(
-            "DELETE FROM records WHERE id = ?1"
-            " AND NOT EXISTS (SELECT 1 FROM folder_records WHERE record = ?1)",
+            "DELETE FROM records WHERE id = ?"
+            " AND NOT EXISTS (SELECT 1 FROM folder_records WHERE record = records.id)",
             had,
         )
         if contents.records:

@@ -25,17 +25,20 @@ class Checkout:
     inode: int
 
 
-def find_checkout(folder: Path, *, untracked: bool = False) -> Checkout | None:
+def find_checkout(folder: Path) -> Checkout | None:
     """The work tree that a folder is in.
 
     One that holds the user's home folder, as for dotfiles, has only the folders in which it tracks
-    a file, unless `untracked` is true.
+    a file.
     """
+    checkout = enclosing_checkout(folder)
+    return None if checkout and _is_only_below(folder, checkout.root) else checkout
+
+
+def enclosing_checkout(folder: Path) -> Checkout | None:
     for root in (folder, *folder.parents):
         with suppress(OSError, ValueError):
             if repository := _repository(git_folder(root)):
-                if not untracked and _is_only_below(folder, root):
-                    return None
                 # Git writes `description` once, and never touches it again.
                 marker = repository / "description"
                 birth = marker.stat().st_mtime_ns if marker.exists() else 0

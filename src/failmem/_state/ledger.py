@@ -264,8 +264,9 @@ class Ledger:
                         workspace, self._plugins, batch.records, journal=journal
                     )
                     workspace.db.execute(
-                        "INSERT INTO cursors VALUES (?1, ?2, ?3)"
-                        " ON CONFLICT DO UPDATE SET cursor = ?2, skipped = skipped + ?3",
+                        "INSERT INTO cursors VALUES (?, ?, ?)"
+                        " ON CONFLICT DO UPDATE"
+                        " SET cursor = excluded.cursor, skipped = skipped + excluded.skipped",
                         (cursor_key(store), batch.cursor, skipped),
                     )
             if indexed == cursor and not batch.more:

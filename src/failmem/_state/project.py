@@ -20,7 +20,7 @@ from typing import Any
 from failmem._model.records import Record, stable_id
 from failmem._model.workspace import Project
 from failmem._state.files import locked, open_private, stamp
-from failmem._state.git import Checkout, cloned_from, find_checkout
+from failmem._state.git import Checkout, cloned_from, enclosing_checkout, find_checkout
 from failmem._state.home import Home
 from failmem._text.untrusted import printable
 
@@ -148,7 +148,7 @@ def _parting(
 def _from_dotfiles(home: Home, folder: Path, clock: Clock) -> dict[str, float]:
     """What a folder saw while an earlier release took it for a part of the user's dotfiles."""
     former: dict[str, float] = {}
-    checkout = find_checkout(folder, untracked=True)
+    checkout = enclosing_checkout(folder)
     for alias in _earlier(home, checkout) if checkout else ():
         if "until" not in alias.data:
             old = str(alias.project)

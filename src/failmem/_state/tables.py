@@ -77,8 +77,8 @@ class _Undo(Exception):
 
 
 def is_known(db: sqlite3.Connection, record_id: str) -> bool:
-    query = "SELECT 1 FROM records WHERE id = ?1 UNION ALL SELECT 1 FROM erased WHERE id = ?1"
-    return db.execute(query, (record_id,)).fetchone() is not None
+    query = "SELECT 1 FROM records WHERE id = ? UNION ALL SELECT 1 FROM erased WHERE id = ?"
+    return db.execute(query, (record_id, record_id)).fetchone() is not None
 
 
 def closed_until(db: sqlite3.Connection, session: str | None) -> float:
@@ -109,7 +109,8 @@ def index_records(
             malformed += 1
     if new and journal:
         db.executemany(
-            "INSERT INTO journals VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last = max(last, ?2)",
+            "INSERT INTO journals VALUES (?, ?)"
+            " ON CONFLICT DO UPDATE SET last = max(last, excluded.last)",
             [(record.session, record.time) for record in new if record.session is not None],
         )
     learners = plugins.implementations("failmem_learn")
@@ -130,10 +131,11 @@ def _unknown(db: sqlite3.Connection, records: Sequence[Record]) -> list[Record]:
 
 
 def _insert(db: sqlite3.Connection, record: Record, journal: bool) -> bool:
+    row = (record.id, record.type, float(record.time), record.session, journal, record.to_json())
     inserted = db.execute(
-        "INSERT OR IGNORE INTO records SELECT ?1, ?2, ?3, ?4, ?5, ?6"
-        " WHERE NOT EXISTS (SELECT 1 FROM erased WHERE id = ?1)",
-        (record.id, record.type, float(record.time), record.session, journal, record.to_json()),
+        "INSERT OR IGNORE INTO records SELECT ?, ?, ?, ?, ?, ?"
+        " WHERE NOT EXISTS (SELECT 1 FROM erased WHERE id = ?)",
+        (*row, record.id),
     )
     return inserted.rowcount > 0
 
@@ -185,8 +187,9 @@ def _decided(db: sqlite3.Connection, record: Record) -> None:
 def _muted(db: sqlite3.Connection, record: Record) -> None:
     targets = [record.data["hint"], *record.data["records"]]
     db.executemany(
-        "INSERT INTO mutes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
-        " SET muted = ?2, time = ?3, id = ?4 WHERE (?3, ?4) > (time, id)",
+        "INSERT INTO mutes VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET muted = excluded.muted, time = excluded.time, id = excluded.id"
+        " WHERE (excluded.time, excluded.id) > (time, id)",
         [(target, bool(record.data["muted"]), record.time, record.id) for target in targets],
     )
 
@@ -194,7 +197,9 @@ def _muted(db: sqlite3.Connection, record: Record) -> None:
 def _closed(db: sqlite3.Connection, record: Record) -> None:
     span = (record.session or "", float(record.data["until"]))
     db.execute(
-        "INSERT INTO closed VALUES (?1, ?2) ON CONFLICT DO UPDATE SET until = max(until, ?2)", span
+        "INSERT INTO closed VALUES (?, ?)"
+        " ON CONFLICT DO UPDATE SET until = max(until, excluded.until)",
+        span,
     )
     db.execute("DELETE FROM records WHERE session = ? AND time <= ? AND journal", span)
     if db.execute("DELETE FROM journals WHERE session = ? AND last <= ?", span).rowcount:

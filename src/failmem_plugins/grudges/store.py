@@ -55,8 +55,9 @@ def learn(workspace: Workspace, records: Sequence[Record]) -> None:
         else:
             place = (record.session, record.data["file"], record.data["grudge"])
             workspace.db.execute(
-                "INSERT INTO grudge_sightings VALUES (?1, ?2, ?3, ?4, ?5)"
-                " ON CONFLICT DO UPDATE SET time = ?4, data = ?5 WHERE ?4 >= time",
+                "INSERT INTO grudge_sightings VALUES (?, ?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET time = excluded.time, data = excluded.data"
+                " WHERE excluded.time >= time",
                 (*place, record.time, json.dumps(record.data)),
             )
 

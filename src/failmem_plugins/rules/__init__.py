@@ -62,9 +62,10 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
         if record.type == "failure" and isinstance(call := record.data.get("call_id"), str):
             theirs = record.data.get("origin") == ORIGIN
             workspace.db.execute(
-                "INSERT INTO failed_calls VALUES (?1, NOT ?2, ?2)"
-                " ON CONFLICT DO UPDATE SET ours = ours OR NOT ?2, theirs = theirs OR ?2",
-                (call, theirs),
+                "INSERT INTO failed_calls VALUES (?, ?, ?)"
+                " ON CONFLICT DO UPDATE"
+                " SET ours = ours OR excluded.ours, theirs = theirs OR excluded.theirs",
+                (call, not theirs, theirs),
             )
         elif record.type in ("rule", "rule_listing"):
             from failmem_plugins.rules.source import learn
