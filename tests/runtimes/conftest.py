@@ -1,5 +1,8 @@
 import shutil
+import sysconfig
+import venv
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -28,3 +31,14 @@ def command(user, project, monkeypatch, capsys):
         return printed
 
     return run
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A Python that has failmem, and a folder of `packages` that the test may change."""
+    folder = tmp_path / "venv"
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    outer = sysconfig.get_path("purelib")
+    (packages / "outer.pth").write_text(f"import site; site.addsitedir({outer!r})\n")
+    return SimpleNamespace(python=folder / "bin/python", packages=packages)

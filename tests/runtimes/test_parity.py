@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import attrs
@@ -15,6 +16,7 @@ from failmem._pipeline.dispatch import dispatch
 from failmem._state.home import Home
 from failmem._state.plugins import Plugins
 from tests.incidents.cases import PUSH
+from tests.runtimes.served import Server
 from tests.support import cli, stored
 
 
@@ -112,6 +114,30 @@ SCENARIOS = {
 }
 
 
+@contextmanager
+def hooks(way, project):
+    """Gives a function that sends a payload as the installed hook for it would."""
+    name, *flags = way.split()
+
+    def command(payload):
+        return cli("hook", name, *flags, cwd=project, stdin=payload).stdout
+
+    def fast(payload):
+        keys = ("hooks", payload["hook_event_name"])
+        ((handler,),) = (entry.value["hooks"] for entry in entries if entry.keys == keys)
+        if "input" not in handler:
+            return command(payload)
+        answer = server.hook({field: payload.get(field, "") for field in handler["input"]})
+        return json.dumps(answer) if answer else ""
+
+    if not flags:
+        yield command
+        return
+    entries = list(ADAPTERS[name].entries(failmem.Setup(hook="", guard=True, fast=True)))
+    with closing(Server(name, project)) as server:
+        yield fast
+
+
 def decisions(home):
     return [
         [(hint["kind"], hint["id"], hint["reason"]) for hint in record["data"]["hints"]]
@@ -120,10 +146,11 @@ def decisions(home):
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
-@pytest.mark.parametrize("adapter", ADAPTERS.values(), ids=ADAPTERS)
+@pytest.mark.parametrize("way", [*ADAPTERS, "claude-code --fast"])
 def test_an_adapter_gives_the_hints_and_skips_of_the_engine(
-    adapter, scenario, project, home, tmp_path, monkeypatch
+    way, scenario, project, home, tmp_path, monkeypatch
 ):
+    adapter = ADAPTERS[way.split()[0]]
     (project / "lessons").mkdir()
     (project / "lessons/ledger.md").write_text(LESSON)
     (project / "rules.yaml").write_text("- {key: deploy, prevention: Check the route.}\n")
@@ -140,11 +167,11 @@ def test_an_adapter_gives_the_hints_and_skips_of_the_engine(
         assert cli(*scenario.setup, cwd=project, stdin=scenario.stdin).returncode == 0
     direct = Path(shutil.copytree(home, tmp_path / "direct"))
 
-    with failmem.Memory(project, home=direct) as memory:
+    with failmem.Memory(project, home=direct) as memory, hooks(way, project) as hook:
         for event, payload in zip(events, payloads, strict=True):
             if payload is not None:
                 advice = dispatch(memory.workspace, "engine", event)
-                answer = cli("hook", adapter.name, cwd=project, stdin=payload).stdout
+                answer = hook(payload)
                 assert bool(answer) == bool(advice)
                 assert json.dumps(advice.text)[1:-1] in answer
 

@@ -38,7 +38,11 @@ def _configure(parser: ArgumentParser) -> None:
 
 def _configure_install(parser: ArgumentParser) -> None:
     _configure(parser)
-    parser.add_argument("--no-mcp", action="store_true", help="leave the MCP server out")
+    server = parser.add_mutually_exclusive_group()
+    server.add_argument("--no-mcp", action="store_true", help="leave the MCP server out")
+    server.add_argument(
+        "--fast", action="store_true", help="answer hooks from the MCP server, with no new process"
+    )
 
 
 def _project(arguments: Namespace, workspace: LocalWorkspace) -> Path | None:
@@ -91,14 +95,17 @@ def _make_so(
 def _install_one(runtime: Runtime, arguments: Namespace, workspace: LocalWorkspace) -> list[Check]:
     """Install, and give the steps that are left to the user."""
     project = _project(arguments, workspace)
-    setup = changes.full_setup(runtime, project)
+    setup = changes.full_setup(runtime, project, arguments.fast and changes.can_be_fast(runtime))
     if not list(runtime.entries(setup)):
         raise FailmemError(f"{runtime.name} has no installer; make its hooks run: {setup.hook}")
     if project and changes.installed(runtime, None):
         say((runtime.name, "bold"), ": already installed for all your projects")
         return []
     server = setup.server if changes.has_mcp() and not arguments.no_mcp else None
-    setup = attrs.evolve(setup, server=server, guard=guarding(workspace))
+    names = {name for one in workspace.settings.declared.values() for name in one.variables}
+    setup = attrs.evolve(
+        setup, server=server, guard=guarding(workspace), variables=(*sorted(names),)
+    )
     _make_so(runtime, list(runtime.entries(setup)), arguments, workspace)
     checks = [*runtime.checks(setup), *second_install(runtime, workspace)]
     left = [check for check in checks if check.status != "ok"]
@@ -116,6 +123,13 @@ def install(arguments: Namespace, workspace: LocalWorkspace) -> int:
     ):
         names = ", ".join(runtime.name for runtime in adapters(workspace.plugins))
         raise FailmemError(f"found no agent runtime; to set one up anyway, name it: {names}")
+    could_be_fast = [runtime.name for runtime in runtimes if changes.can_be_fast(runtime)]
+    if arguments.fast and not could_be_fast:
+        names = ", ".join(runtime.name for runtime in runtimes)
+        raise FailmemError(f"the hooks of {names} cannot call an MCP server; leave --fast out")
+    if arguments.fast and not changes.has_mcp():
+        source = shlex.quote(changes.installed_from("mcp"))
+        raise FailmemError(f"--fast needs the extra `mcp`: install {source}")
     left: list[Check] = []
     if status := _each(runtimes, lambda one: left.extend(_install_one(one, arguments, workspace))):
         return status
@@ -137,6 +151,8 @@ def install(arguments: Namespace, workspace: LocalWorkspace) -> int:
         say(f"Still to do: {plural(len(left), 'step')} above, marked `Left to you`.")
     else:
         say("New sessions have a memory now.")
+    for name in () if arguments.fast or arguments.no_mcp else could_be_fast:
+        say(f"To spare each tool call a new process, run `failmem install {name} --fast`.")
     say("To start the memory from your past sessions, run `failmem learn`.")
     say("To check that everything works, run `failmem doctor`.")
     return 0

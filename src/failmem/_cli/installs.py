@@ -9,15 +9,16 @@ from typing import Literal
 import attrs
 
 from failmem._installing import changes
-from failmem._installing.hooklines import hook_commands
+from failmem._installing.hooklines import calls_server, hook_commands
 from failmem._installing.probe import try_hook, try_server
 from failmem._model.commands import Check
 from failmem._model.errors import FailmemError
 from failmem._model.runtime import Entry, Runtime, Setup
 from failmem._pipeline.payloads import guarding
+from failmem._pipeline.unheard import Unheard
 from failmem._state.errorlog import describe
 from failmem._state.workspace import LocalWorkspace
-from failmem.kit.terminal import ago
+from failmem.kit.terminal import ago, plural
 
 
 def own_install(runtime: Runtime, workspace: LocalWorkspace) -> list[Entry]:
@@ -65,9 +66,9 @@ def _check(
 def _installs(runtime: Runtime, workspace: LocalWorkspace) -> Iterator[Check]:
     everywhere, here = changes.installed(runtime, None), own_install(runtime, workspace)
     if everywhere:
-        yield from _install(runtime, None, everywhere, guarding(workspace))
+        yield from _install(runtime, None, everywhere, workspace)
     elif here:
-        yield from _install(runtime, workspace.project.root, here, guarding(workspace))
+        yield from _install(runtime, workspace.project.root, here, workspace)
     yield from second_install(runtime, workspace)
 
 
@@ -78,13 +79,15 @@ def second_install(runtime: Runtime, workspace: LocalWorkspace) -> Iterator[Chec
 
 
 def _install(
-    runtime: Runtime, project: Path | None, found: list[Entry], guard: bool
+    runtime: Runtime, project: Path | None, found: list[Entry], workspace: LocalWorkspace
 ) -> Iterator[Check]:
-    remedy = f"failmem install {runtime.name}{' --project' if project else ''}"
+    guard = guarding(workspace)
+    fast = calls_server([entry.value for entry in found])
+    remedy = f"failmem install {runtime.name}{' --project' * bool(project)}{' --fast' * fast}"
     scope = "this project" if project else "all your projects"
-    yield _check(runtime, "ok", f"installed for {scope}, in {found[0].file}")
+    yield _check(runtime, "ok", f"installed{' with --fast' * fast} for {scope}, in {found[0].file}")
 
-    full = changes.full_setup(runtime, project)
+    full = changes.full_setup(runtime, project, fast)
     commands = list(dict.fromkeys(hook_commands([entry.value for entry in found])))
     bare = attrs.evolve(full, hook=commands[0] if len(commands) == 1 else "", server=None)
     findings = list(_differences(found, runtime.entries, bare, guard))
@@ -108,6 +111,13 @@ def _install(
     server = next(filter(None, (_server(entry) for entry in found)), None)
     if server and (server == full.server or not project):
         yield try_server(runtime.name, server, remedy)
+    if fast and "--fast" not in (server or ()):
+        yield _check(runtime, "fault", "the hooks call an MCP server that is not set up", remedy)
+    if fast and (missed := Unheard(workspace.home, runtime.name).missed()):
+        message = f"{plural(missed, 'call')} did not reach the server, so the transcript was read"
+        yield _check(
+            runtime, "note", message, "if this comes again, see with /mcp that failmem is on"
+        )
     yield from runtime.checks(attrs.evolve(full, server=server, guard=guard))
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import attrs
 
 from failmem._installing import jsonfile, tomlfile, wholefile
-from failmem._installing.hooklines import hook_line, hook_shell, is_ours
+from failmem._installing.hooklines import calls_server, hook_line, hook_shell, is_ours
 from failmem._model.errors import FailmemError
 from failmem._model.records import stable_id
 from failmem._model.runtime import Entry, Runtime, Setup
@@ -30,12 +30,17 @@ def python_arguments(python: str, *arguments: str) -> tuple[str, ...]:
     return (python, "-E", "-P", "-m", "failmem", *arguments)
 
 
-def full_setup(runtime: Runtime, project: Path | None) -> Setup:
+def full_setup(runtime: Runtime, project: Path | None, fast: bool = False) -> Setup:
     """The setup with everything on, for this interpreter."""
-    shell = hook_shell(runtime)
-    hook = hook_line(python_arguments(sys.executable, "hook", runtime.name), shell)
-    server = python_arguments(sys.executable, "mcp", "--runtime", runtime.name)
-    return Setup(hook=hook, shell=shell, server=server, guard=True, project=project)
+    shell, flags = hook_shell(runtime), ["--fast"] * fast
+    hook = hook_line(python_arguments(sys.executable, "hook", runtime.name, *flags), shell)
+    server = python_arguments(sys.executable, "mcp", "--runtime", runtime.name, *flags)
+    return Setup(hook=hook, shell=shell, server=server, guard=True, project=project, fast=fast)
+
+
+def can_be_fast(runtime: Runtime) -> bool:
+    """Whether the runtime's hooks can call the MCP server."""
+    return calls_server([entry.value for entry in runtime.entries(full_setup(runtime, None, True))])
 
 
 def is_temporary() -> bool:

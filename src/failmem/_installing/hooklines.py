@@ -57,4 +57,14 @@ def hook_commands(value: object) -> list[str]:
 
 def is_ours(item: object) -> bool:
     """Whether an item of a list holds failmem's hook or server."""
-    return bool(hook_commands(item)) or "'-m', 'failmem', 'mcp'" in repr(item)
+    return bool(hook_commands(item)) or calls_server(item) or "'-m', 'failmem', 'mcp'" in repr(item)
+
+
+def calls_server(value: object) -> bool:
+    """Whether a piece of settings holds a hook of a fast install."""
+    match value:
+        case {"server": "failmem", "tool": "hook"}:
+            return True
+        case {**parts}:
+            return any(map(calls_server, parts.values()))
+    return isinstance(value, list) and any(map(calls_server, value))

@@ -41,6 +41,8 @@ class Event:
     unattended: bool = False
     #: The URL of the folder's git remote, by which `learn` places a folder that is gone.
     remote: str | None = None
+    #: The transcript of this session or subagent, from which a fast install fills in missed calls.
+    transcript: str | None = None
 
 
 class Runtime:
@@ -49,6 +51,8 @@ class Runtime:
     name: str
     #: The shell in which the runtime runs a hook's command on Windows.
     windows_shell: HookShell = ""
+    #: How many bytes of advice the runtime passes on whole in one answer, if it has a limit.
+    advice_limit: int | None = None
 
     def events(self, payload: Mapping[str, Any]) -> Iterable[Event]:
         """Translate a hook's payload. Raise FailmemError for one that is not this runtime's."""
@@ -117,6 +121,10 @@ class Setup:
     guard: bool = False
     #: The one project to set up, or None for all of this user's.
     project: Path | None = None
+    #: Whether hooks are to call the server's tool `hook`, where the runtime can, and not a command.
+    fast: bool = False
+    #: The environment variables of all settings, for a runtime that passes on only named ones.
+    variables: tuple[str, ...] = ()
 
 
 @attrs.frozen(kw_only=True)

@@ -62,6 +62,10 @@ class Handling:
     only_deny: bool = True
     #: Whether to clean up afterwards, as a session's start always does.
     tidies: bool = False
+    #: How many bytes of advice the runtime would still pass on, if it has a limit.
+    room: int | None = None
+    #: Whether the event's record was stored just now.
+    was_new: bool = attrs.field(default=False, init=False)
     _record: Record | None = attrs.field(default=None, init=False)
     _observed: bool = attrs.field(default=False, init=False)
 
@@ -152,7 +156,8 @@ class Handling:
         self._observed = True
         advice = Advice()
         if self._live and kind != "end":
-            advice = advise(workspace, situation, only_deny=self.only_deny and kind == "before")
+            only_deny = self.only_deny and kind == "before"
+            advice = advise(workspace, situation, only_deny=only_deny, room=self.room)
         if self.tidies or situation.event == "start":
             self._tidy()
         return advice
@@ -221,6 +226,7 @@ class Handling:
             self._record = workspace.record(type, data, id=id, situation=situation)
             try:
                 if workspace.append([self._record], to=_DESTINATIONS.get(type, "journal")):
+                    self.was_new = True
                     return attrs.evolve(situation, record=self._record)
             except OSError as error:
                 if not self._live:

@@ -17,12 +17,21 @@ from failmem._text.untrusted import printable
 if TYPE_CHECKING:
     from failmem._state.workspace import LocalWorkspace
 
-#: Every runtime passes this much on whole.
+#: In characters, for the hints of all kinds together.
 TEXT_LIMIT = 9_000
 
 
-def advise(workspace: LocalWorkspace, situation: Situation, *, only_deny: bool = False) -> Advice:
-    """Match, choose and, in a session, log each decision. `only_deny`: be silent or deny."""
+def advise(
+    workspace: LocalWorkspace,
+    situation: Situation,
+    *,
+    only_deny: bool = False,
+    room: int | None = None,
+) -> Advice:
+    """Match, choose and, in a session, log each decision. `only_deny`: be silent or deny.
+
+    `room` is how many bytes would reach the model. A hint that would not is skipped.
+    """
     matched = workspace.plugins.collect(
         "failmem_match", Hint, workspace=workspace, situation=situation
     )
@@ -30,7 +39,7 @@ def advise(workspace: LocalWorkspace, situation: Situation, *, only_deny: bool =
         matched = [hint for hint in matched if hint.guard]
     if not matched or (only_deny and _was_denied(workspace, situation)):
         return Advice()
-    advice = _choose(workspace, situation, _ranked(matched))
+    advice = _choose(workspace, situation, _ranked(matched), room)
     if situation.session is not None:
         data = _decision(situation, advice)
         try:
@@ -51,7 +60,9 @@ def _ranked(hints: Iterable[Hint]) -> list[Hint]:
     return list(best.values())
 
 
-def _choose(workspace: LocalWorkspace, situation: Situation, hints: Sequence[Hint]) -> Advice:
+def _choose(
+    workspace: LocalWorkspace, situation: Situation, hints: Sequence[Hint], room: int | None
+) -> Advice:
     rows = workspace.db.execute(
         "SELECT hint, kind, in_context FROM shown WHERE session = ? AND agent = ?",
         (situation.session, situation.agent or ""),
@@ -71,7 +82,7 @@ def _choose(workspace: LocalWorkspace, situation: Situation, hints: Sequence[Hin
             reason = f"already shown: as {hint.same_as}"
         if not reason and new and limit is not None and spent[hint.kind] >= limit:
             reason = f"budget: {limit} a session"
-        if not reason and isinstance(fitted := _fit(workspace, chosen, hint), str):
+        if not reason and isinstance(fitted := _fit(workspace, chosen, hint, room), str):
             reason = fitted
         if reason:
             skipped.append(Skip(hint, reason))
@@ -96,21 +107,27 @@ def _filtered(workspace: LocalWorkspace, situation: Situation, hint: Hint) -> st
     return None
 
 
-def _fit(workspace: LocalWorkspace, chosen: Sequence[Hint], hint: Hint) -> Hint | str:
+def _fit(
+    workspace: LocalWorkspace, chosen: Sequence[Hint], hint: Hint, room: int | None
+) -> Hint | str:
     """The hint in the longest form that there is room for, or the reason that there is none."""
     budget = hint.budget
     peers = [other for other in chosen if other.kind == hint.kind]
     if len(peers) >= budget.hints:
         return f"budget: {budget.hints} an event"
-    room = budget.characters - sum(len(peer.text) for peer in peers)
+    left = budget.characters - sum(len(peer.text) for peer in peers)
+    reason = f"budget: {budget.characters} characters"
     for text in filter(None, (hint.text, hint.brief)):
-        if len(text) <= room:
-            form = _redacted(hint, text)
-            if len(_render(workspace, [*peers, form])) <= budget.characters and (
-                len(peers) == len(chosen) or len(_render(workspace, [*chosen, form])) <= TEXT_LIMIT
-            ):
-                return form
-    return f"budget: {budget.characters} characters"
+        if len(text) > left:
+            continue
+        form = _redacted(hint, text)
+        kind = _render(workspace, [*peers, form])
+        whole = kind if len(peers) == len(chosen) else _render(workspace, [*chosen, form])
+        if room and len(whole.encode()) > room:
+            reason = "budget: the runtime's limit"
+        elif len(kind) <= budget.characters and (whole is kind or len(whole) <= TEXT_LIMIT):
+            return form
+    return reason
 
 
 def _redacted(hint: Hint, text: str) -> Hint:

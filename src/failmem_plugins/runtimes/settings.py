@@ -37,6 +37,17 @@ def hook_entries(
         yield Entry(file=file, keys=("hooks", event), value=value)
 
 
+def served_entries(
+    file: Path, matchers: Mapping[str, str | None], fields: Mapping[str, Iterable[str]]
+) -> Iterator[Entry]:
+    """The hooks of a fast install. `fields` names what to send of each event's payload."""
+    for event in filter(fields.__contains__, matchers):
+        names = ("hook_event_name", "session_id", "transcript_path", "cwd", *fields[event])
+        call = {"server": "failmem", "tool": "hook", "input": {n: f"${{{n}}}" for n in names}}
+        handler = {"type": "mcp_tool", **call, "timeout": TIMEOUT_SECONDS}
+        yield from hook_entries(file, {event: matchers[event]}, handler)
+
+
 def server_fields(server: tuple[str, ...]) -> dict[str, object]:
     return {"command": server[0], "args": list(server[1:])}
 

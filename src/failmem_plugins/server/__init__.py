@@ -26,6 +26,9 @@ def _configure(parser: ArgumentParser) -> None:
     parser.add_argument("--stdio", action="store_true", help="the default, and the only transport")
     parser.add_argument("--runtime", metavar="NAME", help="the runtime to label records with")
     parser.add_argument(
+        "--fast", action="store_true", help="answer hooks too (`install --fast` sets this up)"
+    )
+    parser.add_argument(
         "--claude-plugin",
         action="store_true",
         help="offer no tools where `failmem install` has registered the server in Claude Code",
@@ -47,5 +50,10 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
     silent = workspace.settings["disable"] or (arguments.claude_plugin and serves_mcp(Path.cwd()))
     off = workspace.plugins.disabled
     tools = [] if silent else [tool for tool in TOOLS if tool.plugin not in off]
-    serve(workspace, tools, arguments.runtime or os.environ.get("FAILURE_MEMORY_HARNESS"))
+    serve(
+        workspace,
+        tools,
+        arguments.runtime or os.environ.get("FAILURE_MEMORY_HARNESS"),
+        arguments.fast,
+    )
     return 0

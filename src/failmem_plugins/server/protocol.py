@@ -16,6 +16,7 @@ from failmem._state.errorlog import describe
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit import one_line
 from failmem_plugins.incidents.schema import json_schema
+from failmem_plugins.server.hooks import Hooks
 from failmem_plugins.server.tools import Tool
 
 _INSTRUCTIONS = (
@@ -24,14 +25,19 @@ _INSTRUCTIONS = (
 )
 
 
-def serve(workspace: LocalWorkspace, tools: Sequence[Tool], runtime: str | None) -> None:
+def serve(
+    workspace: LocalWorkspace, tools: Sequence[Tool], runtime: str | None, fast: bool
+) -> None:
     """Answer on stdin and stdout until the client closes them."""
     by_name = {tool.name: tool for tool in tools}
+    hooks = Hooks(runtime) if fast and runtime else None
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[*map(_described, tools)])
 
     async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+        if hooks and call.name == hooks.TOOL:
+            return await hooks.answer(call)
         if (tool := by_name.get(call.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"no tool is called {one_line(call.name, 80)!r}")
         return await asyncio.to_thread(_call, workspace, tool, call.arguments or {}, runtime)
@@ -49,6 +55,8 @@ def serve(workspace: LocalWorkspace, tools: Sequence[Tool], runtime: str | None)
             await server.run(reading, writing, server.create_initialization_options())
 
     asyncio.run(run())
+    if hooks:
+        hooks.close()
 
 
 def _described(tool: Tool) -> types.Tool:

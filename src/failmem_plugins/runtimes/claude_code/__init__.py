@@ -23,6 +23,7 @@ _IGNORED = ("PreCompact", "PostCompact", "Stop", "SubagentStop", "Notification")
 class ClaudeCode(Runtime):
     name = "claude-code"
     windows_shell = "none"  # Given a line, it would use Git Bash or PowerShell, whichever is there.
+    advice_limit = 10_000
 
     def events(self, payload: Payload) -> Iterator[Event]:
         if not payload.keys().isdisjoint(_FOREIGN_FIELDS):
@@ -34,7 +35,7 @@ class ClaudeCode(Runtime):
             payload, os.environ.get("CLAUDE_PROJECT_DIR"), _unattended(payload)
         )
         if name in ("SessionStart", "SubagentStart"):
-            yield session
+            yield evolve(session, transcript=_transcript(payload))
         elif name == "SessionEnd":
             yield evolve(session, kind="end")
         elif name == "UserPromptSubmit":

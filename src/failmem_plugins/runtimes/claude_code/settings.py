@@ -28,6 +28,14 @@ HOOKS = {
     "PostToolUseFailure": shared.any_of("mcp__.*"),
     "SessionEnd": None,
 }
+_CALL = ("agent_id", "tool_name", "tool_input", "tool_use_id")
+#: The events that a fast install sends to the server, and their fields.
+SERVED = {
+    "UserPromptSubmit": ("agent_id", "prompt"),
+    "PreToolUse": _CALL,
+    "PostToolBatch": ("agent_id", "tool_calls"),
+    "PostToolUseFailure": (*_CALL, "error", "is_interrupt"),
+}
 #: What release 0.1 installed, which sees no blocked call and no refused edit.
 FORMER_HOOKS = {
     **dict.fromkeys(["SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"]),
@@ -75,7 +83,10 @@ def entries(setup: Setup, hooks: Mapping[str, str | None] = HOOKS) -> Iterator[E
     handler: dict[str, object] = {"command": setup.hook, "timeout": shared.TIMEOUT_SECONDS}
     if setup.shell == "none":
         handler |= shared.server_fields(tuple(shlex.split(setup.hook)))
-    yield from shared.hook_entries(file, matchers, handler)
+    served = SERVED if setup.fast else {}
+    commands = {event: matcher for event, matcher in matchers.items() if event not in served}
+    yield from shared.hook_entries(file, commands, handler)
+    yield from shared.served_entries(file, matchers, served)
     if setup.server:
         scope = ("projects", _main_checkout(setup.project).as_posix()) if setup.project else ()
         server = {"type": "stdio", **shared.server_fields(setup.server)}
@@ -99,6 +110,13 @@ def checks(setup: Setup) -> Iterator[Check]:
         yield from shared.forbidden(
             NAME, file, settings, "allowManagedHooksOnly", "disableAllHooks"
         )
+    for _, state in shared.readable([_state_file()] if setup.fast else []):
+        project = table(
+            table(state, "projects"), _main_checkout(shared.project_of(setup)).as_posix()
+        )
+        if "failmem" in (project.get("disabledMcpServers") or ()):
+            message = "the hooks call the MCP server, which is switched off in this project"
+            yield Check(subject=NAME, status="fault", message=message, remedy="enable it with /mcp")
     switches = [
         (file, settings["disableAllHooks"])
         for file, settings in shared.readable(files)

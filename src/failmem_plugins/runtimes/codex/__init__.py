@@ -23,6 +23,7 @@ _IN_SCRIPT = "exec-"
 class Codex(Runtime):
     name = "codex"
     windows_shell = "powershell"
+    advice_limit = 9_800
 
     def events(self, payload: Payload) -> Iterator[Event]:
         name = text(payload, "hook_event_name")
@@ -36,7 +37,7 @@ class Codex(Runtime):
 
             yield from transcripts.latest_runs(Path(payload["transcript_path"]))
         if name in ("SessionStart", "SubagentStart"):
-            yield session
+            yield evolve(session, transcript=optional(payload, "transcript_path"))
         elif name == "SessionEnd":
             yield from _failed_mcp_calls(payload, session)
             yield evolve(session, kind="end")

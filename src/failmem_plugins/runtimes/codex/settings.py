@@ -19,6 +19,14 @@ HOOKS = {
     "UserPromptSubmit": None,
     "PostToolUse": shared.any_of("Bash", "apply_patch", "mcp__.*"),
 }
+_CALL = ("tool_name", "tool_input", "tool_use_id")
+#: The events that a fast install sends to the server, and their fields. A hook fails if it names
+#: one that its payload lacks, so the server takes a subagent's id from the call itself.
+SERVED = {
+    "UserPromptSubmit": ("prompt",),
+    "PreToolUse": _CALL,
+    "PostToolUse": (*_CALL, "tool_response"),
+}
 _LONGEST_END_SECONDS = 3
 #: The folder of the administrator's settings.
 MANAGED = Path("/etc/codex")
@@ -38,11 +46,15 @@ def entries(setup: Setup) -> Iterator[Entry]:
     file = folder(setup.project) / "hooks.json"
     matchers = HOOKS | ({"PreToolUse": "Bash"} if setup.guard else {})
     handler = {"command": setup.hook, "timeout": shared.TIMEOUT_SECONDS}
-    yield from shared.hook_entries(file, matchers, handler)
+    served = SERVED if setup.fast else {}
+    commands = {event: matcher for event, matcher in matchers.items() if event not in served}
+    yield from shared.hook_entries(file, commands, handler)
+    yield from shared.served_entries(file, matchers, served)
     ending = {**handler, "timeout": _LONGEST_END_SECONDS}
     yield from shared.hook_entries(file, {"SessionEnd": None}, ending)
     if setup.server:
-        server = {**shared.server_fields(setup.server), "env_vars": shared.VARIABLES}
+        names = [*shared.HOOK_VARIABLES, *setup.variables] if setup.fast else shared.VARIABLES
+        server = {**shared.server_fields(setup.server), "env_vars": [*dict.fromkeys(names)]}
         config = folder(setup.project) / "config.toml"
         yield Entry(file=config, keys=("mcp_servers", "failmem"), value=server)
 
@@ -60,6 +72,10 @@ def checks(setup: Setup) -> Iterator[Check]:
         if table(config, "features").get("hooks") is False:
             remedy = f"remove `hooks = false` under [features] in {file}"
             yield Check(subject=NAME, status="fault", message="hooks are off", remedy=remedy)
+        if setup.fast and table(table(config, "mcp_servers"), "failmem").get("enabled") is False:
+            message = "the hooks call the MCP server, which is switched off"
+            remedy = f"remove `enabled = false` under [mcp_servers.failmem] in {file}"
+            yield Check(subject=NAME, status="fault", message=message, remedy=remedy)
         trust = table(table(config, "projects"), str(project)).get("trust_level")
         if setup.project and trust != "trusted":
             yield Check(
