@@ -162,7 +162,9 @@ def test_a_python_that_will_not_last_is_named(command, tmp_path, monkeypatch):
 
 
 def test_an_unknown_runtime_gets_the_list(command):
-    assert "claude-code, codex, gemini, gptme" in command("install", "cursor", status=1)
+    assert "claude-code, codex, copilot, gemini, gptme, opencode" in command(
+        "install", "cursor", status=1
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from tests.e2e.harness.steps import Edit, Mcp, Read, Tool, Write
 class Copilot(Agent):
     runtime = "copilot"
     program = TOOLS / "copilot/node_modules/.bin/copilot"
+    trusting = ("--trust-folder",)
+    wait_for_servers = "true"
 
     def prepare(self):
         self.env |= {
@@ -28,6 +30,11 @@ class Copilot(Agent):
 
     def command(self, prompt, arguments):
         return [self.program, "-p", prompt, "--allow-all-tools", *arguments]
+
+    def in_background(self, command):
+        """The step that starts a command, and one that waits for its result."""
+        arguments = {"command": command, "description": "Wait", "mode": "async", "shellId": "slow"}
+        return Tool("bash", arguments), Tool("read_bash", {"shellId": "slow", "delay": 20})
 
     def subagent(self, prompt):
         fields = {"name": "helper", "description": "Help", "agent_type": "general-purpose"}
@@ -50,7 +57,8 @@ class Copilot(Agent):
 class OpenCode1(Agent):
     runtime = "opencode"
     program = TOOLS / "opencode-1/node_modules/.bin/opencode"
-    options = ()
+    options = trusting = ()
+    wait_for_servers = "true"
     shell, path = "bash", "filePath"
 
     def prepare(self):
@@ -96,6 +104,7 @@ class OpenCode1(Agent):
 class OpenCode2(OpenCode1):
     program = TOOLS / "opencode-2/node_modules/.bin/opencode"
     options = ("--standalone",)
+    wait_for_servers = "sleep 15"  # it starts them in the background
     shell, path = "shell", "path"
 
     def subagent(self, prompt):
