@@ -1,9 +1,11 @@
-"""Time an installed wheel: the hook as a new process, and the library in process.
+"""Time an installed wheel: the hook as a new process, in process, and in the real Claude Code.
 
-    python benchmarks/latency.py CORPUS LESSONS [--sizes small large] [--rounds 40] [--keep FOLDER]
+    python benchmarks/latency.py CORPUS LESSONS [--sizes small large] [--keep FOLDER [--prepare]]
 
 CORPUS is the replay corpus, whose runs fill the memory and are the events that are timed. LESSONS
 is a folder of Markdown lessons, which are copied with changed words until there are enough.
+Filling the large memory takes minutes, so `--prepare` does only that. Claude Code is the one that
+`make e2e` installs, and that part needs Linux.
 """
 
 import argparse
@@ -32,7 +34,7 @@ def install(folder):
     if not python.exists():
         venv.create(folder, with_pip=True, symlinks=True)
     pip = [python, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "install", HERE.parent], check=True, capture_output=True)
+    subprocess.run([*pip, "install", f"{HERE.parent}[mcp]"], check=True, capture_output=True)
     # setuptools adds a start-up file to Python 3.11, which would flatter the ratio.
     subprocess.run([*pip, "uninstall", "--yes", "setuptools"], check=True, capture_output=True)
     return python
@@ -46,15 +48,14 @@ def payloads(project, runs, round):
         run = chance.choice([run for run in runs if bool(run["exit_code"]) == failed])
         fields = {"tool_name": "Bash", "tool_input": {"command": run["command"]}}
         fields["tool_use_id"] = os.urandom(8).hex()
-        if failed:
-            return fields | {"error": f"Exit code {run['exit_code']}\n{run['output']}"}
-        return fields | {"tool_response": {"stdout": run["output"], "stderr": ""}}
+        status = f"Exit code {run['exit_code']}\n" if failed else ""
+        return {"tool_calls": [fields | {"tool_response": status + run["output"]}]}
 
     events = {
         "session start": ("SessionStart", {"source": "startup"}),
         "prompt": ("UserPromptSubmit", {"prompt": chance.choice(PROMPTS)}),
-        "success": ("PostToolUse", call(failed=False)),
-        "failure": ("PostToolUseFailure", call(failed=True)),
+        "success": ("PostToolBatch", call(failed=False)),
+        "failure": ("PostToolBatch", call(failed=True)),
     }
     common = {"session_id": os.urandom(8).hex(), "cwd": str(project)}
     return {
@@ -97,7 +98,7 @@ def time_hooks(python, project, environment, runs, rounds):
             if round >= 0:
                 samples.setdefault("python -c pass", []).append(pair[0])
                 samples.setdefault(name, []).append(pair[1])
-    for round in range(rounds, rounds + 10):
+    for round in range(rounds, rounds + 4):
         for name, payload in payloads(project, runs, round).items():
             peak = peak_megabytes(hook, payload, project, environment)
             peaks[name] = max(peak, peaks.get(name, 0))
@@ -119,7 +120,7 @@ def measure(arguments, folder):
     runs = corpus_runs(arguments.corpus)
     for size in arguments.sizes:
         lessons, records = SIZES[size]
-        project, user = folder / size / "project", folder / size / "user"
+        project, user = folder / size / "project", folder / size / "home"
         # No FAILMEM_HOME: a user's hook also pays for finding the platform's folders.
         environment = {"PATH": os.environ["PATH"], "HOME": str(user)}
 
@@ -131,9 +132,18 @@ def measure(arguments, folder):
         if not user.exists():
             work("fill", arguments.lessons, lessons, records)
         work("settle")
+        if arguments.prepare:
+            continue
         time_hooks(python, project, environment, runs, arguments.rounds)
         sys.stdout.flush()
         work("time")
+        waiting = [python, HERE / "waiting.py"]
+        if calls := arguments.calls:
+            sealed = ["sh", HERE.parent / "tests/e2e/sealed.sh", *waiting]
+            subprocess.run([*sealed, "claude", folder / size, str(calls)], check=True)
+        if (calls := arguments.session) and size == arguments.sizes[-1]:
+            job = ["session", folder / size, str(calls), arguments.corpus]
+            subprocess.run([*waiting, *job], env=environment, check=True)
 
 
 def main():
@@ -141,8 +151,11 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("lessons", type=Path)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--keep", type=Path, help="keep the memories here, and use them again")
+    parser.add_argument("--prepare", action="store_true", help="fill the memories, and stop")
+    parser.add_argument("--calls", type=int, default=80, help="in Claude Code, for each way")
+    parser.add_argument("--session", type=int, default=5000, help="calls in the long session")
     parser.add_argument("--python", help="time this Python's failmem, not a fresh wheel")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

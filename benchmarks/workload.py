@@ -102,7 +102,7 @@ def time_library(runs, project):
     import failmem
 
     memory, times = failmem.Memory(project), []
-    for start in random.Random(0).sample(range(len(runs) - 50), 40):
+    for start in random.Random(0).sample(range(len(runs) - 50), 20):
         session = memory.session()
         session.start()
         for run in runs[start : start + 50]:

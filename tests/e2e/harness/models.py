@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -103,6 +104,7 @@ class Handler(BaseHTTPRequestHandler):
             choice = {"finish_reason": "stop", "message": {"role": "assistant", "content": "Test"}}
             self.reply("application/json", completion("chat.completion", choice))
         else:
+            self.server.times.append(time.perf_counter())
             self.server.bodies.append(body)
             self.reply("text/event-stream", encode(next(self.server.steps, self.server.last)))
 
@@ -128,6 +130,7 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def play(self, steps, last):
         self.steps, self.last, self.bodies, self.asides = iter(steps), last, [], []
+        self.times = []
 
     def close(self):
         self.shutdown()
