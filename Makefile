@@ -17,8 +17,8 @@ lint: .venv-all/installed
 
 e2e: .venv-all/installed
 	PYTHON=$(PYTHON) sh tests/e2e/install.sh
-	.venv-all/bin/python -m pytest tests/e2e/packages
-	sh tests/e2e/sealed.sh .venv-all/bin/python -m pytest tests/e2e/sealed
+	.venv-all/bin/python -m pytest --numprocesses auto --dist loadfile tests/e2e/packages
+	sh tests/e2e/sealed.sh .venv-all/bin/python -m pytest --numprocesses auto tests/e2e/sealed
 
 clean:
 	rm -rf .venv-demo .venv-test .venv-all .e2e
