@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -101,7 +100,7 @@ def _install_one(runtime: Runtime, arguments: Namespace, workspace: LocalWorkspa
     if project and changes.installed(runtime, None):
         say((runtime.name, "bold"), ": already installed for all your projects")
         return []
-    server = setup.server if changes.has_mcp() and not arguments.no_mcp else None
+    server = None if arguments.no_mcp or changes.mcp_obstacle() else setup.server
     names = {name for one in workspace.settings.declared.values() for name in one.variables}
     setup = attrs.evolve(
         setup, server=server, guard=guarding(workspace), variables=(*sorted(names),)
@@ -127,16 +126,16 @@ def install(arguments: Namespace, workspace: LocalWorkspace) -> int:
     if arguments.fast and not could_be_fast:
         names = ", ".join(runtime.name for runtime in runtimes)
         raise FailmemError(f"the hooks of {names} cannot call an MCP server; leave --fast out")
-    if arguments.fast and not changes.has_mcp():
-        source = shlex.quote(changes.installed_from("mcp"))
-        raise FailmemError(f"--fast needs the extra `mcp`: install {source}")
+    obstacle = changes.mcp_obstacle()
+    if arguments.fast and obstacle:
+        raise FailmemError(f"--fast uses the MCP server, which {obstacle}")
     left: list[Check] = []
     if status := _each(runtimes, lambda one: left.extend(_install_one(one, arguments, workspace))):
         return status
     say()
-    if not arguments.no_mcp and not changes.has_mcp():
-        say("The MCP server, with which an agent records incidents and grudges, needs the extra")
-        say(f"`mcp`. Install {shlex.quote(changes.installed_from('mcp'))}, and run this again.")
+    if obstacle and not arguments.no_mcp:
+        say("The MCP server, with which an agent records incidents and grudges, is left out. It")
+        say(f"{obstacle}, and run this again.")
     if arguments.dry_run:
         say("This was a dry run: nothing was changed.")
         return 0

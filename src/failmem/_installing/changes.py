@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -48,8 +49,16 @@ def is_temporary() -> bool:
     return any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents)
 
 
-def has_mcp() -> bool:
-    return find_spec("mcp") is not None
+def mcp_obstacle() -> str | None:
+    """Why this Python cannot run the MCP server, and what to do about it."""
+    source = shlex.quote(installed_from("mcp"))
+    if find_spec("mcp") is None:
+        return f"needs the extra `mcp`: install {source}"
+    if (version := metadata.version("mcp")).startswith(("0.", "1.")):  # gptme pins such a one.
+        return (
+            f"cannot use the mcp {version} that is here: install {source} by itself, as pipx does"
+        )
+    return None
 
 
 def installed_from(extra: str = "") -> str:

@@ -38,11 +38,11 @@ def _configure(parser: ArgumentParser) -> None:
 def _run(arguments: Namespace, workspace: Workspace) -> int:
     from pathlib import Path
 
-    from failmem._installing.changes import has_mcp, installed_from
+    from failmem._installing.changes import mcp_obstacle
     from failmem_plugins.runtimes.claude_code.settings import serves_mcp
 
-    if not has_mcp():
-        raise FailmemError(f"the server needs the extra `mcp`: install {installed_from('mcp')}")
+    if obstacle := mcp_obstacle():
+        raise FailmemError(f"the server {obstacle}")
 
     from failmem_plugins.server.protocol import serve
     from failmem_plugins.server.tools import TOOLS

@@ -179,8 +179,6 @@ def _register() -> None:
         return
     bridge = _bridge()
     settings = bridge.memory.workspace.at(os.getcwd()).settings
-    if settings["disable"]:
-        return
     register_hook("failmem.step", HookType.STEP_PRE, bridge.before_step)
     register_hook("failmem.before", HookType.TOOL_EXECUTE_PRE, bridge.before_tool)
     register_hook("failmem.after", HookType.TOOL_EXECUTE_POST, bridge.after_tool)
@@ -188,7 +186,7 @@ def _register() -> None:
     if settings["guard"] or settings["guard_curated"]:
         register_hook("failmem.guard", HookType.TOOL_CONFIRM, bridge.confirm, _CONFIRM_PRIORITY)
     with suppress(KeyError):  # the setting is gone when the lessons plugin is off
-        if settings["lessons.discover"]:
+        if settings["lessons.discover"] and not settings["disable"]:
             bridge.take_over_lessons(config)
 
 

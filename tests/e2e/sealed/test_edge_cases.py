@@ -1,8 +1,11 @@
-"""Calls that never end in the usual way, as the real runtimes report them."""
+"""The real runtimes off the usual path: calls that do not run, odd outputs and odd settings."""
 
 import json
 
+import pytest
+
 from tests.e2e.harness import Edit, Read, Tool
+from tests.e2e.harness.agents import TOOLS
 from tests.e2e.harness.scenes import fixes, teach
 from tests.e2e.sealed.test_learn import relearned
 
@@ -51,6 +54,25 @@ def test_a_command_that_a_headless_claude_code_denies_is_no_success(claude):
     )
     ran = claude.records("success", "failure")
     assert [record["data"]["command"] for record in ran] == ["echo all is well"]
+
+
+def test_install_from_gptmes_environment_registers_no_server_that_would_die(make_agent):
+    gptme = make_agent("gptme")
+    said = gptme.call(TOOLS / "gptme/bin/python", "-m", "failmem", "install", "gptme").stdout
+    assert "cannot use the mcp 1." in said
+    assert "mcp" not in (gptme.home / ".config/gptme/config.local.toml").read_text()
+
+
+@pytest.mark.parametrize("runtime", ["claude-code", "codex", "gemini", "gptme"])
+@pytest.mark.logs("^settings: ")
+def test_a_notice_is_for_the_user_and_not_the_model(runtime, make_agent):
+    agent = make_agent(runtime)
+    agent.install()
+    agent.write(f"{agent.env['FAILMEM_HOME']}/config.yaml", "guard: true\n\tdisable: true\n")
+    stream = ["--output-format", "stream-json", "--verbose"] if runtime == "claude-code" else []
+    requests = agent.run("true", arguments=stream)
+    assert "records nothing" in " ".join((agent.result.stdout + agent.result.stderr).split())
+    assert "records nothing" not in requests[-1]
 
 
 def test_gemini_passes_the_variables_on_in_github_actions(make_agent):
