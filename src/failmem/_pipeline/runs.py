@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, cast
@@ -22,6 +22,7 @@ from failmem._text.redaction import (
     NAME_LIMIT,
     clean,
     plain,
+    redact_together,
     secrets_in_environment,
 )
 from failmem._text.shell import parse_shell
@@ -59,19 +60,16 @@ def is_failmem(run: Run) -> bool:
 
 def prepare(plugins: Plugins, run: Run, project: Project | None) -> Run:
     """The run as plugins may see it, without its output."""
-    texts = _redacted if len(run.command) > NAME_LIMIT else _redacted_short
-    command, description = texts(plugins.tools, run.command, run.description, run.tool, run.shell)
+    redacted = _redacted if len(run.command) > NAME_LIMIT else _redacted_short
+    command, description = redacted(plugins.tools, run.command, run.description or "", run.shell)
     cwd = clean(project.relative(run.cwd)) if run.cwd and project else None
     return attrs.evolve(run, command=command, output="", cwd=cwd, description=description)
 
 
-def _redacted(
-    tools: Tools, command: str, description: str | None, tool: str, shell: str
-) -> tuple[str, str | None]:
-    description = description and plain(description)
-    run = Run(plain(command), description=description, tool=tool, shell=shell)
-    run = _shortened(redact_run(run, tools))
-    return run.command, run.description
+def _redacted(tools: Tools, command: str, description: str, shell: str) -> tuple[str, str | None]:
+    operands = partial(tools.secrets, shell=shell)
+    command, description = redact_together(plain(command), [plain(description)], operands)
+    return cut_middle(command, STORED_COMMAND_LIMIT), one_line(description, 200) or None
 
 
 # Short commands come again and again.
@@ -89,7 +87,7 @@ def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, 
     kept = prepare(plugins, run, project)
     output = without_injected(cut_middle(run.output, OUTPUT_LIMIT))
     diagnosis = plugins.classify(read := attrs.evolve(kept, output=output))
-    is_cut = len(kept.command) > STORED_COMMAND_LIMIT
+    is_cut = len(kept.command) > STORED_COMMAND_LIMIT  # The cut may have hidden a heredoc's start.
     if not (diagnosis.failed or diagnosis.key_line or run.exit_code or is_cut):
         return _without_heredocs(kept), diagnosis
     # An output that is no failure may be an answer, such as "nothing to commit", for a lesson.

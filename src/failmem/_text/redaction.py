@@ -50,7 +50,8 @@ def redact_together(
     every = [command, *texts]
     found = [find(command, operands, is_command=True) if command else []]
     found += [find(text, operands) if text else [] for text in texts]
-    values = dict.fromkeys(known)
+    if not (values := dict.fromkeys(known)) and not any(found):
+        return every
     for text, secrets in zip(every, found, strict=True):
         for start, end, kind in secrets[:_VALUES_FOLLOWED]:
             values |= dict.fromkeys(_spellings(text[start:end], kind))

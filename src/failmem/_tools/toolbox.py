@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -31,6 +31,7 @@ class Toolbox(Tools):
     def __init__(self, sources: Sources, root: Path | None = None) -> None:
         self._sources = sources
         self._root = root
+        self._signs = cache(lambda program: set(self._find_signs(program)))
 
     @cached_property
     def _reader(self) -> StepReader:
@@ -113,7 +114,8 @@ class Toolbox(Tools):
         spans: list[tuple[int, int]] = []
         # Every command comes here, and most are spared the parsing.
         names = (name.rstrip("0123456789") for name in re.findall(r"[\w-]+", command.lower()))
-        if self._with_secrets.isdisjoint(names):
+        programs = (program for name in names for program in self._with_secrets.get(name, ()))
+        if not any(sign in command for program in programs for sign in self._signs(program)):
             return spans
         for step in map(self.launched, parse_shell(command, shell).steps):
             parts = self._reader.parts(step)
@@ -122,10 +124,21 @@ class Toolbox(Tools):
         return sorted(set(spans))
 
     @cached_property
-    def _with_secrets(self) -> set[str]:
-        """The first word of each program's name that takes a secret."""
-        steps = (item for index in self._reader.indexes for item in index.steps.items())
-        return {program.partition(".")[0] for program, fields in steps if "secrets" in fields}
+    def _with_secrets(self) -> dict[str, set[str]]:
+        """The programs that take a secret, by their name up to its first dot."""
+        found: dict[str, set[str]] = {}
+        for index in self._reader.indexes:
+            for program in (name for name, fields in index.steps.items() if "secrets" in fields):
+                found.setdefault(program.partition(".")[0], set()).add(program)
+        return found
+
+    def _find_signs(self, program: str) -> Iterator[str]:
+        """Texts of which a step of this program has one if it has a secret."""
+        for row in self._reader.rows("secrets", program):
+            operands = [word for word in row.pattern.operands if word != "..."]
+            for choice in (operands[-1:] or row.pattern.flags or [""])[0].split("|"):
+                literal = max(choice.split("*"), key=len)
+                yield "-" if re.fullmatch("-.", literal) else literal
 
     def lookup(self, field: str, step: Step) -> list[Any]:
         rows = self._reader.fitting(field, self._reader.parts(step))

@@ -84,6 +84,7 @@ _PLACES = [
     ),
     ((":5432:", ":*:"), r"(?m)^[\w.*-]{1,200}+:(?:\d{4,5}|\*):[\w*-]{1,64}+:[\w.@*-]{1,64}+:"),
 ]
+_LITERALS = {literal for literals, _ in _PLACES for literal in literals}
 # Few texts have a pipe or a flag, and many name a program.
 _SIGNS = {
     "mysql": " -",
@@ -101,11 +102,9 @@ _LINES_READ = 100
 
 
 def passwords(text: str, lower: str) -> Iterator[Span]:
-    for literals, place in _PLACES:
-        for literal in literals:
-            if literal in lower:
-                break
-        else:
+    present = set(filter(lower.__contains__, _LITERALS))
+    for literals, place in _PLACES if present else ():
+        if present.isdisjoint(literals):
             continue
         sign = _SIGNS.get(literals[0], "")
         if sign not in text and sign.upper() not in text:

@@ -105,10 +105,7 @@ _IN_PROSE = (
 
 
 def named_values(text: str, lower: str) -> Iterator[Span]:
-    for stem in _STEMS:
-        if stem in lower:
-            break
-    else:
+    if not any(map(lower.__contains__, _STEMS)):
         return
     names, position = compiled(_NAME), 0
     while match := names.search(lower, position):

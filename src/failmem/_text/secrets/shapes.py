@@ -97,13 +97,12 @@ def cookies(text: str, lower: str) -> Iterator[Span]:
 
 
 def provider_tokens(text: str, lower: str) -> Iterator[Span]:
-    for prefix, rest in _PROVIDERS.items():
-        if prefix in text:
-            start = re.escape(prefix)
-            for match in re.finditer(rf"{start}(?<![A-Za-z0-9]{start}){rest}", text):
-                # `sk-` also starts names, such as `sk-learn-model-selection`.
-                if prefix != "sk-" or not re.fullmatch(r"sk(?!-ant-)(?:-[a-z]{1,14})+", match[0]):
-                    yield match.span()
+    for prefix in filter(text.__contains__, _PROVIDERS):
+        start, rest = re.escape(prefix), _PROVIDERS[prefix]
+        for match in re.finditer(rf"{start}(?<![A-Za-z0-9]{start}){rest}", text):
+            # `sk-` also starts names, such as `sk-learn-model-selection`.
+            if prefix != "sk-" or not re.fullmatch(r"sk(?!-ant-)(?:-[a-z]{1,14})+", match[0]):
+                yield match.span()
 
 
 def jwts(text: str, lower: str) -> Iterator[Span]:
@@ -116,8 +115,10 @@ def jwts(text: str, lower: str) -> Iterator[Span]:
 def high_entropy(text: str, lower: str) -> Iterator[Span]:
     if max(map(len, text.split()), default=0) < 32:
         return
-    for match in re.finditer(r"(?a)(?<![\w+/-])[\w+/-]{32,}+={0,2}", text):
+    for match in compiled(r"(?a)(?<![\w+/-])[\w+/-]{32,}+={0,2}").finditer(text):
         run, start = match[0], match.start()
+        if run.islower() or not compiled(r"\d").search(run):
+            continue
         before = lower[max(0, start - 12) : start]
         if run.startswith(("sha1-", "sha256-", "sha384-", "sha512-", "AAAA")) or before.endswith(
             ("h1:", "sha256:", "sha256=")
