@@ -16,18 +16,21 @@ import attrs
 
 from failmem._cli.forget import secret_checks
 from failmem._cli.installs import inspect
+from failmem._cli.items import safe
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
-from failmem._pipeline.memory import recall
+from failmem._pipeline.memory import brief, recall
 from failmem._state.errorlog import describe
 from failmem._state.plugins import adapters
 from failmem._state.settings import PROJECT_FILE
 from failmem._state.workspace import LocalWorkspace
+from failmem._text.untrusted import one_line
 from failmem.kit.terminal import ago, plural, print_json, say
 
 _DAY = 86400
 _ERROR_DAYS = 7
 _ERRORS_SHOWN = 10
+_LEFT_OUT_SHOWN = 50
 #: Past the time for which a plugin may catch up in one event.
 _HUNG_SECONDS = 8
 _CLEAR = "when the cause is gone, run `failmem doctor --clear`"
@@ -76,6 +79,7 @@ def _memory(workspace: LocalWorkspace) -> Iterator[Check]:
         # Every plugin gets to match once, so that one that raises or hangs shows now.
         with _interrupting(), workspace.held(agent_waits=True):
             recall(workspace, "test", "test", "test: command not found")
+            left_out = list(_briefing(workspace))
         skipped = workspace.ledger.skipped()
     except Exception as error:
         remedy = f"mend what it names. The index can be deleted at no loss: {home.indexes}"
@@ -84,6 +88,7 @@ def _memory(workspace: LocalWorkspace) -> Iterator[Check]:
     message = f"{plural(count, 'record')} for {workspace.project.name}, kept in {home.data}"
     yield Check(subject="memory", message=message)
     yield from secret_checks(workspace)
+    yield from left_out
     for store, lines in skipped.items():
         yield Check(
             subject="memory",
@@ -91,6 +96,20 @@ def _memory(workspace: LocalWorkspace) -> Iterator[Check]:
             message=f"skipped {plural(lines, 'bad line')} in {store}",
             remedy="the rest is in use; mend or delete what is not a record",
         )
+
+
+def _briefing(workspace: LocalWorkspace) -> Iterator[Check]:
+    """What belongs in the briefing and does not fit, of any kind."""
+    left_out = [skip for skip in brief(workspace).skipped if skip.reason.startswith("budget")]
+    remedy = "mute, forget or shorten what matters less; `failmem brief --explain` lists it all"
+    messages = [
+        f"no room for {hint.kind} {hint.id} ({reason}): {one_line(safe(hint.title), 80)}"
+        for hint, reason in left_out[:_LEFT_OUT_SHOWN]
+    ]
+    if len(left_out) > _LEFT_OUT_SHOWN:
+        messages.append(f"no room for {len(left_out) - _LEFT_OUT_SHOWN:,} more")
+    for message in messages:
+        yield Check(subject="briefing", status="note", message=message, remedy=remedy)
 
 
 def _settings(workspace: LocalWorkspace) -> Iterator[Check]:

@@ -18,7 +18,7 @@ import attrs
 from failmem._cli.items import inventory, is_established, repeats, short_ids
 from failmem._cli.listing import described
 from failmem._cli.transcripts import Learner, Tally, Transcript, under, usual
-from failmem._model.commands import Command
+from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
 from failmem._state.files import make_private_folder
@@ -80,9 +80,11 @@ def learn(arguments: Namespace, here: LocalWorkspace) -> int:
         if not tally.projects:
             read = plural(tally.transcripts.total(), "transcript")
             paragraph(f"Read {read}, and found no command{' that recent' * bool(arguments.since)}.")
+            _print_suggestions(workspace, tally)
             return 0
         _print_tally(tally, arguments.dry_run)
         _print_gotchas(list(_gotchas(workspace, tally)), len(tally.projects) > 1)
+        _print_suggestions(workspace, tally)
     say()
     if arguments.dry_run:
         say("This was a dry run: nothing was kept.")
@@ -224,6 +226,21 @@ def _print_gotchas(found: list[_Found], several_projects: bool) -> None:
         for one in found[:_TOP]
     ]
     table(["ID", "REPEATS", *["PROJECT"] * several_projects, "WHAT"], rows)
+
+
+def _print_suggestions(here: LocalWorkspace, tally: Tally) -> None:
+    found: dict[str, list[Check]] = {}
+    for project, prompts in tally.prompts.values():
+        prompts.sort(key=lambda prompt: prompt.time)
+        with closing(LocalWorkspace(here.home, here.plugins, project, here.now)) as workspace:
+            for check in workspace.collect("failmem_suggest", Check, prompts=prompts):
+                found.setdefault(check.subject, []).append(check)
+    for subject, checks in found.items():
+        say()
+        paragraph((f"{subject}.", "bold"), " None is kept until you run its command.")
+        for check in checks:
+            say(f"  {check.message}")
+            say((f"    {check.remedy}", "dim"))
 
 
 COMMANDS = [

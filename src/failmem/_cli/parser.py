@@ -7,10 +7,11 @@ import io
 import os
 import pkgutil
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from contextlib import closing
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
 from failmem import _cli
@@ -27,7 +28,14 @@ from failmem._version import __version__
 
 #: These must work while a setting is wrong: they show the fault, or serve an agent.
 _TOLERANT = {"doctor", "hook", "mcp", "plugins", "run", "uninstall"}
-_FIRST = ["install", "uninstall", "doctor", "demo", "learn", "list", "show", "recall"]
+#: The groups of `--help`. Any other command is listed after them.
+_GROUPS = {
+    "everyday commands": "install learn brief list show add fix mute forget doctor",
+    "to look closer": "demo recall report plugins",
+    "for a team": "export lessons sync",
+    "for agents and scripts": "run hook mcp grudge incident",
+    "to undo": "unmute uninstall",
+}
 _HOOK = Command(
     name="hook",
     help="answer a runtime's event on stdin (`install` sets this up)",
@@ -108,13 +116,25 @@ def _commands(plugins: Plugins) -> dict[str, Command]:
     found: dict[str, Command] = {}
     for command in (_HOOK, *plugins.collect("failmem_commands", Command), *own):
         found.setdefault(command.name, command)
-    return {name: found[name] for name in (*_FIRST, *sorted(found)) if name in found}
+    first = " ".join(_GROUPS.values()).split()
+    return {name: found[name] for name in (*first, *sorted(found)) if name in found}
+
+
+def _overview(commands: dict[str, Command]) -> str:
+    """The commands in their groups, which argparse would list as one."""
+    titles = {name: title for title, names in _GROUPS.items() for name in names.split()}
+    lines = ["Failure memory for coding agents: make a mistake once."]
+    for title, names in groupby(commands, key=lambda name: titles.get(name, "more commands")):
+        lines += ["", f"{title}:", *(f"  {name:<10} {commands[name].help}" for name in names)]
+    return "\n".join(lines)
 
 
 def _parser(commands: dict[str, Command], plugins: Plugins) -> ArgumentParser:
     parser = ArgumentParser(
         prog="failmem",
-        description="Failure memory for coding agents: make a mistake once.",
+        usage="%(prog)s [-h] [--version] [-C DIR] [--memory NAME] COMMAND ...",
+        description=_overview(commands),
+        formatter_class=RawDescriptionHelpFormatter,
         epilog="New here? Run `failmem demo`, then `failmem install`.",
         allow_abbrev=False,
     )
@@ -126,12 +146,12 @@ def _parser(commands: dict[str, Command], plugins: Plugins) -> ArgumentParser:
         metavar="NAME",
         help="use a named memory, not a project's",
     )
-    choices = parser.add_subparsers(dest="failmem_command", metavar="COMMAND")
+    choices = parser.add_subparsers(
+        dest="failmem_command", metavar="COMMAND", prog="failmem", help=SUPPRESS
+    )
     for name, command in commands.items():
         # Without abbreviations, since a later flag could make one ambiguous.
-        sub = choices.add_parser(
-            name, help=command.help.replace("%", "%%"), description=command.help, allow_abbrev=False
-        )
+        sub = choices.add_parser(name, description=command.help, allow_abbrev=False)
         if command.item:
             add_id(sub, required=command.item == "required")
         try:

@@ -1,4 +1,4 @@
-"""`failmem recall`: what a new session would be told about a text, and why."""
+"""`failmem brief` and `failmem recall`: what a new session would be told, and why."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from failmem._model.errors import FailmemError
 from failmem._model.hints import Advice, Hint
 from failmem._pipeline.dispatch import category_of
 from failmem._pipeline.hook import PAYLOAD_LIMIT
-from failmem._pipeline.memory import recall
+from failmem._pipeline.memory import brief, recall
 from failmem._state.plugins import find_runtime
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit.terminal import fields, print_json, say
@@ -24,6 +24,11 @@ def _configure(parser: ArgumentParser) -> None:
     add("--as", dest="role", choices=["prompt", "command"], help="by default, TEXT is both")
     add("--output", metavar="TEXT", help="what the command printed as it failed; - reads stdin")
     add("--file", metavar="PATH", action="append", default=[], help="a file in hand; repeatable")
+    _configure_session(parser)
+
+
+def _configure_session(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--category", help="the session's category")
     add("--runtime", help="the runtime, such as claude-code")
     add("--explain", action="store_true", help="show each decision, with its score and reason")
@@ -71,13 +76,30 @@ def run(arguments: Namespace, workspace: LocalWorkspace) -> int:
     text, output = _given(" ".join(arguments.text)), _given(arguments.output)
     if not (arguments.text or arguments.output or arguments.file):
         raise FailmemError('give a text to look up, as in: failmem recall "git push"')
-    if workspace.settings["disable"]:
-        raise FailmemError("failmem is switched off; unset FAILMEM_DISABLE, or `disable`")
-    runtime = arguments.runtime and find_runtime(workspace.plugins, arguments.runtime.lower()).name
+    runtime = _runtime(arguments, workspace)
     files = [Path(path).absolute() for path in arguments.file]
     role = arguments.role or ("command" if output else None)
     prompt, command = None if role == "command" else text, None if role == "prompt" else text
     advice = recall(workspace, prompt, command, output, files, arguments.category, runtime)
+    return _print(arguments, workspace, advice, runtime)
+
+
+def _brief(arguments: Namespace, workspace: LocalWorkspace) -> int:
+    runtime = _runtime(arguments, workspace)
+    advice = brief(workspace, arguments.category, runtime)
+    return _print(arguments, workspace, advice, runtime)
+
+
+def _runtime(arguments: Namespace, workspace: LocalWorkspace) -> str | None:
+    if workspace.settings["disable"]:
+        raise FailmemError("failmem is switched off; unset FAILMEM_DISABLE, or `disable`")
+    name = arguments.runtime
+    return find_runtime(workspace.plugins, name.lower()).name if name else None
+
+
+def _print(
+    arguments: Namespace, workspace: LocalWorkspace, advice: Advice, runtime: str | None
+) -> int:
     category = category_of(workspace, arguments.category)
     if arguments.json:
         hints = [_as_json(*decision) for decision in _decisions(advice)]
@@ -94,9 +116,15 @@ def run(arguments: Namespace, workspace: LocalWorkspace) -> int:
 
 COMMANDS = [
     Command(
+        name="brief",
+        help="show what the next session will start with; records nothing",
+        run=_brief,
+        configure=_configure_session,
+    ),
+    Command(
         name="recall",
         help="show what a new session would be told about a text; records nothing",
         run=run,
         configure=_configure,
-    )
+    ),
 ]

@@ -21,6 +21,8 @@ from failmem._pipeline.dispatch import dispatch
 from failmem._state.errorlog import describe
 from failmem._state.project import identify
 from failmem._state.workspace import LocalWorkspace
+from failmem._text.redaction import clean
+from failmem._text.untrusted import without_injected
 
 if TYPE_CHECKING:
     from failmem._model.records import Record
@@ -34,6 +36,7 @@ _BATCH_CHARACTERS = 8 << 20
 #: A project's hooks wait for its index while a batch is stored.
 _BATCH_SECONDS = 0.3
 _OPEN_PROJECTS = 8
+_PROMPT_LIMIT = 2000
 
 
 @attrs.frozen
@@ -59,6 +62,8 @@ class Tally:
     runs: int = 0
     new: Counter[str] = attrs.field(factory=Counter)
     projects: dict[str, Project] = attrs.field(factory=dict)
+    #: The short prompts of each project, which are offered to the plugins and never stored.
+    prompts: dict[str, tuple[Project, list[Situation]]] = attrs.field(factory=dict)
 
 
 class Learner:
@@ -89,6 +94,8 @@ class Learner:
         earlier: Counter[int] = Counter()
         last = None
         for event in _history(transcript, problems):
+            if event.kind == "prompt":
+                self._note_prompt(event, event.time or last or transcript.modified, problems)
             if event.kind not in ("after", "edited"):
                 continue
             if event.time is None:
@@ -103,6 +110,22 @@ class Learner:
         if last is not None or not problems:
             self.tally.transcripts[transcript.runtime.name] += 1
         return problems
+
+    def _note_prompt(self, event: Event, time: float, problems: list[str]) -> None:
+        text = without_injected(event.prompt)
+        wanted = time >= self._since and len(text) <= _PROMPT_LIMIT
+        if wanted and (project := self._identify(event.folder, problems)):
+            prompt = Situation(
+                event="prompt",
+                time=time,
+                session=event.session,
+                agent=event.agent,
+                prompt=clean(text),
+                live=False,
+                origin="transcript",
+                unattended=event.unattended,
+            )
+            self.tally.prompts.setdefault(project.id, (project, []))[1].append(prompt)
 
     def _occurrence(self, project: Project, event: Event, in_file: Counter[int]) -> int:
         """Subagents count on from their session, and a copy of a file gets the same numbers."""

@@ -135,5 +135,13 @@ def failmem_forgotten(workspace: Workspace) -> Iterable[str]:
 
 
 @hookspec
+def failmem_suggest(workspace: Workspace, prompts: Sequence[Situation]) -> Iterable[Check]:
+    """`failmem learn` has read these short prompts, oldest first. Store nothing of them.
+
+    Give what the user might want kept, each with the command that keeps it as its `remedy`.
+    """
+
+
+@hookspec
 def failmem_checks(workspace: Workspace) -> Iterable[Check]:
     """Give findings for `doctor`."""

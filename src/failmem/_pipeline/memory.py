@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import attrs
 
@@ -84,6 +84,14 @@ class Memory:
             self._workspace.report("recall", error)
             return Advice()
 
+    def brief(self, *, category: str | None = None, runtime: str | None = None) -> Advice:
+        """What the next session would start with. Nothing is recorded."""
+        try:
+            return brief(self._workspace, category, runtime)
+        except Exception as error:
+            self._workspace.report("brief", error)
+            return Advice()
+
     def answer(self, runtime: str, payload: Mapping[str, Any]) -> Mapping[str, Any] | None:
         """Do what `failmem hook RUNTIME` does with a payload, and give what it would print.
 
@@ -116,13 +124,14 @@ def recall(
     files: Paths = (),
     category: str | None = None,
     runtime: str | None = None,
+    event: Literal["recall", "start"] = "recall",
 ) -> Advice:
     with workspace.held():
         if workspace.settings["disable"]:
             return Advice()
         workspace.ledger.catch_up()
         situation = Situation(
-            event="recall",
+            event=event,
             time=workspace.now(),
             runtime=runtime,
             category=category_of(workspace, category),
@@ -138,6 +147,13 @@ def recall(
                 situation, run=runs.prepare(workspace.plugins, Run(command), workspace.project)
             )
         return advise(workspace, situation)
+
+
+def brief(
+    workspace: LocalWorkspace, category: str | None = None, runtime: str | None = None
+) -> Advice:
+    """A start without a session, so that no decision is logged."""
+    return recall(workspace, category=category, runtime=runtime, event="start")
 
 
 def classify(command: str, *, exit_code: int | None = None, output: str = "") -> Diagnosis:
