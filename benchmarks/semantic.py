@@ -18,7 +18,7 @@ from pathlib import Path
 import yaml
 
 import failmem
-from failmem._text.ranking import terms
+from failmem.kit import Topics
 from failmem_plugins.incidents import semantic
 from failmem_plugins.incidents.capture import remember
 from failmem_plugins.incidents.usage import recall
@@ -45,9 +45,9 @@ def correction(lesson):
 def task_sets(corpus):
     """For each set, its rows: a row's tasks, and the rule that they should find or None."""
     for lesson in corpus["lessons"]:
-        own = set(terms(f"{lesson['rule']} {lesson['prevention']} {lesson['component']}"))
+        own = set(Topics.words(f"{lesson['rule']} {lesson['prevention']} {lesson['component']}"))
         for task in lesson["reworded"]:
-            if shared := own & set(terms(task)):
+            if shared := own & set(Topics.words(task)):
                 raise SystemExit(f"{task!r} shares {shared} with its lesson")
     code = "".join(map(inspect.getsource, (argparse, statistics, tempfile)))
     unrelated = {name: corpus[name] for name in ("everyday", "software")}

@@ -2,8 +2,8 @@
 
 import json
 
-from failmem_plugins.rules import inspecting
-from failmem_plugins.rules.gotcha_memory import cli
+from failmem_plugins.rules import additions, preamble
+from failmem_plugins.rules.gotcha_memory import store
 from failmem_plugins.rules.model import Rule
 from tests.support import git
 
@@ -18,10 +18,10 @@ class Site:
         self.failures, self.curated = self.store / "failures.jsonl", self.store / "curated.jsonl"
 
     def seed(self, key, prevention="Tag first.", **more):
-        return cli.seed(self.workspace, [Rule(key, prevention, **more)])[0]
+        return additions.seed(self.workspace, [Rule(key, prevention, **more)])[0]
 
     def preamble(self, task):
-        return [line[4:] for line in cli.preamble(self.workspace, task).splitlines()[1:]]
+        return [line[4:] for line in preamble.preamble(self.memory, task).splitlines()[1:]]
 
     def line(self, **changes):
         """As gotcha-memory's hook writes it."""
@@ -48,7 +48,7 @@ class Site:
         return list(self.workspace.records("failure"))
 
     def problems(self):
-        return list(inspecting.problems(self.workspace))
+        return list(store.problems(self.workspace))
 
     def track(self):
         git(self.root, "add", "-A")

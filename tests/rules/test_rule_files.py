@@ -2,13 +2,14 @@
 
 import json
 
+import attrs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem._model.errors import FailmemError
+from failmem import FailmemError
 from failmem_plugins.rules import rulefile
-from failmem_plugins.rules.model import Rule, anchor, anchors, folded, is_in
+from failmem_plugins.rules.model import Rule
 from tests.rules.site import entries
 from tests.support import cli
 
@@ -38,7 +39,7 @@ SAVED = {
 
 def read(tmp_path, content, name="rules.yaml"):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return rulefile.read(tmp_path / name)
+    return attrs.astuple(rulefile.read(tmp_path / name), recurse=False)
 
 
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
@@ -49,12 +50,12 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, name, text, save):
 
 def test_a_json_list_is_read_too(tmp_path):
     text = json.dumps([json.loads(line) for line in LINES.splitlines()], indent=2)
-    assert read(tmp_path, text, "rules.json").rules == RULES
+    assert read(tmp_path, text, "rules.json")[0] == RULES
 
 
 @pytest.mark.parametrize("key", ["no", "0755", "1.10", "2026-03-04"])
 def test_a_key_is_the_text_that_was_typed(tmp_path, key):
-    assert read(tmp_path, f"- key: {key}\n  prevention: x").rules == [Rule(key, "x")]
+    assert read(tmp_path, f"- key: {key}\n  prevention: x")[0] == [Rule(key, "x")]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def test_rules_past_the_limit_are_named(tmp_path, monkeypatch):
 
 
 def test_another_encoding_is_named(tmp_path):
-    assert "save it as UTF-8" in read(tmp_path, YAML.encode("cp1252")).problems[0]
+    assert "save it as UTF-8" in read(tmp_path, YAML.encode("cp1252"))[1][0]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_seeding_is_idempotent_and_keeps_gotcha_memorys_format(site):
         done = cli("gotchas", "--seed", "rules.yaml", cwd=site.root)
         assert done.stdout == f"Seeded {count} curated gotchas into {site.curated}\n"
         assert done.returncode == 0 and "skipped 1" in done.stderr
-    assert entries(site.curated) == [rule._asdict() for rule in RULES]
+    assert entries(site.curated) == [rule.to_data() for rule in RULES]
 
 
 def test_without_gotcha_memorys_folder_nothing_is_written_into_the_project(project, tmp_path, home):
@@ -128,7 +129,8 @@ quick = settings(max_examples=100, derandomize=True, deadline=None, database=Non
 values = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=8),
     lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(Rule._fields), inner)
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["key", "prevention", "family", "severity"]), inner)
     ),
     max_leaves=6,
 )
@@ -138,12 +140,5 @@ values = st.recursive(
 @given(st.lists(values, max_size=4))
 def test_any_json_gives_rules_that_read_back_the_same(parts):
     rules = rulefile.from_json_lines("\n".join(map(json.dumps, parts))).rules
-    again = rulefile.from_json_lines("\n".join(json.dumps(rule._asdict()) for rule in rules))
-    assert again == (rules, [], 0)
-
-
-@quick
-@given(*[st.text("ab1 -é部_", max_size=6)] * 3)
-def test_the_index_finds_every_rule_that_matches(before, key, after):
-    rule, task = Rule(key, "x"), folded(before + key + after)
-    assert anchor(rule.key) in anchors(task) or not is_in(rule.key, task)
+    again = rulefile.from_json_lines("\n".join(json.dumps(rule.to_data()) for rule in rules))
+    assert again == rulefile.RuleFile(rules, [], 0)

@@ -1,5 +1,6 @@
 """When a rule speaks."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import sys
 import pytest
 
 from failmem._state.items import set_muted
+from failmem_plugins.rules import additions, source
+from failmem_plugins.rules.model import Rule, is_in, normalised
 from tests.rules.site import append, entries
 from tests.support import cli, git
 
@@ -163,5 +166,14 @@ def test_a_task_that_holds_no_key_loads_no_rule(site):
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=site.root, text=True)
-    assert "failmem_plugins.rules.model" in loaded.split()
-    assert not {"tree_sitter", "failmem_plugins.rules.source"} & set(loaded.split())
+    assert not {"tree_sitter", "failmem_plugins.rules.instructions"} & set(loaded.split())
+
+
+def test_the_index_finds_every_rule_that_matches(site):
+    texts = ["".join(letters) for letters in itertools.product("a1 -é部_*", repeat=2)]
+    keys = [text for text in texts if text == text.lstrip() and text != "* "]
+    additions.seed(site.workspace, [Rule(key, f"No. {n}") for n, key in enumerate(keys)])
+    site.workspace.refresh()
+    for task in (f"x {text}{end}" for text in texts for end in ("", "b", "É")):
+        found = {kept.rule.key for kept in source.keyed(site.workspace, task)}
+        assert {key for key in keys if is_in(key, normalised(task))} <= found

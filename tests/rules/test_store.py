@@ -4,6 +4,7 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import attrs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -260,7 +261,7 @@ names = st.sampled_from(["ts", "task_key", "error", "context", "family", "dedupe
 )
 def test_any_line_is_a_whole_failure_or_none(fields):
     if failure := failures.parse(json.dumps({"ts": 1, "task_key": "a"} | fields).encode()):
-        assert all(isinstance(part, str) for part in failure._replace(time=""))
+        assert all(isinstance(part, str) for part in attrs.astuple(attrs.evolve(failure, time="")))
         assert failure.time - failure.time == 0 and failures.Namer().id(failure).isalnum()
 
 

@@ -51,7 +51,7 @@ async def names(client):
 
 def test_the_tools_their_schemas_and_their_hints(talk):
     tools = {tool.name: tool for tool in talk(Client.list_tools, ["mcp", "--stdio"]).tools}
-    assert list(tools) == INCIDENT_TOOLS + GRUDGE_TOOLS
+    assert list(tools) == [*INCIDENT_TOOLS, *GRUDGE_TOOLS, "add_rule"]
     for tool in tools.values():
         Draft202012Validator.check_schema(tool.input_schema)
         assert not {"command", "exit_code", "output", "fix"} & set(tool.input_schema["properties"])
@@ -172,7 +172,7 @@ def test_a_fault_is_an_error_result_that_doctor_can_see(talk, home, workspace):
 
 def test_what_is_switched_off_is_not_offered(talk):
     assert talk(names, env={"FAILMEM_DISABLE": "1"}) == []
-    assert talk(names, env={"FAILMEM_PLUGINS_DISABLE": "grudges"}) == INCIDENT_TOOLS
+    assert talk(names, env={"FAILMEM_PLUGINS_DISABLE": "grudges"}) == [*INCIDENT_TOOLS, "add_rule"]
 
 
 def test_the_plugins_server_leaves_the_tools_to_an_installed_one(talk, project):

@@ -9,13 +9,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from failmem import Command
-from failmem._state.errorlog import describe
-
-if TYPE_CHECKING:
-    from failmem import Workspace
+from failmem import Command, Workspace
+from failmem_plugins.deciders import formats
+from failmem_plugins.deciders.evaluation import Decider, Limits, evaluate
 
 
 def _configure(parser: ArgumentParser) -> None:
@@ -57,31 +55,30 @@ def _argv(text: str) -> list[str]:
 
 
 def _run(arguments: Namespace, workspace: Workspace) -> int:
-    from failmem_plugins.deciders import formats
 
     try:
         result, status = arguments.decide_action(arguments, formats.load(arguments.file))
     except (formats.Invalid, OSError) as error:
-        message = error if isinstance(error, OSError) else f"{arguments.file}: {error}"
-        print(f"failmem: {describe(message)}", file=sys.stderr)
+        cause = getattr(error, "strerror", error)
+        message = f"{getattr(error, 'filename', arguments.file)}: {cause}"
+        print(f"failmem: {formats.safe_line(message)}", file=sys.stderr)
         return 2
     print(json.dumps(result, indent=2))
     return int(status)
 
 
 def _validate(arguments: Namespace, content: object) -> tuple[dict[str, Any], int]:
-    from failmem_plugins.deciders import formats
 
     record = formats.decision(content)
     return {"status": "valid", "record": record, "effective": formats.effective(record)}, 0
 
 
 def _evaluate(arguments: Namespace, content: object) -> tuple[dict[str, Any], int]:
-    from failmem_plugins.deciders import formats
-    from failmem_plugins.deciders.evaluation import Decider, Limits, evaluate
 
     decider = Decider(arguments.decider_command, arguments.timeout, arguments.records)
-    limits = Limits(*(getattr(arguments, name) for name in Limits._fields))
+    limits = Limits(
+        arguments.min_selective_accuracy, arguments.max_confident_errors, arguments.max_failures
+    )
     report = evaluate(formats.suite(content), decider, limits)
     return report, 0 if report["gate"]["passed"] else 1
 

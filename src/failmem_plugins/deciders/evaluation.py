@@ -14,11 +14,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
+
+import attrs
 
 from failmem import redact
-from failmem._state import files
-from failmem._state.errorlog import describe
+from failmem.kit import write_file
 from failmem_plugins.deciders import formats
 from failmem_plugins.deciders.formats import ABSTAIN, Invalid, Json, decode
 
@@ -36,7 +37,7 @@ def ask(argv: Sequence[str], question: Json, state: str, timeout: float) -> Any:
                 argv, stdin=request, stdout=output, stderr=errors, start_new_session=True
             )
         except (OSError, ValueError) as error:
-            raise Invalid(f"the decider did not start: {describe(error)}") from error
+            raise Invalid(f"the decider did not start: {formats.safe_line(error)}") from error
         try:
             status = _wait(process, timeout, (output, errors))
         finally:
@@ -69,10 +70,12 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 _FLOORS = (0.5, 0.6, 0.7, 0.8, 0.9)
+_ROW = ("id", "expected", "status", "value", "confidence", "correct")
 _NOT_MEASURED = "not-measured"
 
 
-class Answer(NamedTuple):
+@attrs.frozen
+class Answer:
     id: str
     expected: str
     status: str
@@ -91,11 +94,12 @@ class Answer(NamedTuple):
         return self.confidence is not None and self.confidence >= floor
 
     def row(self) -> Json:
-        row = {name: getattr(self, name) for name in (*self._fields[:5], "correct")}
+        row = {name: getattr(self, name) for name in _ROW}
         return row | {"error": self.error} if self.error else row
 
 
-class Limits(NamedTuple):
+@attrs.frozen
+class Limits:
     min_selective_accuracy: float
     max_confident_errors: int
     max_failures: int
@@ -153,10 +157,11 @@ def gate(found: Json, limits: Limits) -> dict[str, Any]:
     if found["failed"] > limits.max_failures:
         reasons.append(f"instrument failures {found['failed']} > {limits.max_failures}")
     reason = "; ".join(reasons) or "all limits hold"
-    return {"passed": not reasons, "reason": reason, **limits._asdict()}
+    return {"passed": not reasons, "reason": reason, **attrs.asdict(limits)}
 
 
-class Decider(NamedTuple):
+@attrs.frozen
+class Decider:
     """Without a `command`, records come from the cases, or else from the folder `records`."""
 
     command: Sequence[str] | None
@@ -171,7 +176,7 @@ def evaluate(suite: Json, decider: Decider, limits: Limits) -> Json:
         for case in suite["cases"]:
             if not re.fullmatch(r"\w[\w.-]{0,199}", case["id"]):
                 raise Invalid(f"the case id {case['id']!r} cannot be the name of a record's file")
-        files.make_private_folder(decider.records)
+        decider.records.mkdir(mode=0o700, parents=True, exist_ok=True)
     answers = [_answer(question, case, decider) for case in suite["cases"]]
     measured = metrics(answers, floor)
     command = decider.command and list(map(redact, decider.command))
@@ -202,11 +207,13 @@ def _answer(question: Json, case: Json, decider: Decider) -> Answer:
         if record["state_sha256"] != formats.sha256(case["state"]):
             raise Invalid("the record is about another state")
     except Invalid as error:
-        return Answer(case["id"], case["expected"], "instrument-failure", error=describe(error))
+        return Answer(
+            case["id"], case["expected"], "instrument-failure", error=formats.safe_line(error)
+        )
     outcome, failure = record["outcome"], None
     if outcome["status"] == "instrument-failure":
-        outcome["error"] = failure = describe(outcome["error"])
+        outcome["error"] = failure = formats.safe_line(outcome["error"])
     if kept and not replayed:
-        files.write_file(kept, json.dumps(record, indent=2) + "\n")
+        write_file(kept, json.dumps(record, indent=2) + "\n")
     said = {name: outcome.get(name) for name in ("status", "value", "confidence", "probabilities")}
     return Answer(case["id"], case["expected"], **said, error=failure)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from failmem import FailmemError, redact
+from failmem.kit import one_line
 
 SUITE = "hpp.decision-suite/v1"
 DECISION = "hpp.decision/v1"
@@ -29,6 +30,11 @@ Json = dict[str, Any]
 
 class Invalid(FailmemError):
     """The message names the field."""
+
+
+def safe_line(message: object) -> str:
+    """A message that may quote a decider or a file, as one line without secrets."""
+    return one_line(redact(str(message)[:100_000]), 600)
 
 
 def sha256(text: str) -> str:

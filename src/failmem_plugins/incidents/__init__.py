@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from failmem import Setting, hookimpl
-from failmem._text import ranking
-
-if TYPE_CHECKING:
-    from failmem import Command, Hint, Item, Record, Situation, Workspace
+from failmem import Command, Hint, Item, Record, Setting, Situation, Workspace, hookimpl
 
 TABLES = """
 CREATE TABLE incident_names (name TEXT, record TEXT, PRIMARY KEY (name, record)) WITHOUT ROWID;
-CREATE TABLE incident_lessons (signature TEXT PRIMARY KEY, lesson TEXT);
+CREATE TABLE incident_lessons (signature TEXT PRIMARY KEY, lesson TEXT, briefed INT);
 CREATE TABLE incident_phrases (signature TEXT, phrase TEXT, PRIMARY KEY (signature, phrase));
 CREATE INDEX incident_phrases_by_text ON incident_phrases (phrase);
 CREATE TABLE incident_subjects (signature TEXT, term TEXT, PRIMARY KEY (signature, term));
@@ -23,7 +18,7 @@ CREATE TABLE incident_vectors (model TEXT, text TEXT, vector BLOB, PRIMARY KEY (
 
 @hookimpl
 def failmem_tables() -> str:
-    return TABLES + ranking.tables("incidents")
+    return TABLES
 
 
 @hookimpl
@@ -60,20 +55,16 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
 
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
-    if not situation.prompt or situation.event not in ("prompt", "recall"):
-        return
     if situation.event == "prompt" and workspace.settings["incidents.remind"]:
         from failmem_plugins.incidents.reminder import REMINDER, reads_as_correction
 
-        if reads_as_correction(situation.prompt):
+        if reads_as_correction(situation.prompt or ""):
             yield REMINDER
-    if workspace.db.execute("SELECT 1 FROM incident_phrases LIMIT 1").fetchone():
-        from failmem_plugins.incidents.match import of_prompt
+    wanted = situation.event in ("start", "prompt", "recall")
+    if wanted and workspace.db.execute("SELECT 1 FROM incident_phrases LIMIT 1").fetchone():
+        from failmem_plugins.incidents.match import matching
 
-        if channels := of_prompt(workspace, situation.prompt):
-            from failmem_plugins.incidents.match import matching
-
-            yield from matching(workspace, channels)
+        yield from matching(workspace, situation)
 
 
 @hookimpl

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
@@ -21,7 +21,8 @@ _CORRECTABLE = {
 }
 
 
-class Verdict(NamedTuple):
+@attrs.frozen
+class Verdict:
     decision: str
     reason_codes: list[str]
 
@@ -56,6 +57,10 @@ def allowed_values(reason_codes: list[str]) -> dict[str, list[str]]:
     return {field: list(values) for field, values in map(_CORRECTABLE.__getitem__, reason_codes)}
 
 
+_NOT_A_FAILURE = (
+    "If the user wants this to hold in later sessions, keep it with add_rule. "
+    "Without that tool, tell them that `failmem add TEXT` keeps it."
+)
 _RELATED = (
     "It is kept apart from a related lesson; `failmem incident cluster propose` reviews them."
 )
@@ -66,7 +71,8 @@ def remember(workspace: Workspace, fields: Any, runtime: str | None = None) -> R
     request = structure(fields, Remember)
     if not request.summary:
         raise FailmemError("summary: must not be blank")
-    decision, codes = judge(request)
+    verdict = judge(request)
+    decision, codes = verdict.decision, verdict.reason_codes
     # Before the lock, since it may have to be fetched.
     embedder = semantic.load(workspace) if decision == "accept" else None
     capture_id = operation.new_id("event")
@@ -103,6 +109,8 @@ def remember(workspace: Workspace, fields: Any, runtime: str | None = None) -> R
         operation.store(scope)
     if result["deduplication_status"] == "related_pending_generalization":
         result["generalization_hint"] = _RELATED
+    if decision == "reject":
+        result["rule_hint"] = _NOT_A_FAILURE
     if allowed:
         correction = {"correction_of_capture_event_id": capture_id, "allowed_values": allowed}
         result |= {"retryable": True, "correction": correction}
@@ -165,7 +173,7 @@ def _reuse(
     changes = {
         name: text
         for name, text in wording.items()
-        if text and match.norm(text) != match.norm(known.wording[name])
+        if text and model.normalised(text) != model.normalised(known.wording[name])
     }
     result: Result = {
         "deduplication_status": "exact_reuse",
@@ -191,7 +199,7 @@ def _related(
         channels["semantic"] = embedder.search(workspace, semantic.passage(wording))
     for found in match.rank(workspace, channels)[:3]:
         same = {
-            name: match.norm(found.lesson.wording[name]) == match.norm(wording[name])
+            name: model.normalised(found.lesson.wording[name]) == model.normalised(wording[name])
             for name in ("component", "cause_layer", "failure_mode")
         }
         # Layers and modes are few, so sharing them says little unless the text is near too.

@@ -10,6 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from failmem import Command, FailmemError, Workspace
+from failmem_plugins.incidents import capture, clusters, requests, usage
+from failmem_plugins.incidents.failure_memory import import_store
+from failmem_plugins.incidents.metrics import metrics
+from failmem_plugins.incidents.schema import INPUT_LIMIT, json_schema, parse
 
 _REMEMBER = """{"summary": "...", "classification": "real_failure",
  "expectation": {"invariant": "...", "source": "...", "evidence": "..."},
@@ -63,13 +67,6 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
 
 
 def _result(arguments: Namespace, workspace: Workspace) -> object:
-    # Imported here, since every other subcommand loads this module too.
-    from failmem_plugins.incidents import capture, clusters, requests, usage
-    from failmem_plugins.incidents.clusters import review
-    from failmem_plugins.incidents.failure_memory import import_store
-    from failmem_plugins.incidents.metrics import metrics
-    from failmem_plugins.incidents.schema import INPUT_LIMIT, json_schema, parse
-
     runtime = os.environ.get("FAILURE_MEMORY_HARNESS")
     if arguments.action == "metrics":
         return metrics(workspace)
@@ -82,7 +79,7 @@ def _result(arguments: Namespace, workspace: Workspace) -> object:
         "remember": (capture.remember, requests.Remember),
         "recall": (usage.recall, requests.Recall),
         "outcome": (usage.report, requests.Outcome),
-        "review": (review, requests.Review),
+        "review": (clusters.review, requests.Review),
     }[arguments.action]
     if arguments.schema:
         return json_schema(request)

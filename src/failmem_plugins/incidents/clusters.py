@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from failmem import FailmemError, Workspace
-from failmem._text.ranking import terms
+from failmem.kit import Topics
 from failmem_plugins.incidents import model, requests, semantic, source
 from failmem_plugins.incidents.model import Lesson, sound_records
 from failmem_plugins.incidents.operation import (
@@ -97,9 +97,9 @@ def _near(lessons: Sequence[Lesson], distance: float) -> Iterator[tuple[int, int
 
 def _unit_vector(lesson: Lesson) -> dict[str, float]:
     counts: dict[str, float] = defaultdict(float)
-    for field in source.fields(lesson.wording, lesson.context):
-        for stem in terms(field.text):
-            counts[stem] += field.weight
+    for text, weight in source.fields(lesson.wording, lesson.context):
+        for stem in Topics.words(text):
+            counts[stem] += weight
     length = math.hypot(*counts.values())
     return {stem: count / length for stem, count in counts.items()}
 

@@ -12,13 +12,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import platformdirs
 
 from failmem import FailmemError, Record, Workspace
-from failmem._text.untrusted import word_set
 from failmem.kit import stable_id
 from failmem_plugins.incidents import model
 from failmem_plugins.incidents.capture import STATUSES
@@ -32,7 +31,8 @@ DATABASE = "adapters/event-store/sqlite/v1/events.sqlite3"
 Row = dict[str, Any]
 
 
-class ForeignStore(NamedTuple):
+@attrs.frozen
+class ForeignStore:
     """Its rows, redacted. An event has a parsed `payload`, and is `damaged` if its hash is off."""
 
     path: Path
@@ -95,12 +95,20 @@ def _redacted(value: Any) -> Any:
 
 
 #: Events whose content is in the record of their operation, or in a projection.
-_ABSORBED = word_set(
-    """recording_completed repair_recommended incident_recorded lesson_proposed lesson_reused
-    generalization_review_proposed recall_failed_to_prevent recall_candidate_observed
-    recall_completed generalization_proposal_created lesson_generalized lesson_superseded
-    """
-)
+_ABSORBED = {
+    "recording_completed",
+    "repair_recommended",
+    "incident_recorded",
+    "lesson_proposed",
+    "lesson_reused",
+    "generalization_review_proposed",
+    "recall_failed_to_prevent",
+    "recall_candidate_observed",
+    "recall_completed",
+    "generalization_proposal_created",
+    "lesson_generalized",
+    "lesson_superseded",
+}
 
 
 def import_store(workspace: Workspace, path: Path | None, scope: str = "all") -> Result:

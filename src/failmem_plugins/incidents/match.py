@@ -3,52 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from failmem import Budget, Hint
-from failmem._text.ranking import RELEVANT, Collection
-from failmem.kit import one_line
+from failmem import Budget, Hint, Item, Situation, Workspace
+from failmem.kit import Topics, one_line
 from failmem_plugins.incidents import model
 from failmem_plugins.incidents.model import Lesson
 
-if TYPE_CHECKING:
-    from failmem import Item, Workspace
-
 CANDIDATES = 20
-#: A lesson is a few sentences, so a task shares less with it than with a page.
-_ENOUGH = 0.7 * RELEVANT
+#: The score by topic that is enough to show a lesson, which is shorter than a page.
+_ENOUGH = 0.7
 #: Less again if the task names its subject, a word that each further lesson on it makes commoner.
-_ENOUGH_ON_SUBJECT = 0.3 * RELEVANT
+_ENOUGH_ON_SUBJECT = 0.3
 #: How far outcomes can move a lesson's evidence, either way.
-SWAY = 0.4
-
-
-def norm(text: str) -> str:
-    return " ".join(text.lower().split())
+_SWAY = 0.4
 
 
 def exact(workspace: Workspace, texts: Iterable[str]) -> dict[str, float]:
+    """The lessons whose title, rule, prevention or component is one of the texts."""
     query = f"SELECT signature FROM incident_phrases WHERE phrase = ? ORDER BY 1 LIMIT {CANDIDATES}"
-    rows = (row for text in texts for row in workspace.db.execute(query, (norm(text),)))
+    rows = (row for text in texts for row in workspace.db.execute(query, (model.normalised(text),)))
     return {signature: 0.0 for (signature,) in rows}
 
 
 def lexical(workspace: Workspace, text: str) -> dict[str, float]:
+    """What the words of a text say for each lesson, of which 1 is enough to show it."""
     query = "SELECT term FROM incident_subjects WHERE signature = ?"
     evidence = {}
-    for match in Collection(workspace.db, "incidents").search(text, CANDIDATES):
-        named = any(term in match.terms for (term,) in workspace.db.execute(query, (match.key,)))
+    for match in Topics(workspace, "incidents").search(text, CANDIDATES):
+        named = any(term in match.words for (term,) in workspace.db.execute(query, (match.key,)))
         evidence[match.key] = match.score / (_ENOUGH_ON_SUBJECT if named else _ENOUGH)
     return evidence
-
-
-def of_prompt(workspace: Workspace, prompt: str) -> dict[str, dict[str, float]]:
-    """Each channel's evidence, or nothing if even the best outcomes could not make it enough."""
-    same, near = exact(workspace, [prompt]), lexical(workspace, prompt)
-    promising = same or max(near.values(), default=0) * (1 + SWAY) >= 1
-    return {"exact": same, "lexical": near} if promising else {}
 
 
 #: The relevance of a lesson that is just worth showing. An exact match has 1.
@@ -57,15 +43,16 @@ FLOOR = 0.5
 _SUPPORT = 0.25
 
 
-class Found(NamedTuple):
+@attrs.frozen
+class Ranked:
     lesson: Lesson
     relevance: float
     channels: tuple[str, ...]
 
 
-def rank(workspace: Workspace, channels: Mapping[str, Mapping[str, float]]) -> list[Found]:
+def rank(workspace: Workspace, channels: Mapping[str, Mapping[str, float]]) -> list[Ranked]:
     """Visible lessons, best first. A channel maps signatures to evidence, of which 1 suffices."""
-    best: dict[str, Found] = {}
+    best: dict[str, Ranked] = {}
     for signature in sorted({key for scores in channels.values() for key in scores}):
         matched = model.lesson(workspace, signature)
         if matched is None:
@@ -74,23 +61,24 @@ def rank(workspace: Workspace, channels: Mapping[str, Mapping[str, float]]) -> l
         scores = {name: found[signature] for name, found in channels.items() if signature in found}
         strongest = max(scores.values())
         evidence = strongest + _SUPPORT * (sum(scores.values()) - strongest)
-        evidence *= 1 + SWAY * lesson.merit / (abs(lesson.merit) + 3)
+        evidence *= 1 + _SWAY * lesson.merit / (abs(lesson.merit) + 3)
         relevance = 1.0 if "exact" in scores else evidence / (evidence + 1)
         rival = best.get(lesson.signature)
         if lesson.visible and (rival is None or relevance > rival.relevance):
-            best[lesson.signature] = Found(lesson, relevance, tuple(sorted(scores)))
+            best[lesson.signature] = Ranked(lesson, relevance, tuple(sorted(scores)))
     return sorted(best.values(), key=lambda f: (-f.relevance, -f.lesson.merit, f.lesson.version_id))
 
 
-def collapse(workspace: Workspace, ranked: Iterable[Found]) -> list[Found]:
+def collapse(workspace: Workspace, ranked: Iterable[Ranked]) -> list[Ranked]:
     """The best of each group of related lessons."""
-    groups: dict[str, Found] = {}
+    groups: dict[str, Ranked] = {}
     for found in ranked:
         groups.setdefault(model.representative(workspace, found.lesson), found)
     return list(groups.values())
 
 
 _BUDGET = Budget(hints=3, characters=2000)
+_BRIEFING = Budget(hints=6, characters=2000)
 
 
 def hint(lesson: model.Lesson) -> Hint:
@@ -109,7 +97,16 @@ def hint(lesson: model.Lesson) -> Hint:
     )
 
 
-def matching(workspace: Workspace, channels: dict[str, dict[str, float]]) -> Iterator[Hint]:
+def matching(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
+    if situation.event == "start":
+        lessons = model.lessons(workspace, only_briefed=True)
+        best_first = sorted(lessons, key=lambda lesson: -lesson.merit)
+        for found in collapse(workspace, (Ranked(lesson, 1, ()) for lesson in best_first)):
+            why = "it is about a command that changes things"
+            yield attrs.evolve(hint(found.lesson), budget=_BRIEFING, why=why, matched_by=("brief",))
+    if not (prompt := situation.prompt):
+        return
+    channels = {"exact": exact(workspace, [prompt]), "lexical": lexical(workspace, prompt)}
     relevant = [f for f in rank(workspace, channels) if f.relevance >= FLOOR]
     for found in collapse(workspace, relevant)[: 2 * _BUDGET.hints]:
         yield attrs.evolve(
@@ -121,8 +118,6 @@ def matching(workspace: Workspace, channels: dict[str, dict[str, float]]) -> Ite
 
 
 def items(workspace: Workspace) -> Iterator[Item]:
-    from failmem import Item
-
     for lesson in model.lessons(workspace):
         # A record about several lessons stays when one is forgotten, unless it made this one.
         records = [

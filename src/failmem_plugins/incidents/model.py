@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-if TYPE_CHECKING:
-    from failmem import Record, Workspace
+import attrs
+
+from failmem import Record, Workspace
 
 CAPTURE = "incident.capture"
 VERSION = "incident.lesson"
@@ -25,8 +26,9 @@ WORDING = (
 )
 
 
-class Lesson(NamedTuple):
-    """All the versions that share a signature, folded with what happened to them."""
+@attrs.frozen
+class Lesson:
+    """All the versions that share a signature, with what happened to them."""
 
     signature: str
     lesson_id: str
@@ -53,14 +55,19 @@ class Lesson(NamedTuple):
         return self.state in ("proposed", "active")
 
 
+def normalised(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
 def lesson(workspace: Workspace, signature: str | None) -> Lesson | None:
     query = "SELECT lesson FROM incident_lessons WHERE signature = ?"
     row = workspace.db.execute(query, (signature,)).fetchone()
     return Lesson(*json.loads(row[0])) if row else None
 
 
-def lessons(workspace: Workspace) -> list[Lesson]:
-    rows = workspace.db.execute("SELECT lesson FROM incident_lessons ORDER BY signature")
+def lessons(workspace: Workspace, *, only_briefed: bool = False) -> list[Lesson]:
+    query = "SELECT lesson FROM incident_lessons WHERE briefed >= ? ORDER BY signature"
+    rows = workspace.db.execute(query, (only_briefed,))
     return [Lesson(*json.loads(text)) for (text,) in rows]
 
 
@@ -80,7 +87,7 @@ def record(workspace: Workspace, type: str, id: str) -> Record | None:
 
 
 def named(workspace: Workspace, name: str, type: str | None = None) -> list[Record]:
-    """The records that `folding` filed under a name, in their order."""
+    """The records that `source.learn` filed under a name, in their order."""
     rows = workspace.db.execute("SELECT record FROM incident_names WHERE name = ?", (name,))
     found = filter(None, [workspace.get(id) for (id,) in rows.fetchall()])
     return sorted(
@@ -103,7 +110,8 @@ def representative(workspace: Workspace, member: Lesson) -> str:
     return list(chain(workspace, member, related=True))[-1].signature
 
 
-#: A shape is a type, a list of one shape, or a mapping whose keys are required.
+# What each type of record must hold, since a log can be edited or come from another machine.
+# A shape is a type, a list of one shape, or a mapping whose keys are required.
 _REQUIRED: dict[str, dict[str, Any]] = {
     CAPTURE: {"summary": str},
     VERSION: {
@@ -127,13 +135,13 @@ _OPTIONAL: dict[str, Any] = {
 }
 
 
-def sound(record: Record) -> bool:
+def is_sound(record: Record) -> bool:
     present = {name: shape for name, shape in _OPTIONAL.items() if name in record.data}
     return _fits(record.data, present | _REQUIRED.get(record.type, {}))
 
 
 def sound_records(workspace: Workspace, *types: str) -> Iterator[Record]:
-    return filter(sound, workspace.records(*types))
+    return filter(is_sound, workspace.records(*types))
 
 
 def _fits(value: Any, shape: Any) -> bool:

@@ -12,7 +12,7 @@ import attrs
 
 from failmem import FailmemError, Record, Workspace, redact
 from failmem.kit import locked, quote
-from failmem_plugins.incidents import match, model
+from failmem_plugins.incidents import model
 
 TITLE_LIMIT = 96
 
@@ -46,7 +46,7 @@ class Operation:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Keep other processes from writing between a look-up and what is stored because of it."""
-        with locked(self.workspace.home.data / "locks" / "incidents"):
+        with locked(self.workspace.data_folder / "locks" / "incidents"):
             self.workspace.refresh()
             yield
 
@@ -64,7 +64,9 @@ class Operation:
 
 def signature_of(invariant: str, wording: Mapping[str, str]) -> str:
     parts = [wording[name] for name in ("cause_layer", "failure_mode", "component", "rule")]
-    return hashlib.sha256("\x1f".join(map(match.norm, [invariant, *parts])).encode()).hexdigest()
+    return hashlib.sha256(
+        "\x1f".join(map(model.normalised, [invariant, *parts])).encode()
+    ).hexdigest()
 
 
 def next_step(lessons: Iterable[model.Lesson | None]) -> int:

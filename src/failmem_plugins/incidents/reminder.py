@@ -3,7 +3,6 @@
 import re
 
 from failmem import Hint
-from failmem._text.untrusted import word_set
 
 REMINDER = Hint(
     id="incident-reminder",
@@ -22,7 +21,17 @@ _SLIPS = (
     "broke|broken|missed|forgot|forgotten|ignored|skipped|overlooked|misread|misunderstood|"
     "overwrote|violated|failed to|left out|messed up|screwed up|made up|made (?:a|the same) mistake"
 )
-_COMPLAINTS = word_set("wrong incorrect incorrectly mistake mistakes missed broke forgot ignored")
+_COMPLAINTS = {
+    "wrong",
+    "incorrect",
+    "incorrectly",
+    "mistake",
+    "mistakes",
+    "missed",
+    "broke",
+    "forgot",
+    "ignored",
+}
 _BACK_REFERENCES = frozenset(["again", "earlier", "previous", "previously", "your"])
 # Each pattern is compiled only if the prompt has its word.
 _PHRASES = {

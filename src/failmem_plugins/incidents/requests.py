@@ -96,7 +96,7 @@ class Observed:
 
 
 @attrs.frozen(kw_only=True)
-class Cause:
+class RootCause:
     layer: Word = _needed("The deepest layer that the evidence reaches", enum=list(LAYERS))
     failure_mode: Word = _needed("How that layer failed", enum=list(FAILURE_MODES))
     component: str = _needed("The file, hook, tool or instruction at fault")
@@ -127,7 +127,7 @@ class Remember:
     failure_portion: str = about("For mixed: the failure alone, without what is new", "")
     expectation: Expectation = Expectation()
     observed: Observed = Observed()
-    cause: Cause = Cause()
+    cause: RootCause = RootCause()
     lesson: Wording = Wording()
     scope: Literal["project", "all"] = about("all, if it holds in every project", "project")
     prior_recall_id: Name = about("The attempt_id of a recall that did not prevent this", "")

@@ -10,7 +10,6 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from failmem import FailmemError, Workspace
-from failmem._state.errorlog import describe
 from failmem.kit import stable_id, stamp
 from failmem_plugins.incidents import match, model
 
@@ -107,7 +106,7 @@ def load(workspace: Workspace) -> Model | None:
     except Exception as error:  # the hub, the tokenizer and ONNX share no narrower class
         _failed.add(folder)
         advice = "set incidents.model to a folder that has it, or incidents.semantic to false"
-        workspace.report("incidents", f"cannot load {PROFILE}; {advice}: {describe(error)}")
+        workspace.report("incidents", f"cannot load {PROFILE}; {advice}: {error}")
         return None
 
 

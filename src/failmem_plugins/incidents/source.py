@@ -4,18 +4,23 @@ arrives, so neither their order nor an erased one matters."""
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from failmem._text.ranking import Collection, Field, terms
-from failmem_plugins.incidents import match, model
-from failmem_plugins.incidents.model import Lesson, sound
+import attrs
 
-if TYPE_CHECKING:
-    from failmem import Record, Workspace
+from failmem import Record, Workspace
+from failmem.kit import Topics
+from failmem_plugins.incidents import model
+from failmem_plugins.incidents.model import Lesson, is_sound
 
 #: The fields, beside `lessons`, by whose value a record is looked up.
 _NAMES = ("repair_recommendation_id", "correction_of", "key", "run_id", "same_as")
+#: Such a command in plain words: "before you push", "never commit".
+_AT_A_CHANGE = (
+    r"\b(?:before|prior to|when(?:ever)?|never|not|don't) (?:(?:you|we|an?|any|each|every|the) )?"
+    r"(?:force[- ])?(?:push|commit|merg(?:e|ing)|deploy|releas(?:e|ing)|publish)(?:t?ing|e?s)?\b"
+)
 _WEIGHTS = {
     "title": 1.0,
     "rule": 2.0,
@@ -32,7 +37,7 @@ _WEIGHTS = {
 def learn(workspace: Workspace, records: Sequence[Record]) -> None:
     touched: set[str] = set()
     for record in records:
-        if not sound(record):
+        if not is_sound(record):
             workspace.report("incidents", f"the record {record.id} is garbled, and is skipped")
             continue
         signatures = record.data.get("lessons", [])
@@ -42,17 +47,17 @@ def learn(workspace: Workspace, records: Sequence[Record]) -> None:
         )
         touched.update(signatures)
     for signature in touched:
-        if lesson := _fold(signature, model.named(workspace, signature)):
+        if lesson := _assemble(signature, model.named(workspace, signature)):
             _index(workspace, lesson)
 
 
-def fields(wording: dict[str, str], context: str) -> list[Field]:
+def fields(wording: dict[str, str], context: str) -> list[tuple[str, float]]:
     """What is searched. What a lesson says counts for more than how it came about."""
-    weighted = [Field(wording[name], weight) for name, weight in _WEIGHTS.items()]
-    return [*weighted, Field(context, 0.5)]
+    weighted = [(wording[name], weight) for name, weight in _WEIGHTS.items()]
+    return [*weighted, (context, 0.5)]
 
 
-def _fold(signature: str, records: list[Record]) -> Lesson | None:
+def _assemble(signature: str, records: list[Record]) -> Lesson | None:
     records = [record for record in records if signature in record.data.get("lessons", ())]
     changes = [(r, state) for r in records if (state := r.data.get("states", {}).get(signature))]
     versions = [record for record in records if record.type == model.VERSION]
@@ -88,18 +93,35 @@ def _subject(lesson: Lesson) -> set[str]:
     """The stems that a lesson keeps to: in its rule, in its component, and in one more place."""
     said = lesson.wording
     rest = [said["prevention"], said["verification"], said["applicability"], lesson.context]
-    return set(terms(said["rule"])).intersection(terms(said["component"]), terms(" ".join(rest)))
+    return set(Topics.words(said["rule"])).intersection(
+        Topics.words(said["component"]), Topics.words(" ".join(rest))
+    )
+
+
+def _is_about_a_change(workspace: Workspace, lesson: Lesson) -> bool:
+    """Whether a lesson is tied to a command that changes things, after which it is too late."""
+    tools, said = workspace.tools, lesson.wording
+    texts = (said["rule"], f"when {said['applicability']}")
+    return any(
+        re.search(_AT_A_CHANGE, text.lower())
+        or any(tools.effect(step) == "changes" for step in tools.commands_in(text))
+        for text in texts
+    )
 
 
 def _index(workspace: Workspace, lesson: Lesson) -> None:
     db, signature = workspace.db, lesson.signature
-    db.execute("REPLACE INTO incident_lessons VALUES (?, ?)", (signature, json.dumps(lesson)))
+    briefed = lesson.visible and _is_about_a_change(workspace, lesson)
+    row = (signature, json.dumps(attrs.astuple(lesson)), briefed)
+    db.execute("REPLACE INTO incident_lessons VALUES (?, ?, ?)", row)
     for table in ("incident_phrases", "incident_subjects"):
         db.execute(f"DELETE FROM {table} WHERE signature = ?", (signature,))
     # A lesson with a successor is still searched: its particular words lead to the general one.
     if lesson.visible or lesson.successor:
-        phrases = {match.norm(lesson.wording[name]) for name in ("title", "rule", "prevention")}
-        phrases.add(match.norm(lesson.wording["component"]))
+        phrases = {
+            model.normalised(lesson.wording[name]) for name in ("title", "rule", "prevention")
+        }
+        phrases.add(model.normalised(lesson.wording["component"]))
         db.executemany(
             "INSERT INTO incident_phrases VALUES (?, ?)", [(signature, p) for p in phrases]
         )
@@ -107,6 +129,6 @@ def _index(workspace: Workspace, lesson: Lesson) -> None:
             "INSERT INTO incident_subjects VALUES (?, ?)",
             [(signature, s) for s in _subject(lesson)],
         )
-        Collection(db, "incidents").add(signature, fields(lesson.wording, lesson.context))
+        Topics(workspace, "incidents").add(signature, fields(lesson.wording, lesson.context))
     else:
-        Collection(db, "incidents").remove(signature)
+        Topics(workspace, "incidents").remove(signature)

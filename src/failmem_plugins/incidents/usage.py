@@ -7,7 +7,6 @@ import json
 from typing import Any
 
 from failmem import FailmemError, Record, Workspace
-from failmem._state.items import is_muted
 from failmem.kit import stable_id
 from failmem_plugins.incidents import match, model, semantic
 from failmem_plugins.incidents.operation import Operation, Result, next_step, shared_scope, unknown
@@ -29,7 +28,7 @@ def recall(workspace: Workspace, fields: Any, runtime: str | None = None) -> Res
     channels = _channels(workspace, request, mode)
     searched = operation.milliseconds
     ranked = match.rank(workspace, channels)
-    ranked = [found for found in ranked if not is_muted(workspace, match.hint(found.lesson))]
+    ranked = [found for found in ranked if not workspace.is_muted(match.hint(found.lesson))]
     floor = request.min_relevance or (1 if mode == "exact" else match.FLOOR)
     relevant = [found for found in ranked if found.relevance >= floor]
     distinct = match.collapse(workspace, relevant)
@@ -93,7 +92,7 @@ def _channels(workspace: Workspace, request: Recall, mode: str) -> dict[str, dic
     return channels
 
 
-def _present(found: match.Found) -> Result:
+def _present(found: match.Ranked) -> Result:
     lesson = found.lesson
     return {
         "lesson_id": lesson.lesson_id,

@@ -1,27 +1,24 @@
 """Rules, which people write, and all that lets gotcha-memory's users keep their files."""
 
-from __future__ import annotations
+import os
+from collections.abc import Collection, Iterable, Sequence
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from failmem import (
+    Check,
+    Command,
+    Hint,
+    Item,
+    Record,
+    Setting,
+    Situation,
+    Store,
+    StoreRequest,
+    Workspace,
+    hookimpl,
+)
+from failmem_plugins.rules.gotcha_memory.folder import ORIGIN, Place, locate
 
-from failmem import Setting, hookimpl
-from failmem_plugins.rules.gotcha_memory.folder import ORIGIN, locate
-from failmem_plugins.rules.gotcha_memory.store import GotchaStore
-
-if TYPE_CHECKING:
-    from failmem import (
-        Check,
-        Command,
-        Hint,
-        Item,
-        Record,
-        Situation,
-        Store,
-        StoreRequest,
-        Workspace,
-    )
-
+_CI = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
 _MATCHED = ("start", "prompt", "before", "after", "recall")
 
 
@@ -33,27 +30,50 @@ def failmem_settings() -> Iterable[Setting]:
             default=5,
             project=True,
             help="The most rules an event, and the most lines of `gotchas --preamble`.",
-        )
+        ),
+        Setting(
+            name="rules.from_prompts",
+            default=False,
+            help="Keep a prompt's standing instructions as rules. Unless you set it, it is on "
+            "only in a runtime's hooks, outside CI and headless runs.",
+        ),
     ]
 
 
 @hookimpl
 def failmem_tables() -> str:
     return """
-    CREATE TABLE rules (
-        record TEXT PRIMARY KEY, id TEXT, anchor TEXT, time REAL,
-        file TEXT, copy TEXT, gone INT, data TEXT);
-    CREATE INDEX rules_by_anchor ON rules (anchor);
+    CREATE TABLE rules (record TEXT PRIMARY KEY, briefed INT);
+    CREATE INDEX briefed_rules ON rules (briefed) WHERE briefed;
     CREATE TABLE failed_calls (call TEXT PRIMARY KEY, ours INT, theirs INT) WITHOUT ROWID;
-    CREATE INDEX failed_calls_counted_twice ON failed_calls (call) WHERE ours AND theirs
+    CREATE INDEX failed_calls_counted_twice ON failed_calls (call) WHERE ours AND theirs;
+    CREATE TABLE gotcha_memory_files (path BLOB PRIMARY KEY, git_index TEXT, tracked INT)
     """
 
 
 @hookimpl
 def failmem_store(request: StoreRequest) -> Store | None:
-    if request.role != "source" or not (place := locate(request.workspace)):
+    if request.role != "source" or not (place := _folder(request.workspace)):
         return None
-    return GotchaStore(request.workspace, place)
+    from failmem_plugins.rules.gotcha_memory.store import FailureLog
+
+    return FailureLog(request.workspace, place)
+
+
+@hookimpl
+def failmem_refresh(workspace: Workspace) -> None:
+    if place := _folder(workspace):
+        from failmem_plugins.rules.gotcha_memory.store import follow
+
+        follow(workspace, place)
+
+
+@hookimpl
+def failmem_erase(workspace: Workspace, ids: Collection[str]) -> None:
+    if place := _folder(workspace):
+        from failmem_plugins.rules.gotcha_memory.store import erase
+
+        erase(workspace, place, ids)
 
 
 @hookimpl
@@ -62,51 +82,77 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
         if record.type == "failure" and isinstance(call := record.data.get("call_id"), str):
             theirs = record.data.get("origin") == ORIGIN
             workspace.db.execute(
-                "INSERT INTO failed_calls VALUES (?, ?, ?)"
-                " ON CONFLICT DO UPDATE"
+                "INSERT INTO failed_calls VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
                 " SET ours = ours OR excluded.ours, theirs = theirs OR excluded.theirs",
                 (call, not theirs, theirs),
             )
-        elif record.type in ("rule", "rule_listing"):
+        elif record.type == "rule":
             from failmem_plugins.rules.source import learn
 
-            learn(workspace.db, record)
+            learn(workspace, record)
 
 
 @hookimpl
 def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     record = situation.record
-    if situation.live and record and record.type == "failure" and (place := locate(workspace)):
-        GotchaStore(workspace, place).append([record])
+    if situation.live and record and record.type == "failure" and (place := _folder(workspace)):
+        from failmem_plugins.rules.gotcha_memory.store import FailureLog
+
+        FailureLog(workspace, place).append([record])
+    if situation.live and situation.event == "prompt" and _listens(workspace, situation):
+        from failmem_plugins.rules.prompts import hear
+
+        hear(workspace, situation)
+
+
+@hookimpl
+def failmem_suggest(workspace: Workspace, prompts: Sequence[Situation]) -> Iterable[Check]:
+    from failmem_plugins.rules.prompts import suggestions
+
+    return suggestions(workspace, prompts)
 
 
 @hookimpl
 def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     if situation.event in _MATCHED and workspace.db.execute("SELECT 1 FROM rules").fetchone():
-        from failmem_plugins.rules.model import may_match
+        from failmem_plugins.rules.match import matching
 
-        if situation.event in ("start", "recall") or may_match(workspace, situation):
-            from failmem_plugins.rules.match import matching
-
-            yield from matching(workspace, situation)
+        yield from matching(workspace, situation)
 
 
 @hookimpl
 def failmem_items(workspace: Workspace) -> Iterable[Item]:
-    from failmem_plugins.rules.inspecting import items
+    from failmem_plugins.rules.match import items
 
     return items(workspace)
 
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> Iterable[Check]:
-    from failmem_plugins.rules.inspecting import checks
+    from failmem_plugins.rules.cli import checks
 
     return checks(workspace)
 
 
 @hookimpl
 def failmem_commands() -> Iterable[Command]:
-    from failmem_plugins.rules.gotcha_memory import cli
+    from failmem_plugins.rules.cli import COMMANDS
 
-    return [cli.COMMAND]
+    return COMMANDS
+
+
+def _listens(workspace: Workspace, situation: Situation) -> bool:
+    """Whether rules are taken from this prompt. By default, only where the owner is typing."""
+    in_ci = any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in _CI)
+    is_typed = situation.origin == "hook" and not situation.unattended and not in_ci
+    workspace.settings.suggest("rules.from_prompts", is_typed)
+    return not situation.agent and bool(workspace.settings["rules.from_prompts"])
+
+
+def _folder(workspace: Workspace) -> Place | None:
+    """gotcha-memory's folder, if this project has or had one."""
+    place = locate(workspace)
+    used_before = "SELECT 1 FROM gotcha_memory_files LIMIT 1"
+    return (
+        place if place and (place.in_use or workspace.db.execute(used_before).fetchone()) else None
+    )

@@ -2,73 +2,66 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
+from unicodedata import normalize
 
-from failmem.kit import stable_id
+import attrs
 
-if TYPE_CHECKING:
-    from failmem import Situation, Workspace
+from failmem.kit import code, stable_id
+
+ALWAYS = "*"
+#: The most characters of each text.
+LIMITS = {"key": 200, "prevention": 2000, "family": 200}
+#: Letters and digits of the scripts that put spaces between words.
+_LETTER = "0-9a-zà-öø-\u052f"
+#: A key's last word matches longer words too, as `migrat` does, unless it is this short.
+_SHORT = 3
+_ASCII_GAPS = {point: " " for point in range(128) if not chr(point).isalnum()}
 
 
-class Rule(NamedTuple):
+@attrs.frozen
+class Rule:
+    """One line of advice, and the key that says which tasks it is for."""
+
     #: A space at its end asks for a whole word.
     key: str
     prevention: str
     family: str = "manual"
     severity: int = 90
+    #: The command that it must be heeded before.
+    before: str = ""
 
     @classmethod
     def of(cls, data: Mapping[str, Any]) -> Rule:
         """From a record's data. Raises KeyError, TypeError or ValueError for a malformed one."""
         family, severity = str(data.get("family", "manual")), int(data.get("severity", 90))
-        return cls(str(data["key"]), str(data["prevention"]), family, severity)
+        before = str(data.get("before", ""))
+        return cls(str(data["key"]), str(data["prevention"]), family, severity, before)
+
+    def to_data(self) -> dict[str, Any]:
+        return attrs.asdict(self, filter=lambda _, value: value != "")
 
     @property
     def id(self) -> str:
-        return stable_id("rule", self.key.strip(), self.prevention, length=12)
+        return stable_id("rule", self.key.strip(), self.text, length=12)
 
-
-ALWAYS = "*"
-#: Letters and digits of the scripts that put spaces between words.
-_LETTER = "0-9a-zà-öø-\u052f"
-#: A key's last word matches longer words too, as `migrat` does, unless it is this short.
-_SHORT = 3
-_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}
-
-
-def may_match(workspace: Workspace, situation: Situation) -> bool:
-    """False if the index has no key that could be in the event's texts."""
-    run = situation.run
-    texts = (situation.prompt, run.description, run.command) if run else (situation.prompt,)
-    wanted = json.dumps([*anchors(folded(" ".join(filter(None, texts))))])
-    query = "SELECT 1 FROM json_each(?) CROSS JOIN rules WHERE anchor = value"
-    return bool(workspace.db.execute(query, [wanted]).fetchone())
-
-
-def anchor(key: str) -> str:
-    """What a key is indexed under, which is among the `anchors` of any task that holds it."""
-    return ALWAYS if key == ALWAYS else "".join(_words(folded(key))[:1])[:_SHORT]
+    @property
+    def text(self) -> str:
+        return f"Before {code(self.before, LIMITS['key'])}: " * bool(self.before) + self.prevention
 
 
 def is_in(key: str, task: str) -> bool:
-    """Whether the key starts at the start of a word of `task`, which must be `folded`."""
-    last = "".join(_words(folded(key))[-1:])
-    return holds(task, folded(key), whole=key.endswith(" ") or len(last) <= _SHORT)
+    """Whether the key starts at the start of a word of `task`, which must be `normalised`."""
+    last = "".join(_words(normalised(key))[-1:])
+    return holds(task, normalised(key), whole=key.endswith(" ") or len(last) <= _SHORT)
 
 
-def folded(text: str) -> str:
+def normalised(text: str) -> str:
     if not text.isascii():
-        from unicodedata import normalize
-
         text = normalize("NFKC", text)
     return " ".join(text.casefold().split())
-
-
-def anchors(task: str) -> set[str]:
-    return {"", *(word[:_SHORT] for word in _words(task))}
 
 
 def _words(text: str) -> list[str]:

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from failmem import FailmemError, redact
-from failmem.kit import one_line
-from failmem_plugins.rules.model import ALWAYS, Rule
+from failmem.kit import one_line, yaml_nodes
+from failmem_plugins.rules.model import ALWAYS, LIMITS, Rule
 
 FILE_LIMIT = 1024 * 1024
 ENTRIES_LIMIT = 5000
-TEXT_LIMITS = {"key": 200, "prevention": 2000, "family": 200}
 
 
-class Contents(NamedTuple):
+@attrs.frozen
+class RuleFile:
     rules: list[Rule]
     #: Entries that are no rule, each as `line 3: the cause`.
     problems: list[str]
     blank: int
 
 
-def read(path: Path) -> Contents:
+def read(path: Path) -> RuleFile:
     """Raises FailmemError if none of it can be read."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -39,7 +42,7 @@ def read(path: Path) -> Contents:
         raise FailmemError(f"{path}: {error}") from error
 
 
-def from_json_lines(text: str) -> Contents:
+def from_json_lines(text: str) -> RuleFile:
     with suppress(ValueError, RecursionError):
         whole = json.loads(text)  # a list, or one rule over several lines
         entries = enumerate(whole if isinstance(whole, list) else [whole], 1)
@@ -57,33 +60,26 @@ def _json(line: str) -> Any:
 
 def _yaml_entries(text: str) -> Iterator[tuple[str, Any]]:
     """Values as they were typed, since loading would make `no` False and `0755` 493."""
-    import yaml
-
-    def typed(node: yaml.Node) -> Any:
-        return None if node.tag.endswith(":null") else node.value
-
     try:
-        documents = list(yaml.compose_all(text, yaml.SafeLoader))
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        line = text.split("\n")[mark.line : mark.line + 1] if mark else []
-        advice = '; write "*" in quotes' if "".join(line).rstrip().endswith(" *") else ""
-        raise ValueError(f"line {mark.line + 1 if mark else 1}: {error.problem}{advice}") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError(f"not plain YAML: {error}") from error
-    for document in filter(typed, documents):
-        if not isinstance(document, yaml.SequenceNode):
+        documents = yaml_nodes(text)
+    except ValueError as error:
+        advice = '; write "*" in quotes' if re.search(r"(?m)^[^#\n]*: +\* *$", text) else ""
+        raise ValueError(f"{error}{advice}") from error
+    for document in documents:
+        if document.items is None and document.text != "":
             raise ValueError("expected a list, with each rule starting `- key:`")
-        for node in document.value:
-            pairs = node.value if isinstance(node, yaml.MappingNode) else None
-            fields = [(k.value, typed(v)) for k, v in pairs or () if isinstance(k.value, str)]
-            entry: Any = dict(fields) if pairs else typed(node) or {}
+        for node in document.items or ():
+            # A value that is no text stands as an empty list, which `_text` refuses by name.
+            fields = [
+                (k.text, [] if v.text is None else v.text) for k, v in node.pairs or () if k.text
+            ]
+            entry: Any = dict(fields) if node.pairs is not None or node.text == "" else None
             if len(dict(fields)) < len(fields):
                 entry = ValueError("a field is given twice; is a `-` missing?")
-            yield f"line {node.start_mark.line + 1}", entry
+            yield f"line {node.line}", entry
 
 
-def _collect(entries: Iterable[tuple[str, Any]]) -> Contents:
+def _collect(entries: Iterable[tuple[str, Any]]) -> RuleFile:
     rules: dict[str, Rule] = {}
     problems, blank = list[str](), 0
     for number, (where, entry) in enumerate(entries):
@@ -99,7 +95,7 @@ def _collect(entries: Iterable[tuple[str, Any]]) -> Contents:
             rules.setdefault(rule.id, rule)
         else:
             blank += 1
-    return Contents(list(rules.values()), problems, blank)
+    return RuleFile(list(rules.values()), problems, blank)
 
 
 def _rule(entry: Any) -> Rule:
@@ -108,7 +104,7 @@ def _rule(entry: Any) -> Rule:
     if not isinstance(entry, dict):
         raise ValueError("expected a rule, with `key` and `prevention`")
     fields = {name.strip().lower(): value for name, value in entry.items()}
-    strange = sorted(fields.keys() - set(Rule._fields))
+    strange = sorted(fields.keys() - {*LIMITS, "severity"})
     # A misspelt `key` would otherwise make a rule for every task.
     for name in ("key", "prevention") if strange else ():
         if name not in fields:
@@ -123,8 +119,8 @@ def _rule(entry: Any) -> Rule:
 def _text(fields: dict[str, Any], name: str) -> str:
     if isinstance(value := fields.get(name), list | dict):
         raise ValueError(f"`{name}` must be one text")
-    if len(text := "" if value is None else str(value)) > TEXT_LIMITS[name]:
-        raise ValueError(f"`{name}` is over the limit of {TEXT_LIMITS[name]:,} characters")
+    if len(text := "" if value is None else str(value)) > LIMITS[name]:
+        raise ValueError(f"`{name}` is over the limit of {LIMITS[name]:,} characters")
     if "\ufffd" in text:
         raise ValueError("not UTF-8 text; save it as UTF-8")
     return one_line(redact(text))

@@ -1,24 +1,19 @@
-"""`failmem mcp`: incidents and grudges as the tools of an MCP server."""
+"""`failmem mcp`: rules, incidents and grudges as the tools of an MCP server."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from failmem import FailmemError, hookimpl
+from failmem import Command, FailmemError, Workspace, hookimpl
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from failmem import Command, Workspace
-
 
 @hookimpl
 def failmem_commands() -> Iterable[Command]:
-    from failmem import Command
-
-    help = "serve incidents and grudges to an agent, over MCP on stdio"
+    help = "serve rules, incidents and grudges to an agent, over MCP on stdio"
     return [Command(name="mcp", help=help, run=_run, configure=_configure)]
 
 
@@ -36,24 +31,13 @@ def _configure(parser: ArgumentParser) -> None:
 
 
 def _run(arguments: Namespace, workspace: Workspace) -> int:
-    from pathlib import Path
-
-    from failmem._installing.changes import mcp_obstacle
-    from failmem_plugins.runtimes.claude_code.settings import serves_mcp
+    from failmem.kit.installing import mcp_obstacle
 
     if obstacle := mcp_obstacle():
         raise FailmemError(f"the server {obstacle}")
-
     from failmem_plugins.server.protocol import serve
-    from failmem_plugins.server.tools import TOOLS
 
-    silent = workspace.settings["disable"] or (arguments.claude_plugin and serves_mcp(Path.cwd()))
-    off = workspace.plugins.disabled
-    tools = [] if silent else [tool for tool in TOOLS if tool.plugin not in off]
     serve(
-        workspace,
-        tools,
-        arguments.runtime or os.environ.get("FAILURE_MEMORY_HARNESS"),
-        arguments.fast,
+        workspace, arguments.runtime, fast=arguments.fast, in_claude_plugin=arguments.claude_plugin
     )
     return 0

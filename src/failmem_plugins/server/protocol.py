@@ -3,32 +3,33 @@
 import asyncio
 import json
 import os
-from collections.abc import Sequence
-from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from failmem import FailmemError, __version__
-from failmem._state.errorlog import describe
-from failmem._state.workspace import LocalWorkspace
+from failmem import FailmemError, Memory, Workspace, __version__, redact
 from failmem.kit import one_line
 from failmem_plugins.incidents.schema import json_schema
+from failmem_plugins.runtimes.claude_code.settings import serves_mcp
 from failmem_plugins.server.hooks import Hooks
-from failmem_plugins.server.tools import Tool
+from failmem_plugins.server.tools import TOOLS, Tool
 
 _INSTRUCTIONS = (
     "This project's memory of failures. When the user corrects a mistake of yours, call "
-    "remember_failure once. After you fix a bug that could come back, call record_grudge."
+    "remember_failure once. After you fix a bug that could come back, call record_grudge. "
+    "When the user asks you to remember something for later sessions, call add_rule."
 )
 
 
-def serve(
-    workspace: LocalWorkspace, tools: Sequence[Tool], runtime: str | None, fast: bool
-) -> None:
+def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_plugin: bool) -> None:
     """Answer on stdin and stdout until the client closes them."""
+    silent = workspace.settings["disable"] or (in_claude_plugin and serves_mcp(Path.cwd()))
+    off = {name.lower() for name in workspace.settings["plugins.disable"]}
+    tools = [] if silent else [tool for tool in TOOLS if tool.plugin not in off]
+    runtime = runtime or os.environ.get("FAILURE_MEMORY_HARNESS")
     by_name = {tool.name: tool for tool in tools}
     hooks = Hooks(runtime) if fast and runtime else None
 
@@ -74,23 +75,20 @@ def _described(tool: Tool) -> types.Tool:
 
 
 def _call(
-    started_in: LocalWorkspace, tool: Tool, arguments: dict[str, Any], runtime: str | None
+    started_in: Workspace, tool: Tool, arguments: dict[str, Any], runtime: str | None
 ) -> types.CallToolResult:
+    project = started_in.project
     try:
-        with closing(_current(started_in)) as workspace:
-            result = tool.run(workspace, arguments, runtime)
+        # Opened for each call, as the folder may since have become a repository or got a remote.
+        with Memory(name=None if project.root else project.name) as memory:
+            result = tool.run(memory.workspace, arguments, runtime)
     except Exception as error:
+        message = str(error)
         if not isinstance(error, FailmemError):
+            message = f"{type(error).__name__}: {error}"
             started_in.report(f"mcp {tool.name}", error)
         return types.CallToolResult(
-            content=[types.TextContent(text=describe(error))], is_error=True
+            content=[types.TextContent(text=one_line(redact(message), 600))], is_error=True
         )
     text = types.TextContent(text=json.dumps(result, ensure_ascii=False))
     return types.CallToolResult(content=[text], structured_content=result)
-
-
-def _current(started_in: LocalWorkspace) -> LocalWorkspace:
-    """A workspace for one call. The folder may since have become a repository, or got a remote."""
-    if started_in.project.root:
-        return started_in.at(os.curdir)
-    return LocalWorkspace(started_in.home, started_in.plugins, started_in.project)

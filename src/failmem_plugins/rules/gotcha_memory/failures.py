@@ -6,16 +6,13 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-from failmem import Record, Run
-from failmem._pipeline import runs
-from failmem._text.redaction import identifier
-from failmem.kit import cut_middle, stable_id
+import attrs
+
+from failmem import Record, Run, Workspace
+from failmem.kit import clean, cut_middle, failure_data, printable, stable_id
 from failmem_plugins.rules.gotcha_memory.folder import ORIGIN
-
-if TYPE_CHECKING:
-    from failmem import Workspace
 
 LINE_LIMIT = 1024 * 1024
 CALL = "tool_use:"
@@ -36,7 +33,8 @@ STRATEGIES = {
 }
 
 
-class Failure(NamedTuple):
+@attrs.frozen
+class Failure:
     task: str
     command: str
     error: str
@@ -49,8 +47,7 @@ class Failure(NamedTuple):
 
     @property
     def call(self) -> str:
-        known = self.dedupe_key.startswith(CALL) and self.dedupe_key.removeprefix(CALL)
-        return identifier(known) if known else ""
+        return self.dedupe_key.removeprefix(CALL) if self.dedupe_key.startswith(CALL) else ""
 
 
 def lines(file: BinaryIO) -> Iterator[bytes]:
@@ -98,6 +95,12 @@ class Namer:
         return stable_id(ORIGIN, content, seen[content])
 
 
+def is_ours_too(workspace: Workspace, failure: Failure) -> bool:
+    """Whether failmem's own hook saw that run."""
+    query = "SELECT 1 FROM failed_calls WHERE call = ? AND ours"
+    return bool(workspace.db.execute(query, (printable(failure.call),)).fetchone())
+
+
 def to_record(workspace: Workspace, failure: Failure, id: str, tracked: bool) -> Record | None:
     """None if failmem would not have called it a failure, such as `grep` finding nothing."""
     status = re.match(r"(?:Error: )?[Ee]xit (?:code )?([1-9]\d{0,2})\b\s*", failure.error)
@@ -107,11 +110,10 @@ def to_record(workspace: Workspace, failure: Failure, id: str, tracked: bool) ->
         output=failure.error[status.end() if status else 0 :],
         description=None if failure.task == failure.command else failure.task,
     )
-    run, diagnosis = runs.diagnose(workspace.plugins, run, workspace.project)
-    if not diagnosis.failed:
+    if (data := failure_data(workspace, run)) is None:
         return None
-    data = runs.run_data(run, diagnosis, workspace.project) | {"origin": ORIGIN}
-    data |= {"call_id": failure.call} if failure.call and not failure.record else {}
+    data["origin"] = ORIGIN
+    data |= {"call_id": clean(failure.call)[:200]} if failure.call and not failure.record else {}
     data |= {"tracked": True} if tracked else {}
     return workspace.record("failure", data, id=id, time=failure.time)
 

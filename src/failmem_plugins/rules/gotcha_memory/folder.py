@@ -4,19 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from failmem import FailmemError
-from failmem._state import git
-from failmem._state.cache import cached, cached_parse
-from failmem._state.settings import flatten
-from failmem.kit import find_checkout, parse_yaml, stamp
-
-if TYPE_CHECKING:
-    from failmem import Workspace
-    from failmem._state.home import Home
+from failmem import Workspace
+from failmem.kit import Contents, Folder, parse_yaml, read_text
 
 #: The `origin` of a failure that was read from there.
 ORIGIN = "gotcha-memory"
@@ -24,6 +16,9 @@ FAILURES = "failures.jsonl"
 CURATED = "curated.jsonl"
 ARCHIVE = "failures.archive.jsonl"
 _PROFILES = ("operator-profile.yaml", "operator-profile.yml")
+_PROFILE_LIMIT = 1 << 20
+_THRESHOLDS = ("gotchas.window_hours", "gotchas.min_count", "gotchas.top")
+_STORES = ("paths.gotcha_store", "gotchas.store_dir")
 _KITS = ("operator-kit", f"staging{os.sep}operator-kit")
 
 
@@ -52,6 +47,10 @@ class Place:
         inside = Path(os.path.realpath(self.folder)).is_relative_to(self.root)
         return inside and not os.path.islink(self.path(name))
 
+    def is_readable(self, name: str) -> bool:
+        path = self.path(name)
+        return os.path.isfile(path) and os.access(path, os.R_OK) and self.allows(name)
+
 
 def locate(workspace: Workspace) -> Place | None:
     """The project's store. The profile's thresholds are put in force on the way."""
@@ -65,7 +64,7 @@ def locate(workspace: Workspace) -> Place | None:
     profile = own_profile or next(_profiles(project_dir or _cwd(root), root), "")
     folder, problems = "", list[str]()
     if profile:
-        folder, problems = apply(workspace, profile, None if own_profile else root)
+        folder, problems = _apply_profile(workspace, profile, None if own_profile else root)
     if named := _variable("GOTCHA_STORE_DIR"):
         place = Place(named, None, named=True)
     elif folder:
@@ -116,14 +115,11 @@ def exists(path: str) -> bool:
     return os.access(path, os.F_OK)  # a third of the cost of `os.path.exists` for a missing file
 
 
-_THRESHOLDS = ("gotchas.window_hours", "gotchas.min_count", "gotchas.top")
-_STORES = ("paths.gotcha_store", "gotchas.store_dir")
-
-
-def apply(workspace: Workspace, path: str, root: str | None) -> tuple[str, list[str]]:
+def _apply_profile(workspace: Workspace, path: str, root: str | None) -> tuple[str, list[str]]:
     """Suggest its thresholds. Gives the store that it names, if inside `root`, and its faults."""
-    values, problem = _read(workspace.home, path, stamp(path))
-    problems = [problem] if problem else []
+    profile = Folder(workspace, f"profile {path}", path, _read_profile)
+    profile.follow()
+    values, problems = profile.get(os.path.basename(path)) or {}, profile.problems()
     for name in filter(values.__contains__, _THRESHOLDS):
         try:
             workspace.settings.suggest(name, values[name])
@@ -140,33 +136,19 @@ def apply(workspace: Workspace, path: str, root: str | None) -> tuple[str, list[
     return folder, problems
 
 
-@lru_cache(maxsize=16)
-def _read(home: Home, path: str, version: str) -> tuple[dict[str, Any], str]:
-    try:
-        return cached_parse(home, Path(path), _parse) or {}, ""
-    except FailmemError as error:
-        return {}, str(error)
-
-
-def _parse(text: str) -> dict[str, Any]:
+def _read_profile(path: Path) -> Contents:
     """Only our keys, as the rest belongs to other tools and may hold secrets."""
-    if not isinstance(content := parse_yaml(text) or {}, dict):
+    if path.stat().st_size > _PROFILE_LIMIT:
+        raise ValueError(f"it is over the limit of {_PROFILE_LIMIT >> 20} MiB")
+    if not isinstance(content := parse_yaml(read_text(path)) or {}, dict):
         raise ValueError("expected lines of `name: value`")
-    values = dict(flatten(content))
+    values: dict[str, Any] = {}
+    for section, inside in content.items():
+        nested = isinstance(inside, dict)
+        pairs = (
+            [(f"{section}.{k}", v) for k, v in inside.items()] if nested else [(section, inside)]
+        )
+        values |= {k.strip().lower().replace("-", "_"): v for k, v in pairs if v is not None}
     if section := next(filter(values.get, ("paths", "gotchas")), None):
         raise ValueError(f"`{section}` must hold lines of `name: value`")
-    return {name: values[name] for name in _THRESHOLDS + _STORES if name in values}
-
-
-def is_tracked(workspace: Workspace, file: str) -> bool:
-    """True as well if git cannot say."""
-    path = Path(os.path.realpath(file))
-    if not (checkout := find_checkout(path.parent)):
-        return False
-    root = checkout.root
-
-    def ask() -> bool:
-        timeout = 0.5 if workspace.agent_waits else 30
-        return git.ask_git(root, "ls-files", "--", str(path), timeout=timeout) != ""
-
-    return bool(cached(workspace.home, f"tracked:{path}", git.version(root, "index"), ask))
+    return Contents(data={name: values[name] for name in _THRESHOLDS + _STORES if name in values})

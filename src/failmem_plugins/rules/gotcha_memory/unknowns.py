@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from failmem import Workspace
 from failmem.kit import clean
-from failmem_plugins.deciders.formats import SUITE, is_secret_shaped, sha256
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.folder import ARCHIVE, FAILURES, ORIGIN, locate
-from failmem_plugins.rules.gotcha_memory.store import is_readable
 
-if TYPE_CHECKING:
-    from failmem import Workspace
-
+#: `failmem decide` refuses a suite in which an error has one of these shapes.
+_LOOKS_SECRET = (
+    r"(?i)\[REDACTED:|-----BEGIN [A-Z ]|\bsk-[\w-]{8}|(?<![a-z])"
+    r"(?:(?:api|access|secret|private)[_-]?key|(?:client[_-]?)?secret|passw(?:or)?d"
+    r"|(?:auth[_-]?)?token)[\"']?\s*[:=]"
+)
 _CRITERIA = {
     "instrument": "The way of looking produced the failure, so the result cannot be trusted.",
     "lock": "Another process holds the resource, or left its lock behind.",
@@ -30,7 +34,7 @@ _CRITERIA = {
 def suite(workspace: Workspace) -> dict[str, Any]:
     counts = Counter(clean(error).strip() for error in _errors(workspace))
     return {
-        "schema": SUITE,
+        "schema": "hpp.decision-suite/v1",
         "name": "gotcha-unknown-relabel",
         "note": "Set each `expected` to an option or to abstain, then run `failmem decide eval`.",
         "confidence_floor": 0.6,
@@ -44,14 +48,14 @@ def suite(workspace: Workspace) -> dict[str, Any]:
         },
         "cases": [
             {
-                "id": f"unknown-{sha256(state)[:12]}",
+                "id": f"unknown-{hashlib.sha256(state.encode()).hexdigest()[:12]}",
                 "stratum": "store-unknown",
                 "expected": None,
                 "count": count,
                 "state": state,
             }
             for state, count in counts.items()
-            if state and not is_secret_shaped(state)
+            if state and not re.search(_LOOKS_SECRET, state)
         ],
     }
 
@@ -59,21 +63,19 @@ def suite(workspace: Workspace) -> dict[str, Any]:
 def _errors(workspace: Workspace) -> Iterator[str]:
     """gotcha-memory's by the family that it gave them, then failmem's own. Each run once."""
     workspace.refresh()
-    place, db = locate(workspace), workspace.db
+    place = locate(workspace)
     namer, seen = failures.Namer(), set[str]()
-    elsewhere = (
-        "SELECT 1 FROM failed_calls WHERE call = ? AND ours"
-        " UNION ALL SELECT 1 FROM erased WHERE id = ?"
-    )
     for name in (ARCHIVE, FAILURES):
-        if not place or not is_readable(place, name):
+        if not place or not place.is_readable(name):
             continue
         with open(place.path(name), "rb") as file:
             for failure in filter(None, map(failures.parse, failures.lines(file))):
                 id = namer.id(failure)
                 if failure.family == "unknown" and not failure.record and id not in seen:
                     seen.add(id)
-                    if not db.execute(elsewhere, (failure.call, id)).fetchone():
+                    if not workspace.was_erased(id) and not failures.is_ours_too(
+                        workspace, failure
+                    ):
                         yield failure.error
     for record in workspace.records("failure"):
         own = record.data.get("origin") != ORIGIN and record.data.get("excerpt")
