@@ -23,7 +23,7 @@ from failmem._text.redaction import (
     clean,
     plain,
     redact_together,
-    secrets_in_environment,
+    secrets_from_environment,
 )
 from failmem._text.shell import parse_shell
 from failmem._text.untrusted import cut_middle, one_line, printable, without_injected
@@ -94,7 +94,7 @@ def diagnose(plugins: Plugins, run: Run, project: Project | None) -> tuple[Run, 
     output = printable(output) if diagnosis.failed else plain(output) * bool(run.exit_code)
     description = run.description and plain(run.description)
     whole = attrs.evolve(kept, command=plain(run.command), output=output, description=description)
-    whole = redact_run(whole, plugins.tools, secrets_in_environment() if output else ())
+    whole = redact_run(whole, plugins.tools, secrets_from_environment(output) if output else ())
     if diagnosis.failed and (whole.output != output or _shortened(whole).command != read.command):
         # A classifier may cut a line through a secret, so it reads the redacted text again.
         diagnosis = attrs.evolve(plugins.classify(_shortened(whole)), failed=True)

@@ -82,15 +82,13 @@ def _repeats(text: str, value: str) -> Iterator[Secret]:
             yield *match.span(), "repeated"
 
 
-def secrets_in_environment() -> list[str]:
-    """The values of this process's secret variables, which a hook shares with the agent's shell."""
-    named = ((strength_of(name), name) for name in os.environ)
-    values = ((strength, os.environ.get(name, "")) for strength, name in named if strength)
+def secrets_from_environment(text: str) -> list[str]:
+    """The values in `text` of secret variables, which a hook shares with the agent's shell."""
     return [
         value
-        for strength, value in values
-        if len(value) >= 8 and is_password_like(value) and not os.path.isabs(value)
-        if strength > MAYBE or is_random(value)
+        for name, value in os.environ.items()
+        if len(value) >= 8 and value in text and not os.path.isabs(value)
+        if strength_of(name) > (0 if is_random(value) else MAYBE) and is_password_like(value)
     ]
 
 

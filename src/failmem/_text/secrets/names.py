@@ -6,9 +6,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from string import ascii_letters, digits
-
-import attrs
 
 from failmem._text.secrets.values import (
     NO_VALUE,
@@ -29,7 +26,7 @@ _STEMS = ["pass", "pw", "secret", "token", "key", "cred", "auth", "sig", "sessio
 _STEMS += ["salt", "pepper", "mnemonic", "jwt", "bearer", "hmac", "_pin"]
 # The rest leaves out the commonest words that only start like a secret's name.
 _NAME = rf"(?:{'|'.join(_STEMS)})(?!ed\b|ing\b|or\b|error|h\b)[\w-]{{0,32}}+"
-_NAME_LETTERS = f"{ascii_letters}{digits}_-"
+_NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _PASSWORD_ENDINGS = (
     "password",
     "passwd",
@@ -157,17 +154,12 @@ def strength_of(name: str) -> int:
     return int(not _HINTS.isdisjoint(words) or "apikey" in joined)
 
 
-@attrs.frozen
 class _Name:
     """A name that may hold a secret, and the text that leads up to it."""
 
-    text: str
-    strength: int
-    before: str
-
-    @property
-    def is_flag(self) -> bool:
-        return self.text.startswith("-") and not self.text.startswith("--no-")
+    def __init__(self, text: str, strength: int, before: str) -> None:
+        self.text, self.strength, self.before = text, strength, before
+        self.is_flag = text.startswith("-") and not text.startswith("--no-")
 
 
 def _values(text: str, end: int, name: _Name) -> Iterator[Span]:
