@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 import attrs
 
 from failmem._model.steps import Redirect, Script, Step, Word
-from failmem._text.windows_shells import SYNTAXES, windows_steps
 from failmem._text.wrappers import is_assignment, opened, without_wrappers
 
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ MAX_DEPTH = 40
 #: A shell inside a shell is followed this far.
 MAX_WRAPPING = 4
 
+_WINDOWS = ("powershell", "cmd")
 _SYNTAX = frozenset("\"'\\$`|&;<>(){}[]#!\n\r")
 _OPERATORS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -52,7 +52,7 @@ def parse_shell(line: str, shell: str = "") -> Script:
 
 
 def _with_inner_steps(line: str, shell: str, levels: int) -> Script:
-    script = _outer_windows_steps(line, shell) if shell in SYNTAXES else outer_steps(line)
+    script = _outer_windows_steps(line, shell) if shell in _WINDOWS else outer_steps(line)
     if not levels:
         return script
     inside = partial(_with_inner_steps, levels=levels - 1)
@@ -76,6 +76,8 @@ def outer_steps(line: str) -> Script:
 
 def _outer_windows_steps(line: str, shell: str) -> Script:
     """In these shells a `cd` outlasts any brackets, and `NAME=value` is a program's name."""
+    from failmem._text.windows_shells import windows_steps  # Other hooks need not load it.
+
     script = windows_steps(line[:MAX_LENGTH], shell, MAX_DEPTH)
     steps: list[Step] = []
     for step in script.steps:

@@ -35,7 +35,7 @@ class _Syntax:
 
 
 _VARIABLE = r"(?P<variable>\$(?:\{[^{}]*\}|(?:\w+:)?\w+|[?$^]))"
-SYNTAXES = {
+_SYNTAXES = {
     "powershell": _Syntax(
         blank=r"(?:[^\S\n]|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*)*",
         operator=r"&&|\|\||[|;\n&]",
@@ -77,7 +77,7 @@ class _Reader:
     """Reads a line once from left to right. It recurses only into brackets."""
 
     def __init__(self, line: str, shell: str, levels: int) -> None:
-        self.line, self.shell, self.syntax = line, shell, SYNTAXES[shell]
+        self.line, self.shell, self.syntax = line, shell, _SYNTAXES[shell]
         self.levels = levels
         self.at = 0
         self.sound = True
