@@ -14,10 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
+from rich import progress
 
 from failmem._cli.items import inventory, is_established, repeats, short_ids
 from failmem._cli.listing import described
 from failmem._cli.transcripts import Learner, Tally, Transcript, under, usual
+from failmem._cli.worktrees import Folders
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
@@ -54,12 +56,20 @@ def _configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--since", metavar="WHEN", help="only from this date (2026-03-01) or age (30d, 2w, 12h)"
     )
+    parser.add_argument(
+        "--into",
+        metavar="DIR",
+        type=lambda path: Path(path).expanduser().resolve(),
+        help="the project for transcripts whose folder is gone, such as a deleted worktree",
+    )
     parser.add_argument("--dry-run", action="store_true", help="show the result, and keep nothing")
 
 
 def learn(arguments: Namespace, here: LocalWorkspace) -> int:
     if arguments.failmem_memory:
         raise FailmemError("transcripts go to the projects that they ran in; leave --memory out")
+    if arguments.into and not arguments.into.is_dir():
+        raise FailmemError(f"--into needs a project's folder, and {arguments.into} is none")
     since = float("-inf") if arguments.since is None else moment(arguments.since, here.now())
     everything = _transcripts(arguments, here)
     if not (transcripts := [found for found in everything if found.modified >= since]):
@@ -71,7 +81,8 @@ def learn(arguments: Namespace, here: LocalWorkspace) -> int:
             _say_none_found(here)
         return 0
     with _scratch(here) if arguments.dry_run else nullcontext(here) as workspace:
-        tally = _read(transcripts, Learner(workspace, since, _unbroken))
+        folders = Folders(workspace, arguments.into, insist=bool(arguments.paths))
+        tally = _read(transcripts, Learner(workspace, folders, since, _unbroken))
         for plugin, fault in here.plugins.faults.items():
             _warn(f"plugin {plugin}", f"{fault}; it may have learned less (see `failmem doctor`)")
         if not tally.transcripts:
@@ -83,6 +94,7 @@ def learn(arguments: Namespace, here: LocalWorkspace) -> int:
             _print_suggestions(workspace, tally)
             return 0
         _print_tally(tally, arguments.dry_run)
+        _print_folders(folders, arguments.into)
         _print_gotchas(list(_gotchas(workspace, tally)), len(tally.projects) > 1)
         _print_suggestions(workspace, tally)
     say()
@@ -161,8 +173,6 @@ def _unbroken() -> Iterator[None]:
 
 
 def _read(transcripts: list[Transcript], learner: Learner) -> Tally:
-    from rich import progress
-
     out = console(stderr=True)
     columns = progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn()
     bar = progress.Progress(
@@ -171,8 +181,8 @@ def _read(transcripts: list[Transcript], learner: Learner) -> Tally:
     try:
         with bar, closing(learner):
             task = bar.add_task("", total=sum(transcript.size for transcript in transcripts))
-            for transcript in transcripts:
-                for problem in learner.learn(transcript):
+            for transcript, problems in learner.learn(transcripts):
+                for problem in problems:
                     _warn(transcript.path, problem)
                 bar.advance(task, transcript.size)
     except KeyboardInterrupt:
@@ -190,6 +200,16 @@ def _print_tally(tally: Tally, dry_run: bool) -> None:
     known = f" {tally.runs - new:,} had been seen before." if tally.runs > new else ""
     verb = "Would learn" if dry_run else "Learned"
     paragraph(f"{verb} from {plural(new, 'new command')}, of which {failures:,} failed.{known}")
+
+
+def _print_folders(folders: Folders, into: Path | None) -> None:
+    if into:
+        paragraph(f"Filed {plural(len(folders.taken), 'deleted folder')} under {into}.")
+    elif folders.unplaced:
+        paragraph(
+            f"Kept apart: {plural(len(folders.unplaced), 'deleted folder')} of no known repository,"
+            f" such as {min(folders.unplaced)}. `failmem learn --into DIR` files them under one."
+        )
 
 
 def _gotchas(here: LocalWorkspace, tally: Tally) -> Iterator[_Found]:

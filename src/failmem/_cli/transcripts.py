@@ -6,28 +6,26 @@ import os
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import attrs
 
+from failmem._cli.worktrees import Folders
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Situation
-from failmem._model.runs import Diagnosis, run_of
 from failmem._model.workspace import Project
 from failmem._pipeline import runs
 from failmem._pipeline.dispatch import dispatch
 from failmem._state.errorlog import describe
-from failmem._state.project import identify
+from failmem._state.waiting import observe_again
 from failmem._state.workspace import LocalWorkspace
 from failmem._text.redaction import clean
 from failmem._text.untrusted import without_injected
 
 if TYPE_CHECKING:
-    from failmem._model.records import Record
     from failmem._model.runtime import Event, Runtime
-    from failmem._state.workspace import LocalWorkspace
 
 T = TypeVar("T")
 
@@ -37,6 +35,8 @@ _BATCH_CHARACTERS = 8 << 20
 _BATCH_SECONDS = 0.3
 _OPEN_PROJECTS = 8
 _PROMPT_LIMIT = 2000
+#: In a folder, only these files are looked at.
+_ENDINGS = (".jsonl", ".json", ".zst", ".db")
 
 
 @attrs.frozen
@@ -75,12 +75,13 @@ class Learner:
     def __init__(
         self,
         here: LocalWorkspace,
+        folders: Folders,
         since: float = float("-inf"),
         unbroken: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self.tally = Tally()
         self._here, self._since, self._unbroken = here, since, unbroken
-        self._projects: dict[str, Project] = {}
+        self._folders = folders
         self._open: dict[tuple[str, Path | None], LocalWorkspace] = {}
         self._project: Project | None = None
         self._pending: deque[_Pending] = deque()
@@ -88,12 +89,27 @@ class Learner:
         self._occurrences: Counter[int] = Counter()
         self._numbers: dict[int, int] = {}
 
-    def learn(self, transcript: Transcript) -> list[str]:
-        """Learn all that can be read of a transcript, and give what was wrong with it."""
+    def learn(self, transcripts: Iterable[Transcript]) -> Iterator[tuple[Transcript, list[str]]]:
+        """Learn all that can be read of each transcript, and give what was wrong with it."""
+        put_off = []
+        for transcript in transcripts:
+            if (problems := self._learn(transcript, may_wait=True)) is None:
+                put_off.append(transcript)
+            else:
+                yield transcript, problems
+        for transcript in put_off:
+            yield transcript, self._learn(transcript, may_wait=False) or []
+
+    def _learn(self, transcript: Transcript, *, may_wait: bool) -> list[str] | None:
+        """Gives None if it starts in a deleted folder, which a later transcript may explain."""
         problems: list[str] = []
         earlier: Counter[int] = Counter()
         last = None
         for event in _history(transcript, problems):
+            with suppress(OSError, ValueError):
+                if may_wait and self._folders.is_unclear(event):
+                    return None
+            may_wait = False
             if event.kind == "prompt":
                 self._note_prompt(event, event.time or last or transcript.modified, problems)
             if event.kind not in ("after", "edited"):
@@ -101,7 +117,7 @@ class Learner:
             if event.time is None:
                 event = attrs.evolve(event, time=last or transcript.modified)
             last = event.time
-            if (project := self._identify(event.folder, problems)) is None:
+            if (project := self._identify(event, problems)) is None:
                 continue
             # Counted from the session's start, whatever `since` is.
             occurrence = 0 if event.call_id else self._occurrence(project, event, earlier)
@@ -114,7 +130,7 @@ class Learner:
     def _note_prompt(self, event: Event, time: float, problems: list[str]) -> None:
         text = without_injected(event.prompt)
         wanted = time >= self._since and len(text) <= _PROMPT_LIMIT
-        if wanted and (project := self._identify(event.folder, problems)):
+        if wanted and (project := self._identify(event, problems)):
             prompt = Situation(
                 event="prompt",
                 time=time,
@@ -138,15 +154,13 @@ class Learner:
             self._occurrences[key] += 1
         return self._numbers[place]
 
-    def _identify(self, folder: str, problems: list[str]) -> Project | None:
-        if folder not in self._projects:
-            try:
-                self._projects[folder] = identify(self._here.home, folder)
-            except (OSError, ValueError) as error:
-                if not problems:
-                    problems.append(f"a project's folder cannot be used: {describe(error)}")
-                return None
-        return self._projects[folder]
+    def _identify(self, event: Event, problems: list[str]) -> Project | None:
+        try:
+            return self._folders.project_of(event)
+        except (OSError, ValueError) as error:
+            if not problems:
+                problems.append(f"a project's folder cannot be used: {describe(error)}")
+            return None
 
     def _add(self, project: Project, pending: _Pending) -> None:
         if self._project is None or project != self._project:
@@ -225,7 +239,7 @@ def usual(runtimes: Iterable[Runtime], warn: Callable[[object, str], None]) -> l
 
 
 def under(
-    paths: Iterable[Path], runtimes: list[Runtime], warn: Callable[[object, str], None]
+    paths: list[Path], runtimes: list[Runtime], warn: Callable[[object, str], None]
 ) -> tuple[list[Transcript], list[Path]]:
     """The transcripts at or below `paths`, oldest first, and the files that are none."""
     found, others = [], []
@@ -233,7 +247,7 @@ def under(
         try:
             if runtime := next((runtime for runtime in runtimes if runtime.wrote(path)), None):
                 found.append((path, runtime))
-            elif path.stat().st_size:
+            elif path.stat().st_size and (path in paths or path.suffix.lower() == ".jsonl"):
                 others.append(path)
         except Exception as error:
             warn(path, getattr(error, "strerror", None) or describe(error))
@@ -248,7 +262,7 @@ def _files(path: Path, warn: Callable[[object, str], None]) -> Iterator[Path]:
         cause = "not a file or folder" if path.exists() else "no such file or folder"
         raise FailmemError(f"{path}: {cause}")
     for folder, _, names in os.walk(path, onerror=lambda e: warn(e.filename, str(e.strerror))):
-        files = (Path(folder, name) for name in sorted(names) if name.lower().endswith(".jsonl"))
+        files = (Path(folder, name) for name in sorted(names) if name.lower().endswith(_ENDINGS))
         yield from filter(Path.is_file, files)
 
 
@@ -272,7 +286,7 @@ def _measured(
 
 
 def overtaken(workspace: LocalWorkspace) -> list[str]:
-    """The ids of those events, oldest first.
+    """The runs and edits that were stored before an older failure, by id and oldest first.
 
     The index's own order tells, so one `learn` makes up for another that was killed.
     """
@@ -286,24 +300,5 @@ def overtaken(workspace: LocalWorkspace) -> list[str]:
 
 
 def revisit(workspace: LocalWorkspace, id: str) -> None:
-    record = workspace.get(id)
-    if record and record.machine == workspace.machine:
-        situation = _situation(workspace, record)
-        workspace.plugins.notify("failmem_observe", workspace=workspace, situation=situation)
-
-
-def _situation(workspace: LocalWorkspace, record: Record) -> Situation:
-    edited, failed = record.type == "edit", record.type == "failure"
-    diagnosis = workspace.diagnosis(record) if failed else Diagnosis(failed=False, family="benign")
-    return Situation(
-        event="edited" if edited else "after",
-        time=record.time,
-        session=record.session,
-        agent=record.agent,
-        runtime=record.runtime,
-        run=None if edited else run_of(record),
-        diagnosis=None if edited else diagnosis,
-        files=tuple(record.data.get("files") or ()),
-        record=record,
-        live=False,
-    )
+    if record := workspace.get(id):
+        observe_again(workspace, workspace.plugins, record)
