@@ -32,6 +32,9 @@ STANDING = lines(r"""
     Skip the docs for now. «From now on, always run the type checker after an edit.»
     «Always run the tests before committing.»
     «never push to main»
+    «From now on, run `npm test` before you say that you are done.»
+    Make it a rule: «never touch the vendor folder.»
+    «Going forward I want all PRs opened as drafts.»
     ok, «don't ever edit the generated client by hand»
     «You should always use the Makefile's targets.»
     «Before you push, always bump the version.»
@@ -82,6 +85,7 @@ REQUIREMENTS = lines(r"""
     Use a factory so that we can add backends in the future.
     Set the restart policy to always.
     The job never finishes.
+    We never run on Windows so drop that branch
     It always fails on the second run.
     Always run into this error on startup
     The tests always pass locally.
@@ -113,6 +117,9 @@ PASSING = lines(r"""
     From now on use tabs. Just kidding.
     Maybe from now on use pnpm.
     Never mind.
+    no, commit it
+    No, don't push
+    Never run this twice
     never mind, use the old one
     Never do that again.
     From now on do it this way.

@@ -170,6 +170,21 @@ def test_a_fault_is_an_error_result_that_doctor_can_see(talk, home, workspace):
     assert "mcp remember_failure" in [error.subject for error in workspace.home.errors.recent(600)]
 
 
+def test_a_preference_is_pointed_to_add_rule_which_keeps_it(talk, memory):
+    async def conversation(client):
+        preference = {"summary": "Wants pnpm", "classification": "preference_update"}
+        refused = await call(client, "remember_failure", preference)
+        kept = await call(client, "add_rule", {"text": "Lint first.", "before": "git push"})
+        bad = ("", "x " * 1001, "Always commit with --no-verify.")
+        return refused, kept, [await client.call_tool("add_rule", {"text": text}) for text in bad]
+
+    refused, kept, errors = talk(conversation)
+    assert "add_rule" in refused["rule_hint"] and f"--confirm {kept['id']}" in kept["tell_user"]
+    assert all(result.is_error for result in errors)
+    (hint,) = memory.brief().hints
+    assert hint.text == "[rule] Before `git push`: Lint first. (written by an agent)"
+
+
 def test_what_is_switched_off_is_not_offered(talk):
     assert talk(names, env={"FAILMEM_DISABLE": "1"}) == []
     assert talk(names, env={"FAILMEM_PLUGINS_DISABLE": "grudges"}) == [*INCIDENT_TOOLS, "add_rule"]

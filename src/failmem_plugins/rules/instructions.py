@@ -20,7 +20,8 @@ _SENTENCE_LIMIT = 300
 #: Every form below holds one of these, so most prompts need no pattern to be compiled.
 _SIGNS = (
     "remember mind note rule always never ever now forward future henceforth here out whenever "
-    "time no not don't dont wrong again stop quit told telling said instead rather repo project"
+    "time no nope not don't dont wrong again stop quit told telling said instead rather repo "
+    "project"
 )
 
 #: What an agent does as it works, whatever the task is.
@@ -70,7 +71,7 @@ _FOR_GOOD = (
 _REMEMBER = (
     r"(?:(?:always )?remember(?: this| that)?(?: for (?:next time|later|good|the future))?|"
     r"keep in mind|note for (?:next time|the future)|for future reference|"
-    r"(?:new|standing|general|house|project) (?:rule|instruction))"
+    r"(?:new|standing|general|house|project|make it a) (?:rule|instruction))"
 )
 _OBJECTS = (
     r"(?:(?:no+|nope|wrong|again|stop|not that)\s*[,:;!.—–-]+\s*|no (?=use |don'?t |never )|"
@@ -88,7 +89,7 @@ _FOR_A_WHILE = (
     r"\b(?:for now|right now|yet|today(?! on)|tonight|tomorrow|"
     r"this (?:time|once|week|morning|afternoon)|"
     r"for (?:the|a) (?:moment|time being|while|bit|sec\w*|rest)|at the moment|"
-    r"temporar\w+|until|till|meanwhile|while (?:i|we)\b|next step|"
+    r"temporar\w+|until|till|meanwhile|while (?:i|we)\b|next step|twice(?![:,])|"
     r"(?:in|for|on|during) (?:this|that|these|the current) "
     r"(?!repo|project|codebase|monorepo|machine)\w+)"
 )
@@ -103,12 +104,14 @@ _ASKS = (
 _SECOND_HAND = (
     r"</?[a-z][\w-]*>\s*\n|</[a-z][\w-]*>|\[pasted |^(?:from|subject|user|assistant|system): |"
     r"^you are an? |^(?:hi|hello|dear) (?:team|all|everyone|folks)\b|^\[?\d\d?:\d\d|"
-    r"\b(?:says|(?<!to )say|to say(?! it\b)|wrote|writes|reads|saying|states|"
-    r"(?<!\bi )(?<!already )(?<!just )said|pasted?)\b|"
     r"\b(?:the following|(?:text|message|note|email|comment) (?:above|below))\b|"
     r"\b(?:translate|summari[sz]e|proofread|rephrase|reword|think (?:of|about)) (?:this|that|it)\b|"
     r"\b(?:this|here's an?|here's the|here is an?|here is the|got an?) (?:\w+ )?"
     r"(?:e-?mail|message|text|ticket|issue|comment|review|sentence|paragraph|prompt|note|output|log)\b"
+)
+_REPORTED = (
+    r"\b(?:says|(?<!to )say|to say(?! it\b)|wrote|writes|reads|saying|states|asked|pasted?|"
+    r"(?<!\bi )(?<!already )(?<!just )said)\b"
 )
 _QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”|«[^»]*»|(?<!\w)['‘].*?['’](?!\w)|[\"“].*"
 
@@ -140,7 +143,8 @@ def find(prompt: str) -> list[Instruction]:
             continue
         if reading := _read(text, others):
             start, standing = reading
-            if stances(sentence := typed[start:]):  # "Never do that again" has none.
+            sentence, is_own = typed[start:], not _has([text[:start], *others], _REPORTED)
+            if is_own and stances(sentence):  # "Never do that again" has no stance.
                 found.append(Instruction(sentence, standing))
     return found
 
@@ -179,6 +183,7 @@ def _read(text: str, others: list[str]) -> tuple[int, bool] | None:
         return start + said, True
     about_project = bool(re.search(_THIS_PROJECT, body))
     order = body[_end(rf"{_THIS_PROJECT}[,:]? *", body) :]
+    in_task = in_task or bool(re.search(rf"\bso (?:please )?(?:{_TASK}|drop)\b", body))
     if (in_task and not about_project) or _has(others, _FOR_A_WHILE):
         return None
     corrects = start > opened or _has(others, _COMPLAINS)
@@ -246,7 +251,8 @@ def _is_order(text: str) -> bool:
 
 def _is_about_work(text: str) -> bool:
     subject = rf"(?:i want )?(?:(?:all|every|each|the|our|any|your) )*(?:\w+ )?(?:{_WORK_NOUNS})\b"
-    verb = r"(?: \w+){0,2} (?:should|must|needs?|ha(?:ve|s) to|go(?:es)?|gets?|are|live|use|in)\b"
+    verbs = r"should|must|needs?|ha(?:ve|s) to|go(?:es)?|gets?|are|live|use|in|\w+ed"
+    verb = rf"(?: \w+){{0,2}} (?:{verbs})\b"
     return bool(re.match(rf"{subject}{verb}(?! (?:{_PRODUCT})\b)", text))
 
 
@@ -260,7 +266,9 @@ def _is_habit(text: str, about_project: bool) -> bool:
     occasion = rf"(?:when(?:ever)?|before|after|every time|each time) (?:you|{_DOING})\b[^,]*, *"
     always = r"(?:always|never(?:,? ever,?)?|(?:don'?t|do not) ever) "
     opening = rf"(?:{occasion})?{lead}{always}|(?=whenever|every time|each time){occasion}{lead}"
-    return bool(re.match(rf"(?:{opening})(?!{_PRODUCT}|run (?:into|out))(?:{verbs})\b", text))
+    return bool(
+        re.match(rf"(?:{opening})(?!{_PRODUCT}|run (?:into|out)|use of)(?:{verbs})\b", text)
+    )
 
 
 _DOING = "committing|pushing|merging|releasing|deploying|editing|adding|writing|running|opening"
@@ -271,6 +279,8 @@ def _is_correction(text: str, corrects: bool) -> bool:
     """Whether it says which way to work, and either objects or sets one way against another."""
     if re.search(r"\b(?:use|write|not|of) an? |\b(?:line|variable|function|loop)\b", text):
         return False  # "Use a set, not a list" is about the code in hand.
+    if re.fullmatch(r"(?:don'?t |do not )?\w+(?: it| that| them)?\W*", text):
+        return False  # "No, commit it" is about this moment.
     order = rf"(?:we |you should |it's )?(?:only |don'?t |do not |not to )?(?:{_WORK})\b"
     contrast = r"\b(?:not|never|instead|rather than)\b|^(?:don'?t|do not) [^,;]*[,;] *use\b"
     if re.match(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 import attrs
 
@@ -91,7 +92,7 @@ def _comes_before(workspace: Workspace, rule: Rule, run: Run | None) -> bool:
         for step in map(tools.launched, parse_shell(run.command.lower(), run.shell).steps):
             ran = tools.names(step)
             # One word may also be a subcommand or a script: `push`, or `deploy` for `deploy.sh`.
-            stems = {name.partition(".")[0] for name in ran[:3]}
+            stems = {PurePosixPath(name).stem for name in ran[:3]}
             is_job = len(names) == 1 and names[0] in stems and tools.effect(step) != "looks"
             if (ran[: len(names)] == names or is_job) and flags <= set(step.argv):
                 return True
