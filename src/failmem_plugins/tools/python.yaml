@@ -17,6 +17,11 @@ remedies:
 exits:
   ruff|mypy|pyright|flake8|pylint|black|isort|bandit: {any: code}
 errors:
+  # Windows has stubs called python and python3 that only point to its Store.
+  - pattern: python was not found; run without arguments
+    family: dependency
+    kind: missing-program
+    example: Python was not found; run without arguments to install from the Microsoft Store
   - pattern: cannot find implementation or library stub
     family: dependency
     kind: missing-module

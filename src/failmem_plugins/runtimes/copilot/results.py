@@ -15,9 +15,10 @@ from failmem import Event, Run
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
-SHELL_TOOL = "bash"
+#: On Windows it is `powershell`.
+SHELL_TOOL = payloads.USUAL_SHELL or "bash"
 #: It gives the result of a command that went on in the background.
-POLL_TOOL = "read_bash"
+POLL_TOOL = f"read_{SHELL_TOOL}"
 #: Each with its name in a failure, which is the same for all runtimes.
 FILE_TOOLS = {"view": "Read", "edit": "Edit", "create": "Write"}
 PATCH_TOOL = "apply_patch"
@@ -40,7 +41,8 @@ def arguments_of(given: object) -> Payload:
 
 def planned(arguments: Payload, cwd: str) -> Run:
     """The command of a shell tool's call, without its result."""
-    return Run(text(arguments, "command"), cwd=cwd, description=optional(arguments, "description"))
+    command, description = text(arguments, "command"), optional(arguments, "description")
+    return Run(command, cwd=cwd, description=description, shell=payloads.USUAL_SHELL)
 
 
 def logged_result(end: Payload) -> str:

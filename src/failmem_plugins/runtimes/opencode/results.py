@@ -24,7 +24,8 @@ def planned(state: Payload, directory: str) -> Run:
     """The command of a shell tool's call, without its result."""
     arguments = table(state, "input")
     (cwd,) = payloads.absolute(directory, optional(arguments, "workdir") or ".")
-    return Run(text(arguments, "command"), cwd=cwd, description=optional(arguments, "description"))
+    command, description = text(arguments, "command"), optional(arguments, "description")
+    return Run(command, cwd=cwd, description=description, shell=payloads.USUAL_SHELL)
 
 
 def events(call: Event, tool: str, state: Payload) -> Iterator[Event]:
