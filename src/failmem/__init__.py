@@ -18,6 +18,8 @@ if _TYPE_CHECKING:
     from failmem._model.records import Batch as Batch
     from failmem._model.records import Record as Record
     from failmem._model.records import Store as Store
+    from failmem._model.remedies import Episode as Episode
+    from failmem._model.remedies import Remedy as Remedy
     from failmem._model.runs import Diagnosis as Diagnosis
     from failmem._model.runs import Family as Family
     from failmem._model.runs import Run as Run
@@ -43,6 +45,7 @@ _EXPORTS = {
     "_model.hints": ["Advice", "Budget", "Hint", "Item", "Situation"],
     "_model.hookspecs": ["hookimpl"],
     "_model.records": ["Batch", "Record", "Store"],
+    "_model.remedies": ["Episode", "Remedy"],
     "_model.runs": ["Diagnosis", "Family", "Run"],
     "_model.runtime": ["Entry", "Event", "Runtime", "Setup"],
     "_model.summaries": ["Summary"],

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from failmem._model.commands import Check, Command
     from failmem._model.hints import Hint, Item, Situation
     from failmem._model.records import Record, Store
+    from failmem._model.remedies import Episode, Remedy
     from failmem._model.runs import Diagnosis, Family, Run
     from failmem._model.runtime import Runtime
     from failmem._model.tools import Tool, Tools
@@ -45,6 +46,14 @@ def failmem_tools(user_folder: Path) -> Iterable[Tool | Path]:
     """Give knowledge about programs: `Tool` values, or folders of tool files.
 
     `user_folder` is `tools/` beside the user's settings, which the built-in plugin gives.
+    """
+
+
+@hookspec
+def failmem_remedies(episode: Episode) -> Iterable[Remedy]:
+    """Give the remedies that an episode shows. Work them out from the episode alone.
+
+    One is told only if what it makes of the failed step passes the policy, as any other must.
     """
 
 

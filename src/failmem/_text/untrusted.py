@@ -42,9 +42,9 @@ def defuse(text: str) -> str:
     return re.sub(r"<(?=/[A-Za-z]|[!|]|[A-Za-z][\w:-]*(?:>| +[\w-]+=))", "‹", text)
 
 
-def quote(output: str) -> str:
+def quote(output: str, limit: int = QUOTE_LIMIT) -> str:
     """Tool output as a hint may show it: one line in double quotes that it cannot close."""
-    line = defuse(one_line(output, QUOTE_LIMIT)).replace('"', "'")
+    line = defuse(one_line(output, limit)).replace('"', "'")
     if "‹" in line:  # so that a placeholder such as <name> keeps a matching pair
         line = re.sub(r"(‹\w[\w-]*)>", r"\1›", line)
     return f'"{line}"'

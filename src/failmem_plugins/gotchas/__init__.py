@@ -1,4 +1,9 @@
-"""Gotchas: failures with a cause outside the work in hand, and what then worked."""
+"""Gotchas: failures with a cause outside the work in hand, and what then worked.
+
+    run -> steps -> part -> episode -> remedy -> policy -> advice
+
+Only `lookup` loads for every event. The rest loads when it has found something to do.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +14,9 @@ from failmem import Setting, hookimpl
 from failmem_plugins.gotchas import lookup
 
 if TYPE_CHECKING:
-    from failmem import Command, Hint, Item, Record, Situation, Workspace
+    from failmem import Command, Episode, Hint, Item, Record, Remedy, Situation, Workspace
 
-_FOLDED = ("failure", "fix", "retirement", "sighting")
+_LEARNED = ("failure", "episode", "fix", "retirement", "doubt", "sighting")
 
 
 @hookimpl
@@ -41,8 +46,8 @@ def failmem_settings() -> Iterable[Setting]:
 
 @hookimpl
 def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
-    if ours := [record for record in records if record.type in _FOLDED]:
-        from failmem_plugins.gotchas.folding import learn
+    if ours := [record for record in records if record.type in _LEARNED]:
+        from failmem_plugins.gotchas.store import learn
 
         learn(workspace, ours)
 
@@ -51,11 +56,18 @@ def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
 def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     if situation.record and situation.event in ("after", "edited"):
         touched = lookup.triggered(workspace, situation)
-        unfixed = lookup.unfixed(workspace.db, situation) if situation.run else []
-        if touched or unfixed or situation.record.type == "failure":
-            from failmem_plugins.gotchas.observing import observe
+        unmended = lookup.unmended(workspace, situation) if situation.run else []
+        if touched or unmended or situation.record.type == "failure":
+            from failmem_plugins.gotchas.episodes import observe
 
-            observe(workspace, situation, touched, unfixed)
+            observe(workspace, situation, touched, unmended)
+
+
+@hookimpl
+def failmem_remedies(episode: Episode) -> Iterable[Remedy]:
+    from failmem_plugins.gotchas.remedies import remedies
+
+    return remedies(episode)
 
 
 @hookimpl
@@ -63,14 +75,14 @@ def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
     event, failed = situation.event, bool(situation.diagnosis and situation.diagnosis.failed)
     ids: list[str] = []
     if event == "start":
-        ids = lookup.briefable(workspace.db)
+        ids = lookup.briefable(workspace)
     if event in ("before", "recall") and situation.run and not failed:
         ids = lookup.triggered(workspace, situation)
     if event in ("prompt", "recall") and situation.prompt:
-        ids += lookup.named(workspace, situation.prompt, situation.time, within=event == "recall")
+        ids += lookup.named(workspace, situation)
     if not ids and not failed:
         return ()
-    from failmem_plugins.gotchas.delivery import hints
+    from failmem_plugins.gotchas.advice import hints
 
     return hints(workspace, situation, ids)
 
@@ -84,6 +96,6 @@ def failmem_items(workspace: Workspace) -> Iterable[Item]:
 
 @hookimpl
 def failmem_commands() -> Iterable[Command]:
-    from failmem_plugins.gotchas import correcting, demo
+    from failmem_plugins.gotchas import cli, demo
 
-    return [correcting.COMMAND, demo.COMMAND]
+    return [cli.FIX, demo.COMMAND]

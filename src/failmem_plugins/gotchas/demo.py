@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from failmem import Command
+from failmem import Command, FailmemError, Memory
+from failmem.kit.terminal import say
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -38,12 +42,6 @@ _SECOND = ("python api/check.py", "python3 api/check.py")
 
 
 def _run(arguments: Namespace, workspace: Workspace) -> int:
-    import shlex
-    import tempfile
-
-    from failmem import FailmemError, Memory
-    from failmem.kit.terminal import say
-
     if sys.platform == "win32":
         raise FailmemError("the demo needs a POSIX shell; run it under WSL")
     for name in ("GOTCHA_STORE_DIR", "OPERATOR_PROFILE"):  # or its failures are copied there
@@ -71,10 +69,6 @@ def _run(arguments: Namespace, workspace: Workspace) -> int:
 
 
 def _execute(session: Session, command: str, project: Path, tools: Path) -> None:
-    import subprocess
-
-    from failmem.kit.terminal import say
-
     done = subprocess.run(
         command,
         shell=True,
@@ -94,8 +88,6 @@ def _execute(session: Session, command: str, project: Path, tools: Path) -> None
 
 
 def _show(advice: Advice) -> None:
-    from failmem.kit.terminal import say
-
     for line in advice.text.splitlines():
         say((f"  {line}", "yellow"))
 

@@ -9,7 +9,7 @@ equivalents:
   - [shasum, sha256sum, sha1sum]
   - [stat -c|--format, stat -f]
   - [date -d|--date, date -v|-j|-r]
-  - [cat -A, cat -e|-v|-t]
+  - [cat -A, cat -e|-v|-t, od -c, xxd, hexdump -C]
   - [cat, bat]
   - [ls, eza, tree, find]
   - [readlink -f, realpath]

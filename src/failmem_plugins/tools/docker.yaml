@@ -25,6 +25,11 @@ exits:
   docker|podman|docker-compose: {any: state}
   hadolint: {any: code}
 errors:
+  - pattern: the input device is not a tty
+    family: config
+    kind: bad-flag
+    flag: -t
+    example: the input device is not a TTY
   - pattern: is the docker daemon running|error during connect
     family: transient
     kind: unreachable

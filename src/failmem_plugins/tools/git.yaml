@@ -68,7 +68,7 @@ remedies:
     - 'GIT_EDITOR|GIT_SEQUENCE_EDITOR|EDITOR=true|:'
     - GIT_TERMINAL_PROMPT=0
   no-upstream: [git push -u|--set-upstream]
-  refusal: [git commit -s|--signoff]
+  refusal: [git commit -s|--signoff, git add]
 exits:
   git grep|check-ignore|merge-base|config|diff-index|diff-files|show-ref|symbolic-ref: {1: benign}
   git diff --quiet|--exit-code|--no-index: {1: benign}

@@ -1,6 +1,6 @@
 # Kubernetes and Helm.
 options: [kubectl|oc|helm -n|--namespace|--context|-f|-o|-l|-c]
-shows: [kubectl|oc get|describe|logs|top|explain|diff, helm list|status|get|template|history]
+shows: [kubectl|oc get|describe|logs|top|explain|diff|version, helm list|status|get|template|history]
 checks: [helm lint]
 changes: [kubectl|oc|helm]
 destroys: [kubectl|oc cordon|taint|replace, kubectl|oc scale --replicas=0]

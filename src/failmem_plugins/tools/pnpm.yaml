@@ -1,6 +1,6 @@
 # pnpm.
 options: [pnpm -F|--filter]
-folders: [pnpm -C|--dir]
+folders: [pnpm -C|--dir|--filter]
 launchers: [pnpm exec|dlx, pnpx]
 looks: [pnpm ls|list|why|outdated|view, pnpm run $]
 prepares: [pnpm install|i|rebuild]

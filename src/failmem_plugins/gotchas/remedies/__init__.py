@@ -1,0 +1,99 @@
+"""Working out remedies from an episode. The policy decides which of them may be told."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from failmem_plugins.gotchas.remedies.others import OtherArguments, OtherCommand, other_arguments
+from failmem_plugins.gotchas.remedies.surroundings import (
+    FolderAbove,
+    OtherFolder,
+    PriorStep,
+    folders,
+    prior_steps,
+)
+from failmem_plugins.gotchas.remedies.words import (
+    AddedWords,
+    OtherWords,
+    Quotes,
+    Variable,
+    bare,
+    edits,
+    split,
+)
+from failmem_plugins.gotchas.steps import is_assignment, without_numbers
+
+if TYPE_CHECKING:
+    from failmem import Episode, Remedy
+
+
+_EXAMPLE = 100
+
+
+def remedies(episode: Episode) -> Iterator[Remedy]:
+    if episode.tool != "shell":
+        yield from other_arguments(episode)
+        return
+    if episode.diagnosis.facts.get("kind") == "shell":
+        quoted = Quotes().apply(episode.failed, None) != episode.failed
+        yield Quotes() if quoted else OtherCommand(episode.worked)
+        return
+    yield from folders(episode)
+    if FolderAbove().apply(episode.failed, episode.folder) and episode.blamed.count("/"):
+        return  # the same path, shortened, would be of no use for any other
+    yield from edits(episode)
+    yield from prior_steps(episode)
+    unchanged = list(map(bare, split(episode.failed))) == list(map(bare, split(episode.worked)))
+    # An example must be short, and hold no path of a checkout that may be gone.
+    if not (unchanged or len(episode.worked) > _EXAMPLE or re.search("…| /", episode.worked)):
+        yield OtherCommand(without_numbers(episode.worked))
+
+
+def from_edit(edit: object, *, tool: str) -> Remedy | None:
+    """The remedy in the `edit` of a `fix` or `sighting` record, which anyone may have written."""
+    if not isinstance(edit, Mapping):
+        return None
+    old, new = edit.get("old", []), edit.get("new", [])
+    first, folder = edit.get("first", ""), edit.get("folder", "")
+    if not (isinstance(old, list) and isinstance(new, list)):
+        return None
+    if not all(isinstance(text, str) for text in (*old, *new, first, folder)):
+        return None
+    old, new = tuple(old), tuple(new)
+    if tool != "shell":
+        return OtherArguments(old, new) if old or new else None
+    if edit.get("quote") is True:
+        return Quotes()
+    if folder:
+        plain = re.fullmatch(r"[\w ./~@:+-]+", folder)
+        return FolderAbove() if folder == ".." else OtherFolder(folder) if plain else None
+    if first:
+        return PriorStep((first,))
+    added = [text for text in new if text not in old]
+    if added and new[len(added) :] == old and all(map(is_assignment, added)):
+        return Variable.of(added)
+    if added and new[: len(old)] == old and len(old) <= 1:
+        return AddedWords(tuple(added), "".join(old))
+    return OtherWords(old, new) if old else None
+
+
+def to_edit(remedy: Remedy | None) -> dict[str, object] | None:
+    """The inverse of `from_edit`, for the remedies that a user can give."""
+    match remedy:
+        case OtherWords(old, new) | OtherArguments(old, new):
+            return {"old": list(old), "new": list(new)}
+        case AddedWords(words, after):
+            return {"old": after.split(), "new": [*after.split(), *words]}
+        case Variable(assignments):
+            return {"new": list(assignments)}
+        case Quotes():
+            return {"quote": True}
+        case OtherFolder(folder):
+            return {"folder": folder}
+        case FolderAbove():
+            return {"folder": ".."}
+        case PriorStep(steps):
+            return {"first": " && ".join(steps)}
+    return None

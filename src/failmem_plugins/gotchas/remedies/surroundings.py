@@ -1,0 +1,85 @@
+"""Remedies that leave the step as it is: another folder, or a step that comes first."""
+
+from __future__ import annotations
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+
+import attrs
+
+from failmem import Episode, Remedy
+from failmem.kit import code
+from failmem_plugins.gotchas.parts.base import folder_name
+from failmem_plugins.gotchas.steps import ELIDED
+
+_CHAIN = 3
+
+
+@attrs.frozen
+class OtherFolder(Remedy):
+    """The step is run in `folder`, which is relative to the project or absolute."""
+
+    folder: str
+
+    @property
+    def text(self) -> str:
+        return f"running it in {folder_name(self.folder)}"
+
+    def apply(self, step: str, folder: str | None) -> str | None:
+        if folder == self.folder:
+            return step
+        if folder is None or (folder[:1] in "/~" and self.folder[:1] not in "/~"):
+            return None
+        inside = self.folder[:1] not in "/~" or folder[:1] == self.folder[:1]
+        way = posixpath.relpath(f"/{self.folder}", f"/{folder}") if inside else self.folder
+        return f"cd {way if way.startswith('~') else shlex.quote(way)} && {step}"
+
+
+@attrs.frozen
+class FolderAbove(Remedy):
+    """The step is run in the folder from which its paths start."""
+
+    @property
+    def text(self) -> str:
+        return "going back up first"
+
+    def apply(self, step: str, folder: str | None) -> str | None:
+        names = (folder or "").split("/")
+        for size in range(len(names), 0, -1):
+            start = "/".join(names[-size:])
+            if any(f"{word}/".removeprefix("./").startswith(f"{start}/") for word in step.split()):
+                return f"cd {'/'.join(['..'] * size)} && {step}"
+        return None
+
+
+@attrs.frozen
+class PriorStep(Remedy):
+    """`steps` come first."""
+
+    steps: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return f"{code(' && '.join(self.steps).replace(ELIDED, '…'))} first"
+
+    def apply(self, step: str, folder: str | None) -> str:
+        return " && ".join([*self.steps, step])
+
+
+def folders(episode: Episode) -> Iterator[Remedy]:
+    old, new = episode.folder, episode.worked_in
+    if not (old and new) or old == new:
+        return
+    way = posixpath.relpath(f"/{new}", f"/{old}")
+    if FolderAbove().apply(episode.failed, old) == f"cd {way} && {episode.failed}":
+        yield FolderAbove()
+    elif new[0] not in "/~" or ".." not in way:  # not another checkout
+        yield OtherFolder(new)
+
+
+def prior_steps(episode: Episode) -> Iterator[Remedy]:
+    """All that came between, and each step of it by itself."""
+    if 1 < len(episode.steps) <= _CHAIN:
+        yield PriorStep(episode.steps)
+    yield from (PriorStep((step,)) for step in episode.steps)
