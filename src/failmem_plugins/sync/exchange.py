@@ -124,6 +124,7 @@ class Exchange:
         with self._peer(project.id) as peer:
             self.peer_name = peer.call(lambda store: store.name)
             self._send(peer)  # This comes first, as the machine may be about to go.
+            self._send_from_files(peer)
             self._fetch(peer)
         self._send_erasures()
         self.progress.complete = True
@@ -156,6 +157,8 @@ class Exchange:
             if batch.restart:  # The peer was restored or replaced, and may lack anything.
                 self.progress.sent.clear()
                 self.progress.erased.clear()
+                self.progress.from_files.clear()
+                self._send_from_files(peer)
             self._take([record for record in batch.records if self._travels(record)])
             self.skipped += batch.skipped
             sent = self.sent
@@ -188,6 +191,17 @@ class Exchange:
                 if more:
                     self._check_time()
         progress.save()
+
+    def _send_from_files(self, peer: Peer) -> None:
+        """Send the private records that stand in users' files, which only the index can list."""
+        done = set(self.progress.from_files)
+        found = self._workspace.records(*self._shared) if self._shared else ()
+        new = [
+            r for r in found if r.id not in done and self._is_own_private(r) and self._travels(r)
+        ]
+        if new:
+            self.sent += peer.call(partial(_deliver, new))
+            self.progress.from_files += [record.id for record in new]
 
     def _travels(self, record: Record) -> bool:
         if record.type in _LOCAL or record.data.get("tracked") or record.data.get("local"):

@@ -109,6 +109,8 @@ class Progress:
         #: The cursor of each local store by its name, and that of the peer.
         self.sent: dict[str, str | None] = {}
         self.fetched: str | None = None
+        #: The records that were sent out of users' files, which have no cursor.
+        self.from_files: list[str] = []
         #: By each id of the project: the peer's cursor, and the tombstones that it was sent.
         self.fetched_former: dict[str, str | None] = {}
         self.erased: dict[str, list[str]] = {}
