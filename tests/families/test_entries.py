@@ -9,9 +9,9 @@ import pytest
 
 from failmem_plugins.families import vocabulary
 from failmem_plugins.families.phrases import Phrases, SignFinder
-from failmem_plugins.families.shapes import SHAPES
+from failmem_plugins.families.signs import SHAPES
 from failmem_plugins.families.table import FAMILIES, entries
-from failmem_plugins.families.wording import clauses_of
+from failmem_plugins.families.votes import clauses_of
 
 TABLES = {family.name: family.patterns for family in FAMILIES if family.patterns}
 TABLES |= {f"shape {name}": entries(text) for name, text in SHAPES.items()}

@@ -29,7 +29,7 @@ class Redirect:
     target: Word
 
 
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class Step:
     """One simple command. `words` start at the program, and are empty for a bare assignment."""
 

@@ -120,7 +120,10 @@ class Tools(ABC):
 
     @abstractmethod
     def errors(self, output: str | None = None) -> list[Mapping[str, str]]:
-        """The tools' errors, each with its `tool`: all, or those that could match in an output."""
+        """The tools' errors, each with its `tool`: all, or those that could match in an output.
+
+        Search for a pattern under a time limit, unless its error has the key `built_in`.
+        """
 
     @abstractmethod
     def faults(self) -> Iterator[tuple[str, str]]:

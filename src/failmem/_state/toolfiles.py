@@ -62,10 +62,12 @@ class ToolSources:
         if _read.get(folder, ("",))[0] != stamp:
             saved = self._cache / "tools" / f"{stable_id(folder)}.json"
             if (index := _saved_index(saved, stamp)) is None:
-                index = index_of(self._sound_tools(folder))
-                if index.steps or index.errors:
+                index = index_of(
+                    self._sound_tools(folder), built_in=folder.parent.name == "failmem_plugins"
+                )
+                if any(index):
                     with suppress(OSError):
-                        files.write_file(saved, json.dumps([stamp, index.steps, index.errors]))
+                        files.write_file(saved, json.dumps([stamp, *index]))
             _read[folder] = stamp, index
         return _read[folder][1]
 
@@ -109,5 +111,5 @@ def _saved_index(path: Path, stamp: str) -> Index | None:
     with suppress(OSError, ValueError, TypeError):
         known, steps, errors = json.loads(path.read_bytes())
         if known == stamp:
-            return Index(steps, errors)
+            return steps, errors
     return None

@@ -15,28 +15,27 @@ from failmem._tools.notation import pattern
 _ERROR_KEYS = ("pattern", "family", "example", "kind", "flag", "nature", "advice")
 
 
-@attrs.frozen
-class Index:
-    """Some tools, in a form that JSON can hold."""
-
-    #: By program and then by field, rows of a step's pattern, its tool's name and its value.
-    steps: dict[str, dict[str, list[list[Any]]]]
-    #: Each error, after the texts of which any line that matches it holds one.
-    errors: list[tuple[list[str], dict[str, str]]]
+#: By program and then by field, rows of a step's pattern, its tool's name and its value.
+Steps = dict[str, dict[str, list[list[Any]]]]
+#: Each error, after the texts of which any line that matches it holds one.
+Errors = list[tuple[list[str], dict[str, str]]]
+#: Some tools, in a form that JSON can hold.
+Index = tuple[Steps, Errors]
 
 
-def index_of(tools: Iterable[Tool]) -> Index:
-    steps: dict[str, dict[str, list[list[Any]]]] = {}
-    errors = []
+def index_of(tools: Iterable[Tool], *, built_in: bool = False) -> Index:
+    steps: Steps = {}
+    errors: Errors = []
     for tool in tools:
         for field, text, value in _entries(tool):
             for program in pattern(text).programs:
                 steps.setdefault(program, {}).setdefault(field, []).append([text, tool.name, value])
         for error in tool.errors:
             kept = {key: text for key, text in error.items() if key != "example"}
+            kept |= {"built_in": "yes"} if built_in else {}
             literals = [text.lower() for text in required_literals(error["pattern"])]
             errors.append((literals, {**kept, "tool": tool.name}))
-    return Index(steps, errors)
+    return steps, errors
 
 
 def _entries(tool: Tool) -> Iterator[tuple[str, str, Any]]:

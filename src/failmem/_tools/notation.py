@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from typing import Any
 
 import attrs
 
@@ -32,7 +32,7 @@ def program_name(text: str) -> str:
     return name.rstrip("0123456789.") or name
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Parts:
     """A step's words by their role."""
 
@@ -63,8 +63,13 @@ def split(step: Step, options: Container[str]) -> Parts:
     return Parts(program, tuple(operands), tuple(flags), tuple(variables))
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Pattern:
+    """One step that a tool lists, with the tool's name and what else it says of that step."""
+
+    text: str
+    tool: str
+    value: Any
     programs: tuple[str, ...]
     operands: tuple[str, ...]
     flags: tuple[str, ...]
@@ -84,12 +89,14 @@ class Pattern:
         )
 
 
-@lru_cache(maxsize=4096)
-def pattern(text: str) -> Pattern:
+def pattern(text: str, tool: str = "", value: Any = None) -> Pattern:
     words = text.split()
     count = next((at for at, word in enumerate(words) if not _is_variable(word)), len(words))
     program, *rest = words[count:] or [ANY_PROGRAM]
     return Pattern(
+        text,
+        tool,
+        value,
         programs=tuple(dict.fromkeys(map(program_name, program.split("|")))),
         operands=tuple(word for word in rest if not is_flag(word)),
         flags=tuple(filter(is_flag, rest)),
@@ -132,19 +139,17 @@ def secret_spans(secret: Pattern, parts: Parts) -> Iterator[tuple[int, int]]:
             elif len(choice) == 2 and re.fullmatch(
                 rf"{re.escape(choice)}(?![a-z-]*(?:=|$)).{{4,}}", flag.text
             ):
-                found.append(
-                    (flag, 2)
-                )  # Its value is joined to it, and is not the rest of a long flag.
+                # Its value is joined to it, and is not the rest of a long flag.
+                found.append((flag, 2))
     for word, skipped in found:
         if word and not word.dynamic and (skipped or not is_flag(word.text)):
             yield word.start + skipped, word.end
 
 
 def fits_word(choices: str, word: str) -> bool:
-    return any(
-        fnmatchcase(word, choice) if "*" in choice else word == choice
-        for choice in choices.split("|")
-    )
+    if "*" not in choices:
+        return word in choices.split("|")
+    return any(fnmatchcase(word, choice) for choice in choices.split("|"))
 
 
 def _is_variable(word: str) -> bool:

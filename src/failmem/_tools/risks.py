@@ -29,6 +29,8 @@ Risk = tuple[str, str]
 #: The value of one of these is prose, such as a commit's message.
 _PROSE = ("-m", "-am", "-sm", "--message", "--title", "--body", "--subject", "--description")
 _OFF = ("false", "no", "off", "none", "never", "/dev/null")
+#: It stands for a value that is not told, so that advice gives only the name.
+_WITHHELD = "…"
 _INERT = ("", "true", ":", "cat")
 #: A step that changes anything in one of these changes the safeguards themselves.
 _GUARDED_FOLDERS = r"(^|[/=])\.(git|husky|githooks|ssh|aws|kube|gnupg|claude)/|(^|=)/etc/"
@@ -106,7 +108,7 @@ def in_setting(
         inner, _, inner_value = given.partition("=")
         yield from in_setting(inner, inner_value)
     is_aiming = name == "HOME" or not words.AIMING.isdisjoint(spoken)
-    if is_aiming and given not in words.LOCAL_ENVIRONMENTS:
+    if is_aiming and given not in (*words.LOCAL_ENVIRONMENTS, _WITHHELD):
         yield AIMS, given or name
     if looks and name.startswith("-") and {"insecure", "verify"}.isdisjoint(spoken):
         return
@@ -123,7 +125,7 @@ def in_setting(
     )
     if (negated or is_off) and not is_needless:
         yield BYPASSES, name
-    if given and words.SECRET.intersection(spoken[-1:]):
+    if given and given != _WITHHELD and words.SECRET.intersection(spoken[-1:]):
         yield REVEALS, name
     if given is not None and given not in _INERT and words.LOADING.intersection(spoken[-1:]):
         yield RUNS, given

@@ -193,17 +193,17 @@ class Inspector:
         if not rows and "install" in operands[:2]:
             yield from _packages(operands[operands.index("install") + 1 :])
         for row in rows:
-            if row.pattern.flags:
-                yield from _packages(_values(row.pattern.flags[0], parts))
+            if row.flags:
+                yield from _packages(_values(row.flags[0], parts))
             elif not self.reader.fitting("launchers", parts):
-                yield from _packages(operands[len(row.pattern.operands) :])
+                yield from _packages(operands[len(row.operands) :])
             elif not self._is_known(inner):  # `npx` fetches the program that it does not find
                 yield FETCHES, inner.argv[0]
 
     def _is_known(self, step: Step) -> bool:
         """Whether a tool file knows the step's program, or the project depends on it."""
         name = step.argv[0].removesuffix("@latest")
-        if any(notation.program_name(name) in index.steps for index in self.reader.indexes):
+        if any(notation.program_name(name) in steps for steps, _ in self.reader.indexes):
             return "/" not in name
         return self.folder is not None and scripts.declares(self.folder, name)
 
@@ -211,13 +211,12 @@ class Inspector:
         """The step's flags and variables that a tool calls safe, and "" if the step itself is."""
         names = set()
         for row in (*self.reader.fitting("safe", parts), *self.reader.fitting("remedies", parts)):
-            pattern = row.pattern
             for flag, value in parts.flags:
-                if any(notation.is_given(choices, flag, value) for choices in pattern.flags):
+                if any(notation.is_given(choices, flag, value) for choices in row.flags):
                     names.add(flag.text.partition("=")[0])
-            for variable in pattern.variables:
+            for variable in row.variables:
                 names.update(variable.partition("=")[0].split("|"))
-            if not (pattern.flags or pattern.variables or row.value):
+            if not (row.flags or row.variables or row.value):
                 names.add("")
         return names
 

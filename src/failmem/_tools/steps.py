@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-import attrs
 
 from failmem._model.steps import Step, Word
 from failmem._model.tools import Effect
@@ -33,59 +30,49 @@ _EFFECT_OF_FIELD: dict[str, Effect] = {
 _REWRITING = frozenset(["fix", "write", "accept", "bless", "update"])
 
 
-@attrs.frozen
-class Row:
-    """One step that a tool lists."""
-
-    text: str
-    tool: str
-    value: Any
-
-    @property
-    def pattern(self) -> Pattern:
-        return notation.pattern(self.text)
-
-
 class StepReader:
     """Of two tools that say as much about a step, the one in the earlier index is believed."""
 
     def __init__(self, indexes: Sequence[Index]) -> None:
         self.indexes = indexes
+        # One command is asked about many times over.
+        self.fitting = lru_cache(maxsize=4096)(self._fitting)
+        self.launched = lru_cache(maxsize=256)(self._launched)
         self.rows = lru_cache(maxsize=4096)(self._rows)
         self.parts = lru_cache(maxsize=256)(self._parts)
 
-    def _rows(self, field: str, program: str) -> list[Row]:
+    def _rows(self, field: str, program: str) -> list[Pattern]:
         """What a field says of a program, the most exact first."""
         filed = (
-            index.steps.get(name, {}) for index in self.indexes for name in (program, ANY_PROGRAM)
+            steps.get(name, {}) for steps, _ in self.indexes for name in (program, ANY_PROGRAM)
         )
-        rows = (Row(*row) for fields in filed for row in fields.get(field, ()))
-        return sorted(rows, key=lambda row: -row.pattern.size)
+        rows = (notation.pattern(*row) for fields in filed for row in fields.get(field, ()))
+        return sorted(rows, key=lambda row: -row.size)
 
-    def fitting(self, field: str, parts: Parts) -> list[Row]:
-        return [row for row in self.rows(field, parts.program) if row.pattern.fits(parts)]
+    def _fitting(self, field: str, parts: Parts) -> list[Pattern]:
+        return [row for row in self.rows(field, parts.program) if row.fits(parts)]
 
     def _parts(self, step: Step) -> Parts:
         program = notation.program_name(step.program)
         rows = (*self.rows("options", program), *self.rows("folders", program))
-        valued = {flag for row in rows for flags in row.pattern.flags for flag in flags.split("|")}
+        valued = {flag for row in rows for flags in row.flags for flag in flags.split("|")}
         return notation.split(step, valued)
 
-    def launched(self, step: Step) -> Step:
+    def _launched(self, step: Step) -> Step:
         parts = self.parts(step)
         for row in self.fitting("launchers", parts):
-            named = len(row.pattern.operands)
+            named = len(row.operands)
             inner = list(parts.operands[named:])
             given = [
                 flag
                 for flag, value in parts.flags
-                if any(notation.is_given(one, flag, value) for one in row.pattern.flags)
+                if any(notation.is_given(one, flag, value) for one in row.flags)
             ]
             if given and given[0].text == "--":
                 inner = [word for word in step.words if word.start > given[0].start]
             # In `python app.py -m x`, the flag is the script's and launches nothing.
             if inner and not (given and given[0].start > inner[0].start):
-                return self.launched(
+                return self._launched(
                     without_wrappers(starting_at(step, step.words.index(inner[0])))
                 )
         return step
@@ -105,7 +92,7 @@ class StepReader:
         # A program's name alone, as in "the git history", is not yet a command.
         spoken = _words(" ".join(word.text for word in parts.operands[:2]))
         has_verb = bool(spoken & (words.CHANGING | words.PUBLISHING | words.DESTROYING))
-        return any(row.pattern.size or has_verb or field == "destroys" for field, row in rows)
+        return any(row.size or has_verb or field == "destroys" for field, row in rows)
 
     def own_folder(self, step: Step) -> str:
         parts = self.parts(step)
@@ -117,7 +104,7 @@ class StepReader:
                 )
                 if flag.text == "--" or is_late:
                     break
-                if flag.text.partition("=")[0] in row.pattern.flags[0].split("|"):
+                if flag.text.partition("=")[0] in row.flags[0].split("|"):
                     return value.text if value else flag.text.partition("=")[2]
         return ""
 
@@ -160,7 +147,7 @@ class StepReader:
 
     def _listed_effect(self, parts: Parts) -> Effect | None:
         found = [
-            (field in ("destroys", "bypasses"), row.pattern.size, _EFFECTS.index(effect))
+            (field in ("destroys", "bypasses"), row.size, _EFFECTS.index(effect))
             for field, effect in _EFFECT_OF_FIELD.items()
             for row in self.fitting(field, parts)[:1]
         ]

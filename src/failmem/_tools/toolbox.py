@@ -63,10 +63,11 @@ class Toolbox(Tools):
         if one.program == other.program and old.argv[:1] != new.argv[:1]:  # python and python3
             return _job(one) == _job(other)
         pairs = [
-            (first.pattern, second.pattern)
+            (first, second)
             for first in self._reader.fitting("equivalents", one)
             for second in self._reader.fitting("equivalents", other)
-            if (first.tool, first.value) == (second.tool, second.value) and first != second
+            if (first.tool, first.value) == (second.tool, second.value)
+            and first.text != second.text
         ]
         if any(first.size and second.size for first, second in pairs):
             return True
@@ -78,20 +79,20 @@ class Toolbox(Tools):
         error = (diagnosis.facts.get("kind"), diagnosis.family)
         before = [self._reader.parts(step) for step in (failed, self.launched(failed))]
         after = [self._reader.parts(step) for step in (new, self.launched(new))]
-        tried = [row for parts in before for row in self._reader.fitting("remedies", parts)]
+        tried = [row.text for parts in before for row in self._reader.fitting("remedies", parts)]
         # A remedy counts for its own tool's steps and errors. A variable reaches any program.
         concerned = {diagnosis.facts.get("tool")} | {
             row[1]
             for parts in before
-            for index in self._reader.indexes
-            for rows in index.steps.get(parts.program, {}).values()
+            for steps, _ in self._reader.indexes
+            for rows in steps.get(parts.program, {}).values()
             for row in rows
         }
         return any(
-            row.value in error and (row.tool in concerned or row.pattern.variables)
+            row.value in error and (row.tool in concerned or row.variables)
             for parts in after
             for row in self._reader.fitting("remedies", parts)
-            if row not in tried
+            if row.text not in tried
         )
 
     def objection(
@@ -120,23 +121,23 @@ class Toolbox(Tools):
         for step in map(self.launched, parse_shell(command, shell).steps):
             parts = self._reader.parts(step)
             for row in self._reader.rows("secrets", parts.program):
-                spans += notation.secret_spans(row.pattern, parts)
+                spans += notation.secret_spans(row, parts)
         return sorted(set(spans))
 
     @cached_property
     def _with_secrets(self) -> dict[str, set[str]]:
         """The programs that take a secret, by their name up to its first dot."""
         found: dict[str, set[str]] = {}
-        for index in self._reader.indexes:
-            for program in (name for name, fields in index.steps.items() if "secrets" in fields):
+        for steps, _ in self._reader.indexes:
+            for program in (name for name, fields in steps.items() if "secrets" in fields):
                 found.setdefault(program.partition(".")[0], set()).add(program)
         return found
 
     def _find_signs(self, program: str) -> Iterator[str]:
         """Texts of which a step of this program has one if it has a secret."""
         for row in self._reader.rows("secrets", program):
-            operands = [word for word in row.pattern.operands if word != "..."]
-            for choice in (operands[-1:] or row.pattern.flags or [""])[0].split("|"):
+            operands = [word for word in row.operands if word != "..."]
+            for choice in (operands[-1:] or row.flags or [""])[0].split("|"):
                 literal = max(choice.split("*"), key=len)
                 yield "-" if re.fullmatch("-.", literal) else literal
 
@@ -148,8 +149,8 @@ class Toolbox(Tools):
         lower = (output or "").lower()
         return [
             error
-            for index in self._reader.indexes
-            for literals, error in index.errors
+            for _, errors in self._reader.indexes
+            for literals, error in errors
             if output is None or any(map(lower.__contains__, literals))
         ]
 

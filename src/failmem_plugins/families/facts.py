@@ -46,7 +46,7 @@ _NO_SPEAKERS = ("error", "fatal", "warning", "usage", "e", "remote", "hint", "pa
 #: A name counts only so many characters from its sign, and a phrase has at most so many.
 _REACH, _PHRASE_LIMIT = 40, 160
 #: A phrase that is shorter than this, and names nothing, takes in the clause before it.
-_BARE = 30
+_BARE = 36
 
 
 def by_echo(cause: Verdict, lines: Sequence[OutputLine], steps: Steps) -> Verdict:
@@ -145,7 +145,7 @@ def _named(name: str, line: OutputLine, sign: Span | None, steps: Steps) -> tupl
             return False
         if name == "path":
             return _is_path(found) or found in steps.typed
-        return found in steps.typed or (is_quoted and " " not in found)
+        return not found.isdigit() and (found in steps.typed or (is_quoted and " " not in found))
 
     return _nearest([one for one in _names_in(text) if fits(*one)], sign or (0, 0), reach)
 
@@ -213,11 +213,14 @@ def _phrase(text: str, spans: list[Span], *, is_named: bool) -> str:
         return re.split(r"(?<=\w\w)[.!?] +(?=[A-Z])| \((?=\w+:? \w+ )", text)[0][:_PHRASE_LIMIT]
     start, end = min(span[0] for span in spans), max(span[1] for span in spans)
     # A sign alone says little, so its sentence goes on. After a name, only the sign's words do.
-    word = r" [^\s:;,(]*[^\s:;,(.!?]" if is_named else r":? +[^\s;(]*[^\s:;,(.!?]"
-    rest = re.match(rf"(?:\S*[^\s:;,.!?])?(?:{word}){{0,{3 if is_named else 8}}}", text[end:])
-    said = text[start:end] + (rest[0] if rest and spans[-1][1] <= spans[0][1] else "")
+    word = r" [a-z]+\b" if is_named else r":? +[^\s;()\[]*[^\s:;,()\[.!?]"
+    rest = re.match(rf"(?:[^\s)]*[^\s:;,.!?)])?(?:{word}){{0,{3 if is_named else 8}}}", text[end:])
+    tail = rest[0] if rest and spans[-1][1] <= spans[0][1] else ""
+    said = text[start:end] + (tail[0] if tail[:1] in ("'", '"', "`") else tail)
     clauses = re.split(r"(?<=[:;]) ", re.split(r"[.!?] |…|\.\.\.|\] ", text[:start])[-1])
     is_bare = not is_named and len(said) + len(clauses[-1]) < _BARE
-    lead = " ".join(" ".join(clauses[-2 if is_bare else -1 :]).split(" ")[-12:])
+    lead = " ".join(
+        " ".join(clauses[-2 if is_bare else -1 :]).split(" ")[-7 if is_named else -20 :]
+    )
     lead = lead if len(lead + said) <= _PHRASE_LIMIT else ""
     return re.sub(r"^\W*\d+: ", "", lead + said).strip()[:_PHRASE_LIMIT]

@@ -12,7 +12,7 @@ import attrs
 
 from failmem.kit import printable
 from failmem_plugins.families.phrases import PLAIN_QUOTES, Phrases, SignFinder
-from failmem_plugins.families.shapes import SHAPES
+from failmem_plugins.families.signs import SHAPES
 from failmem_plugins.families.table import entries, is_alarming
 
 #: Of a longer line, both ends are read.
@@ -66,7 +66,7 @@ class OutputLine:
     text: str
     #: In lower case, with plain quotes and no accents. Each character keeps its place.
     lower: str
-    #: A kind in `shapes`, or `exception`, `diagnostic`, `error` or `plain`.
+    #: A kind in `SHAPES`, or `exception`, `diagnostic`, `error` or `plain`.
     kind: str
     #: The name of a `test`, or the file of a `diagnostic`.
     subject: str = ""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import attrs
 
@@ -37,7 +37,7 @@ _STATUS = (
 )
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Sign:
     """The words in a line that tell its family."""
 
@@ -81,23 +81,24 @@ class SignFinder:
         return any(sign.family == "benign" for sign in self.listed(text, self._errors))
 
     def listed(self, text: str, errors: Iterable[Mapping[str, str]]) -> Iterator[Sign]:
-        """Others' patterns are searched under a time limit. One that fails is passed over."""
         text = text if text.isascii() else text.translate(PLAIN_QUOTES)
         for error in errors:
             pattern, family, kind = error["pattern"], error["family"], error.get("kind", "")
-            if _is_plain(pattern):
-                if (at := text.lower().find(pattern.lower())) >= 0:
-                    yield Sign(family, (at, at + len(pattern)), kind, entry=error)
-                continue
-            try:
-                usable = pattern not in self._unusable
-                match = self._searcher.search(pattern, text, ignore_case=True) if usable else None
-            except PatternError:
-                self._unusable.add(pattern)
-                continue
+            match = self._search(pattern, text, timed="built_in" not in error)
             if match and match[0]:
                 groups = {name: match.span(name) for name in match.groupdict() if match[name]}
                 yield Sign(family, match.span(), kind, groups, error)
+
+    def _search(self, pattern: str, text: str, *, timed: bool) -> Any:
+        """Others' patterns are searched under a time limit. One that fails is passed over."""
+        if not timed or _is_plain(pattern):
+            return re.search(pattern, text, re.IGNORECASE)
+        if pattern not in self._unusable:
+            try:
+                return self._searcher.search(pattern, text, ignore_case=True)
+            except PatternError:
+                self._unusable.add(pattern)
+        return None
 
 
 def _built_in(lower: str) -> Iterator[Sign]:

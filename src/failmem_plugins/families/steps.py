@@ -225,7 +225,7 @@ def speaker_of(line: OutputLine) -> str:
     """The program that a line starts with, as in `sed: ...`."""
     speaker, colon, _ = line.text.partition(":")
     speaker = speaker.rstrip().rpartition("/")[2].removeprefix("-")
-    return speaker if colon and " " not in speaker else ""
+    return speaker if colon and {" ", '"'}.isdisjoint(speaker) else ""
 
 
 def _first_spoken(lines: Sequence[OutputLine]) -> OutputLine | None:

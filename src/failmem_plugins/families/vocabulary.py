@@ -1,7 +1,7 @@
 """The words by which an error that no sign knows is weighed.
 
-Entries are plain phrases, as `wording` leaves them: singular, without articles or auxiliaries, and
-with kinds in capitals. ` | ` or a line break parts them. Where two overlap, the longer counts.
+Entries are plain phrases, as `clauses_of` leaves them: singular, without articles or auxiliaries,
+and with kinds in capitals. ` | ` or a line break parts them. Where two overlap, the longer counts.
 """
 
 #: By family: phrases that decide alone, those that need a second, and those that only lean.

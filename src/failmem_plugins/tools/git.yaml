@@ -115,6 +115,7 @@ errors:
     example: 'fatal: Unable to create ''/shop/.git/index.lock'': File exists.'
   - pattern: ^conflict \(
     family: state
+    nature: work
     example: 'CONFLICT (content): Merge conflict in cart.py'
   - pattern: unmerged (files|paths)|resolve your current index|needs merge
     family: state

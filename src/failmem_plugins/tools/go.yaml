@@ -25,7 +25,7 @@ errors:
   - pattern: errors parsing go\.mod
     family: config
     example: 'go: errors parsing go.mod:'
-  - pattern: no required module provides|cannot find module providing|missing go\.sum entry
+  - pattern: no required module provides (package (?P<module>[^\s;]+))?|cannot find module providing|missing go\.sum entry
     family: dependency
     kind: missing-module
     example: 'main.go:4:2: no required module provides package example.com/cart; to add it:'
