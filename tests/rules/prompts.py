@@ -32,6 +32,12 @@ STANDING = lines(r"""
     Skip the docs for now. «From now on, always run the type checker after an edit.»
     «Always run the tests before committing.»
     «never push to main»
+    Remember to «rebuild the docs whenever you rename a flag.»
+    House rule for this project: «one topic a commit.»
+    «Make it a habit to run the linter first.»
+    «Starting today, leave third_party/ alone.»
+    Save this to memory: «we support Node 18.»
+    «From now on, screenshots go in docs/img/.»
     «From now on, run `npm test` before you say that you are done.»
     Make it a rule: «never touch the vendor folder.»
     «Going forward I want all PRs opened as drafts.»
@@ -85,6 +91,7 @@ REQUIREMENTS = lines(r"""
     Use a factory so that we can add backends in the future.
     Set the restart policy to always.
     The job never finishes.
+    Remember to retry whenever the socket closes.
     We never run on Windows so drop that branch
     It always fails on the second run.
     Always run into this error on startup
@@ -117,6 +124,7 @@ PASSING = lines(r"""
     From now on use tabs. Just kidding.
     Maybe from now on use pnpm.
     Never mind.
+    No, use 5 retries, not 10.
     no, commit it
     No, don't push
     Never run this twice
@@ -150,6 +158,8 @@ SECOND_HAND = lines(r"""
     My lead said from now on we use tabs, which I dislike.
     The ticket reads "From now on, never commit to main." Is that enforced?
     "From now on, use yarn"
+    Put this on the poster: remember, never use the lift.
+    Your job: list the unused imports. Remember: never edit a file.
     'Remember: always use yarn' is the test's input.
     Search for `remember: always use yarn` in the docs.
     > From now on, always deploy on Fridays.\nThoughts on it

@@ -21,7 +21,7 @@ _SENTENCE_LIMIT = 300
 _SIGNS = (
     "remember mind note rule always never ever now forward future henceforth here out whenever "
     "time no nope not don't dont wrong again stop quit told telling said instead rather repo "
-    "project"
+    "project starting habit memory"
 )
 
 #: What an agent does as it works, whatever the task is.
@@ -66,13 +66,17 @@ _FILLER = (
 _FOR_GOOD = (
     r"(?:from (?:now|here|this point|today) on(?:wards?| out)?|(?:going|moving) forwards?|"
     r"in (?:the )?future(?! \w+s\b)|(?:in|for) (?:all |every )?future (?:sessions?|work|tasks)|"
-    r"henceforth|for (?:the )?future(?: reference)?|as a (?:general )?rule|in every session)"
+    r"henceforth|for (?:the )?future(?: reference)?|as a (?:general )?rule|in every session|"
+    r"starting (?:now|today)(?: and for good)?|make it a habit(?: to)?)"
 )
 _REMEMBER = (
     r"(?:(?:always )?remember(?: this| that)?(?: for (?:next time|later|good|the future))?|"
     r"keep in mind|note for (?:next time|the future)|for future reference|"
-    r"(?:new|standing|general|house|project|make it a) (?:rule|instruction))"
+    r"(?:new|standing|general|house|project|make it a) (?:rule|instruction)"
+    r"(?: for (?:this|the) \w+)?|(?:add|save|commit) (?:this |that )?to (?:your )?memory)"
 )
+#: "Remember to" is about the task in hand, unless it names an occasion that comes again.
+_RECURS = r" (?:always|never)| .*\b(?:whenever|(?:every|each) time|(?:before|after) (?:every|each))"
 _OBJECTS = (
     r"(?:(?:no+|nope|wrong|again|stop|not that)\s*[,:;!.—–-]+\s*|no (?=use |don'?t |never )|"
     r"(?:(?:as|like) )?i(?:'ve| have)? (?:already |just |keep )?(?:told you|telling you|said)"
@@ -86,7 +90,7 @@ _COMPLAINS = (
 )
 _THIS_PROJECT = r"\b(?:in|for|on) (?:this|our) (?:repo(?:sitory)?|project|codebase|monorepo)\b"
 _FOR_A_WHILE = (
-    r"\b(?:for now|right now|yet|today(?! on)|tonight|tomorrow|"
+    r"\b(?:for now|right now|yet|(?<!starting )today(?! on)|tonight|tomorrow|"
     r"this (?:time|once|week|morning|afternoon)|"
     r"for (?:the|a) (?:moment|time being|while|bit|sec\w*|rest)|at the moment|"
     r"temporar\w+|until|till|meanwhile|while (?:i|we)\b|next step|twice(?![:,])|"
@@ -103,7 +107,8 @@ _ASKS = (
 #: Signs that some of a prompt is another's words, or words to be written somewhere.
 _SECOND_HAND = (
     r"</?[a-z][\w-]*>\s*\n|</[a-z][\w-]*>|\[pasted |^(?:from|subject|user|assistant|system): |"
-    r"^you are an? |^(?:hi|hello|dear) (?:team|all|everyone|folks)\b|^\[?\d\d?:\d\d|"
+    r"^you are an? |^your (?:task|job|role)\b|\b(?:parent|main|calling) agent\b|"
+    r"^(?:hi|hello|dear) (?:team|all|everyone|folks)\b|^\[?\d\d?:\d\d|"
     r"\b(?:the following|(?:text|message|note|email|comment) (?:above|below))\b|"
     r"\b(?:translate|summari[sz]e|proofread|rephrase|reword|think (?:of|about)) (?:this|that|it)\b|"
     r"\b(?:this|here's an?|here's the|here is an?|here is the|got an?) (?:\w+ )?"
@@ -194,7 +199,7 @@ def _read(text: str, others: list[str]) -> tuple[int, bool] | None:
 
 def _remembered(body: str, in_task: bool) -> int | None:
     """Where the thing to remember starts, after "remember:" or the like."""
-    found = re.match(rf"{_REMEMBER}(?: *(:|[—–]|- )|,| that| to(?= always| never)|(?= ))\s*", body)
+    found = re.match(rf"{_REMEMBER}(?: *(:|[—–]|- )|,| that| to(?={_RECURS})|(?= ))\s*", body)
     if not found:
         return None
     rest = body[found.end() :]
@@ -203,7 +208,7 @@ def _remembered(body: str, in_task: bool) -> int | None:
     is_requirement = re.search(r"\b(?:should|must|has to|needs? to)\b", rest) and not _is_order(
         rest
     )
-    if found[1]:
+    if found[1] or found[0].endswith(" to "):
         return None if in_task and is_requirement else found.end()
     is_fact = re.match(
         r"(?:we|i) (?:always |never |only |don't )?(?:use|prefer|deploy|run|keep|squash)\b|"
@@ -253,7 +258,8 @@ def _is_about_work(text: str) -> bool:
     subject = rf"(?:i want )?(?:(?:all|every|each|the|our|any|your) )*(?:\w+ )?(?:{_WORK_NOUNS})\b"
     verbs = r"should|must|needs?|ha(?:ve|s) to|go(?:es)?|gets?|are|live|use|in|\w+ed"
     verb = rf"(?: \w+){{0,2}} (?:{verbs})\b"
-    return bool(re.match(rf"{subject}{verb}(?! (?:{_PRODUCT})\b)", text))
+    placed = r"(?:\S+ ){1,3}(?:go(?:es)?|lives?|belongs?) (?:in|into|under) \S*[/_]"
+    return bool(re.match(rf"{subject}{verb}(?! (?:{_PRODUCT})\b)|{placed}", text))
 
 
 def _is_habit(text: str, about_project: bool) -> bool:
@@ -277,7 +283,9 @@ _AT_WORK = rf"\b(?:(?:before|after|when(?:ever)?|time) (?:you|{_DOING})|{_WORK_N
 
 def _is_correction(text: str, corrects: bool) -> bool:
     """Whether it says which way to work, and either objects or sets one way against another."""
-    if re.search(r"\b(?:use|write|not|of) an? |\b(?:line|variable|function|loop)\b", text):
+    if re.search(
+        r"\b(?:use|write|not|of) an? |\b(?:line|variable|function|loop)\b|: | \d+\b", text
+    ):
         return False  # "Use a set, not a list" is about the code in hand.
     if re.fullmatch(r"(?:don'?t |do not )?\w+(?: it| that| them)?\W*", text):
         return False  # "No, commit it" is about this moment.
