@@ -6,8 +6,7 @@ import shutil
 
 import pytest
 
-from failmem import Hint, Item, Memory
-from failmem._cli.items import short_ids
+from failmem import Hint, Item, Memory, hookimpl
 from tests.control.mistakes import PYTHON, PYTHON_CURED, PYTHON_FIXED, SCRIPT, SCRIPT_FIXED, play
 from tests.support import make_repository
 
@@ -99,10 +98,30 @@ def test_an_id_of_another_project_is_shown_but_not_changed(failmem, listed, othe
     assert listed("--all")[0]["state"] == "muted"
 
 
-def test_ids_are_as_short_as_they_can_be():
+def test_ids_are_as_short_as_they_can_be(project):
     ids = ["0123456789ab", "01234567ffff", "abcdef012345", "deploy-with-care"]
-    items = [Item(hint=Hint(id=id, kind="k", title="", text="")) for id in ids]
-    assert list(short_ids(items).values()) == ["012345678", "01234567f", "abcdef0", ids[3]]
+
+    class Holds:
+        @hookimpl
+        def failmem_items(self):
+            return [Item(hint=Hint(id=id, kind="k", title="", text="")) for id in ids]
+
+    with Memory(project, plugins=[Holds()]) as memory:
+        short = [item.short_id for item in memory.workspace.items()]
+    assert short == ["012345678", "01234567f", "abcdef0", ids[3]]
+
+
+def test_list_all_shows_what_projects_share_once(failmem, listed, memory, other, user):
+    (user / ".agents/lessons").mkdir(parents=True)
+    (user / ".agents/lessons/deploy.md").write_text(LESSON)
+    failmem("add", "Answer briefly.", "--everywhere")
+    play(memory, "one", PYTHON, PYTHON_FIXED, SCRIPT, SCRIPT_FIXED)
+    with Memory(other) as far:
+        play(far, "two", PYTHON, PYTHON_FIXED)
+    titles = [item["title"] for item in listed("--all")]
+    counts = [sum(word in title for title in titles) for word in ("python", "Deploy", "briefly")]
+    assert counts == [1, 1, 1]
+    assert sum("tests" in title for title in titles) == 2  # Each project has its own.
 
 
 @pytest.mark.parametrize("command", ["show", "mute", "unmute", "forget", "export"])

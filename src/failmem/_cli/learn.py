@@ -7,42 +7,31 @@ import shutil
 import signal
 import tempfile
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import attrs
 from rich import progress
 
-from failmem._cli.items import inventory, is_established, repeats, short_ids
 from failmem._cli.listing import described
 from failmem._cli.transcripts import Learner, Tally, Transcript, under, usual
 from failmem._cli.worktrees import Folders
 from failmem._model.commands import Check, Command
 from failmem._model.errors import FailmemError
 from failmem._model.hints import Item
+from failmem._model.workspace import Project
 from failmem._state.files import make_private_folder
 from failmem._state.home import Home
 from failmem._state.plugins import adapters
 from failmem._state.workspace import LocalWorkspace
 from failmem.kit.terminal import Cell, console, paragraph, plural, say, table
 
-if TYPE_CHECKING:
-    from failmem._model.workspace import Project
-
 _TOP = 10
 _OTHERS_NAMED = 5
 _UNITS = {"h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
 _AGE = r"(\d{1,6}) ?(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|mo(?:nths?)?|y(?:ears?)?)(?: ago)?"
-
-
-@attrs.frozen
-class _Found:
-    project: Project
-    short_id: str
-    item: Item
 
 
 def _configure(parser: ArgumentParser) -> None:
@@ -95,7 +84,7 @@ def learn(arguments: Namespace, here: LocalWorkspace) -> int:
             return 0
         _print_tally(tally, arguments.dry_run)
         _print_folders(folders, arguments.into)
-        _print_gotchas(list(_gotchas(workspace, tally)), len(tally.projects) > 1)
+        _print_mistakes(list(_mistakes(workspace, tally)), len(tally.projects) > 1)
         _print_suggestions(workspace, tally)
     say()
     if arguments.dry_run:
@@ -212,39 +201,33 @@ def _print_folders(folders: Folders, into: Path | None) -> None:
         )
 
 
-def _gotchas(here: LocalWorkspace, tally: Tally) -> Iterator[_Found]:
+def _mistakes(here: LocalWorkspace, tally: Tally) -> Iterator[tuple[Project, Item]]:
     for project in tally.projects.values():
         with closing(LocalWorkspace(here.home, here.plugins, project, here.now)) as workspace:
-            items = inventory(workspace)
-        ids = short_ids(items)
-        for item in items:
-            if is_established(item) and item.count:
-                yield _Found(project, ids[item.hint.id], item)
+            items = workspace.items()
+        yield from ((project, item) for item in items if item.mistake and item.count)
 
 
-def _print_gotchas(found: list[_Found], several_projects: bool) -> None:
+def _print_mistakes(found: list[tuple[Project, Item]], several_projects: bool) -> None:
     say()
     if not found:
-        paragraph("No gotchas: no failure had a lasting cause with a fix, or kept coming back.")
+        paragraph("No failure had a lasting cause with a fix, or kept coming back.")
         return
-    cost = sum(repeats(one.item) for one in found)
-    over = sum(one.item.state in ("retired", "expired") for one in found)
+    kinds = Counter(item.hint.kind for _, item in found)
+    counted = " and ".join(plural(count, kind) for kind, count in kinds.items())
+    cost = sum(item.count - 1 for _, item in found)
+    over = sum(item.state in ("retired", "expired") for _, item in found)
     paragraph(
-        (f"{plural(len(found), 'gotcha')} cost {plural(cost, 'repeat')}", "bold"),
+        (f"{counted} cost {plural(cost, 'repeat')}", "bold"),
         f" ({over:,} no longer standing)." if over else ".",
         " A repeat is a failure after the first.",
     )
     say()
-    found.sort(key=lambda one: (one.item.state != "active", -repeats(one.item)))
-    rows: list[list[Cell]] = [
-        [
-            (one.short_id, "cyan"),
-            repeats(one.item),
-            *[one.project.name[:20]] * several_projects,
-            described(one.item),
-        ]
-        for one in found[:_TOP]
-    ]
+    found.sort(key=lambda row: (row[1].state != "active", -row[1].count))
+    rows: list[list[Cell]] = []
+    for project, item in found[:_TOP]:
+        where = [project.name[:20]] * several_projects
+        rows.append([(item.short_id, "cyan"), item.count - 1, *where, described(item)])
     table(["ID", "REPEATS", *["PROJECT"] * several_projects, "WHAT"], rows)
 
 

@@ -1,18 +1,22 @@
-"""`failmem show`."""
+"""`failmem show`: an item, its evidence, and the instructions that lead agents into it."""
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from failmem._cli.instructions import instructions
-from failmem._cli.items import add_id, as_json, detail, evidence, fix_of, named_item, safe
+import attrs
+
+from failmem._cli.items import add_id, as_json, evidence, named_item, safe
 from failmem._model.commands import Command
 from failmem._model.hints import Item
 from failmem._model.records import Record
-from failmem._state.summaries import summaries
+from failmem._state.files import read_text
 from failmem._state.workspace import LocalWorkspace
 from failmem._text.untrusted import one_line
 from failmem.kit.terminal import Cell, Part, fields, paragraph, plural, print_json, say, table, when
@@ -29,7 +33,7 @@ def _configure(parser: ArgumentParser) -> None:
 def show(arguments: Namespace, here: LocalWorkspace) -> int:
     with named_item(arguments, here, anywhere=True) as (workspace, item):
         records = evidence(workspace, item)
-        shown = as_json(workspace, item) | {
+        shown = as_json(workspace.project, item) | {
             "shown_in": _sessions_shown(workspace, item),
             "instructions": list(_instructions(workspace, item, records)),
             "evidence": [_evidence(record) for record in records],
@@ -42,19 +46,18 @@ def show(arguments: Namespace, here: LocalWorkspace) -> int:
 
 
 def _sessions_shown(workspace: LocalWorkspace, item: Item) -> int:
-    outcomes = (summary.hints.get(item.hint.id) for summary in summaries(workspace))
+    outcomes = (summary.hints.get(item.hint.id) for summary in workspace.summaries())
     return sum(bool(outcome and outcome.shown) for outcome in outcomes)
 
 
 def _instructions(
     workspace: LocalWorkspace, item: Item, records: list[Record]
 ) -> Iterator[dict[str, Any]]:
-    words = detail(item, "blamed") or detail(item, "command")
-    if item.hint.kind != "gotcha" or not words:
+    if not item.blamed:
         return
     project = workspace.project
     folders = [str(record.data.get("cwd") or ".") for record in records]
-    for found in islice(instructions(project.root, folders, words), _INSTRUCTIONS_SHOWN):
+    for found in islice(_lines_naming(project.root, folders, item.blamed), _INSTRUCTIONS_SHOWN):
         yield {"path": project.relative(found.path), "line": found.number, "text": safe(found.line)}
 
 
@@ -79,7 +82,7 @@ def _print(shown: dict[str, Any], item: Item) -> None:
         "Shown": f"in {plural(shown['shown_in'], 'session')}" if shown["shown_in"] else "never",
         "Why": shown["why"],
         "Source": shown["source"],
-        "Fix": (shown["fix"], "green") if fix_of(item) else None,
+        "Fix": (shown["fix"], "green") if item.fix else None,
     }
     for name, value in shown["details"].items():
         facts.setdefault(str(name).replace("_", " ").capitalize(), _value(value))
@@ -91,19 +94,21 @@ def _print(shown: dict[str, Any], item: Item) -> None:
     for found in shown["instructions"]:
         say(("  {path}:{line}".format(**found), "cyan"))
         paragraph(one_line(found["text"], 300), indent=4)
-    if records := _telling(shown["evidence"]):
+    if records := _worth_a_row(shown["evidence"]):
         more = len(records) > _RECORDS_SHOWN
         _section("Evidence", f" (the last {_RECORDS_SHOWN} of {len(records):,})" * more)
         table(["", ""], map(_row, records[-_RECORDS_SHOWN:]))
 
 
-def _telling(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Less the bookkeeping that only repeats a run."""
-    runs = {record["time"] for record in records if "command" in record["data"]}
+def _worth_a_row(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Less the records that were drawn from a run, unless they give a reason of their own."""
+    runs = {record["time"] for record in records if record["type"] in ("failure", "success")}
     return [
         record
         for record in records
-        if record["type"] != "sighting" and not (record["type"] == "fix" and record["time"] in runs)
+        if record["type"] in ("failure", "success")
+        or any(map(record["data"].get, ("reason", "manual")))
+        or record["time"] not in runs
     ]
 
 
@@ -136,6 +141,72 @@ def _row(record: dict[str, Any]) -> list[Cell]:
         what.append((f"\n{one_line(str(key_line), 200)}", "dim"))
     runtime = f"\n  {record['runtime']}" if record["runtime"] else ""
     return [[f"  {when(record['time'])}", (runtime, "dim")], what]
+
+
+#: The marks of the block that `failmem export --agents-md` keeps.
+_BLOCK_START = "<!-- failmem:start -->"
+_BLOCK_END = "<!-- failmem:end -->"
+_FILE_LIMIT = 1 << 20
+
+_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
+_SKILL_FOLDERS = (".claude", ".agents", ".codex", ".gemini", ".gptme", ".config/gptme")
+_USERS_OWN = (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md")
+_WARNS = r"(?i)\b(?:never|not|don['’]t|avoid|instead of|rather than)\b[^.;:,`]*$"
+
+
+@attrs.frozen
+class _Instruction:
+    path: Path
+    number: int
+    line: str
+
+
+def _lines_naming(root: Path | None, folders: list[str], words: str) -> Iterator[_Instruction]:
+    """The lines whose code holds `words`. `folders` are where they failed, below `root`."""
+    spelled = r"\s+".join(map(re.escape, words.split()))
+    pattern = re.compile(rf"(?<![\w./-]){spelled}(?![\w/:-]|\.\w)")
+    seen = set()
+    for path in _files(root, folders):
+        with suppress(OSError):
+            if path.is_file() and path.stat().st_size <= _FILE_LIMIT and path.resolve() not in seen:
+                seen.add(path.resolve())  # CLAUDE.md is often a link to AGENTS.md
+                for number, line, commands in _code(read_text(path)):
+                    if any(map(pattern.search, commands)):
+                        yield _Instruction(path, number, line)
+
+
+def _files(root: Path | None, folders: list[str]) -> Iterator[Path]:
+    if root:
+        below = {part for folder in folders for part in (Path(folder), *Path(folder).parents)}
+        for folder in sorted({Path(), *(part for part in below if not part.is_absolute())}):
+            yield from (root / folder / name for name in _NAMES)
+        yield root / ".claude/CLAUDE.md"
+        yield from sorted(root.glob("skills/*/SKILL.md"))
+    yield from (Path.home() / name for name in _USERS_OWN)
+    for base in filter(None, (root, Path.home())):
+        yield from sorted(base.glob(".claude/commands/*.md"))
+        for name in _SKILL_FOLDERS:
+            yield from sorted(base.glob(f"{name}/skills/*/SKILL.md"))
+
+
+def _code(markdown: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line with the code in it, but for what it warns against and failmem's own block."""
+    fenced = ours = False
+    for number, raw in enumerate(markdown.split("\n"), 1):
+        line = raw.strip()
+        if line in (_BLOCK_START, _BLOCK_END):
+            ours = line == _BLOCK_START
+        elif line.startswith(("```", "~~~")):
+            fenced = not fenced
+        elif ours or (fenced and line.startswith("#")):
+            continue
+        elif fenced or (raw.startswith(("    ", "\t")) and not re.match(r"[-*+]|\d+\.|.*`", line)):
+            yield number, line, [line]
+        else:
+            parts = line.split("`")
+            spans = zip(parts[::2], parts[1::2], strict=False)
+            told = [code for prose, code in spans if not re.search(_WARNS, prose[-80:])]
+            yield number, line, told + re.findall(r"(?i)\b(?:run|execute):? ([^`]+)", parts[0])
 
 
 COMMANDS = [

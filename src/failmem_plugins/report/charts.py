@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date, timedelta
 from math import ceil
-from typing import NamedTuple
 from xml.etree import ElementTree
 
+import attrs
 import pygal
 from markupsafe import Markup
 
-from failmem._cli.items import safe
-from failmem.kit import one_line
+from failmem.kit import clean, one_line
 
 _NAMED_FAMILIES = 7
 _MOST_BARS = 62
@@ -23,14 +22,16 @@ _MOST_LABELS = 8
 _CHARACTER_STEPS = (0, 250, 500, 1_000, 2_000, 4_000, 8_000, 16_000)
 
 
-class Chart(NamedTuple):
+@attrs.frozen
+class Chart:
     svg: Markup
     #: Each series with its total, in the order of the colours.
     legend: list[tuple[str, int]]
     unit: str = ""
 
 
-class _Unit(NamedTuple):
+@attrs.frozen
+class _Unit:
     name: str
     number: Callable[[date], int]
     label: Callable[[int], str]
@@ -75,8 +76,8 @@ def timeline(failures: Mapping[tuple[date, str], int]) -> Chart:
     labels = [unit.label(number) for number in range(start, end + 1)]
     if unit.number(first) < start:
         labels[0] = f"to {labels[0]}"
-    filled = [(one_line(safe(name), 40), bars) for name, bars in series.items() if any(bars)]
-    return _bars(labels, filled, height=250, most_labels=_MOST_LABELS)._replace(unit=unit.name)
+    filled = [(one_line(clean(name), 40), bars) for name, bars in series.items() if any(bars)]
+    return attrs.evolve(_bars(labels, filled, height=250, most_labels=_MOST_LABELS), unit=unit.name)
 
 
 def histogram(characters: Collection[int]) -> Chart:

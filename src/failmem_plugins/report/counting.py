@@ -7,14 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
 
 import attrs
 
-from failmem import Item, Record, Workspace
-from failmem._cli.items import inventory, is_established, short_ids
-from failmem._model.summaries import Summary
-from failmem._state.summaries import summaries
+from failmem import Item, Record, Summary, Workspace
 from failmem_plugins.lessons.effect import Effect, effects
 from failmem_plugins.lessons.outcomes import OBSERVED
 
@@ -25,19 +21,21 @@ STALE_SESSIONS = 50
 _STALE_BECAUSE = {"grudge": "its files are gone", "gotcha": "never fixed, and not seen for long"}
 
 
-class Entry(NamedTuple):
+@attrs.frozen
+class Listed:
     project: str
-    short_id: str
     item: Item
 
 
-class Span(NamedTuple):
+@attrs.frozen
+class Span:
     repeats: int
     sessions: int
 
 
-class Gotcha(NamedTuple):
-    entry: Entry
+@attrs.frozen
+class Gotcha:
+    entry: Listed
     first_shown: float | None
     #: From its first failure to its first showing, and from then on.
     before: Span
@@ -48,7 +46,8 @@ class Gotcha(NamedTuple):
         return self.before.repeats + self.after.repeats
 
 
-class Audience(NamedTuple):
+@attrs.frozen(order=True)
+class Audience:
     kind: str
     runtime: str
     category: str
@@ -62,12 +61,13 @@ class Delivery:
     held: Counter[str] = attrs.field(factory=Counter)
 
 
-class ProjectRow(NamedTuple):
+@attrs.frozen
+class ProjectRow:
     name: str
     sessions: int
     runs: int
     failures: int
-    standing: int
+    active: int
     repeats: int
 
 
@@ -83,7 +83,7 @@ class Counts:
     characters: Counter[str] = attrs.field(factory=Counter)
     effects: list[tuple[str, Effect]] = attrs.field(factory=list)
     unmeasured: int = 0
-    stale: list[tuple[Entry, str]] = attrs.field(factory=list)
+    stale: list[tuple[Listed, str]] = attrs.field(factory=list)
     #: The kind of each item that is not a gotcha.
     kinds: dict[tuple[str, str], str] = attrs.field(factory=dict)
     times: list[float] = attrs.field(factory=list)
@@ -95,13 +95,12 @@ class Counts:
 
 def count(workspaces: Iterable[Workspace]) -> Counts:
     counts = Counts()
-    unused: dict[tuple[str, str], Entry] = {}
+    unused: dict[tuple[str, str], Listed] = {}
     chances: Counter[tuple[str, str]] = Counter()
     matched: set[tuple[str, str]] = set()
     for workspace in workspaces:
-        items, sessions = inventory(workspace), summaries(workspace)
-        ids = short_ids(items)
-        entries = [Entry(workspace.project.name, ids[item.hint.id], item) for item in items]
+        items, sessions = workspace.items(), workspace.summaries()
+        entries = [Listed(workspace.project.name, item) for item in items]
         _count_project(counts, workspace, entries, sessions)
         live = [session for session in sessions if _was_live(session)]
         _count_deliveries(counts, live)
@@ -142,7 +141,7 @@ def _was_live(session: Summary) -> bool:
 
 
 def _count_project(
-    counts: Counts, workspace: Workspace, entries: list[Entry], sessions: list[Summary]
+    counts: Counts, workspace: Workspace, entries: list[Listed], sessions: list[Summary]
 ) -> None:
     failures = sessionless = 0
     for failure in workspace.records("failure"):
@@ -155,7 +154,7 @@ def _count_project(
     gotchas = [
         _gotcha(entry, failed, sessions)
         for entry in entries
-        if is_established(entry.item) and (failed := _failures(workspace, entry.item))
+        if entry.item.mistake and (failed := _failures(workspace, entry.item))
     ]
     counts.gotchas += gotchas
     counts.sessions.update(session.session for session in sessions)
@@ -166,7 +165,7 @@ def _count_project(
             sessions=len(sessions),
             runs=sum(session.runs for session in sessions) + sessionless,
             failures=failures,
-            standing=sum(gotcha.entry.item.state == "active" for gotcha in gotchas),
+            active=sum(gotcha.entry.item.state == "active" for gotcha in gotchas),
             repeats=sum(gotcha.repeats for gotcha in gotchas),
         )
         counts.projects.append(row)
@@ -177,7 +176,7 @@ def _failures(workspace: Workspace, item: Item) -> list[Record]:
     return sorted((r for r in records if r.type == "failure"), key=lambda record: record.time)
 
 
-def _gotcha(entry: Entry, failures: list[Record], sessions: list[Summary]) -> Gotcha:
+def _gotcha(entry: Listed, failures: list[Record], sessions: list[Summary]) -> Gotcha:
     outcomes = (session.hints.get(entry.item.hint.id) for session in sessions)
     times = [outcome.first_shown for outcome in outcomes if outcome and outcome.first_shown]
     shown = min(times, default=float("inf"))
