@@ -1,6 +1,7 @@
 import shutil
 import threading
 
+import attrs
 import pytest
 
 import failmem
@@ -137,3 +138,21 @@ def test_a_session_that_goes_on_after_its_summary_counts_once(open_memory, clock
     memory.session("old").end()
     old = summaries(memory.workspace)[0]
     assert (old.session, old.runs, old.failures) == ("old", 3, 1)
+
+
+def test_an_index_does_not_grow_with_the_projects_that_say_the_same(workspace):
+    def said(number, **data):
+        record = workspace.record("remark", data | {"records": [str(number)]})
+        return attrs.evolve(record, project=f"other-{number}")
+
+    echoes = [said(number, missing="python") for number in range(100)]
+    own = workspace.record("remark", {"missing": "python"})
+    taken_back = [said(number, gone="python") for number in reversed(range(100))]
+    (log,) = workspace.stores(shared=True)
+    log.append([*echoes, own, *taken_back, said(99, missing="node")])
+    workspace.refresh()
+    kept = list(workspace.records("remark"))
+    assert len(kept) < 30
+    assert own in kept
+    assert any(record.data.get("missing") == "node" for record in kept)
+    assert all(taken_back[99 - number] in kept for number in range(100) if echoes[number] in kept)

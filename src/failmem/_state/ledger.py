@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import cast
 
@@ -21,23 +22,45 @@ from failmem._state.home import Home
 from failmem._state.index import Index, is_busy, is_damage, scrub
 from failmem._state.plugins import Plugins
 
+#: Of the projects that put the same in the user log, an index hears so many.
+_ECHOES = 8
+
 
 class _Restart(Exception):
     """A store no longer continues from its cursor."""
 
 
-class _Until:
-    """A former project's store, without what was recorded after this project left it."""
+class _Filtered:
+    """A store of which only some records are read."""
 
-    def __init__(self, store: Store, until: float) -> None:
-        self._store, self._until = store, until
-        self.name = f"{store.name} until {until}"  # A later time needs a new cursor.
+    def __init__(
+        self, store: Store, name: str, keep: Callable[[Sequence[Record]], list[Record]]
+    ) -> None:
+        self._store, self.name, self._keep = store, name, keep
         self.append, self.erase = store.append, store.erase
 
     def read(self, cursor: str | None) -> Batch:
         batch = self._store.read(cursor)
-        kept = [r for r in batch.records if r.time <= self._until or r.type == TOMBSTONE]
-        return attrs.evolve(batch, records=kept)
+        return attrs.evolve(batch, records=self._keep(batch.records)) if batch.records else batch
+
+
+def _until(time: float, records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if record.time <= time or record.type == TOMBSTONE]
+
+
+def _without_echoes(heard: set[str | None], records: Sequence[Record]) -> list[Record]:
+    """Leave out what many projects say alike, or each index would grow with their number.
+
+    A project in `heard` is never left out, since it may be taking back what it said.
+    """
+    said, kept = Counter[str](), []
+    for record in records:
+        words = repr((record.type, {**record.data, "records": None}))
+        said[words] += 1
+        if said[words] <= _ECHOES or record.project in heard:
+            heard.add(record.project)
+            kept.append(record)
+    return kept
 
 
 class Ledger:
@@ -63,7 +86,9 @@ class Ledger:
             raise FailmemError("no plugin gives a store; is `jsonl` in plugins.disable?")
         for old, until in self._workspace.project.until.items():
             if path.is_relative_to(self._home.projects / old):
-                return _Until(cast(Store, store), until)
+                # A former project goes on without this one. A later time needs a new cursor.
+                whole = cast(Store, store)
+                return _Filtered(whole, f"{whole.name} until {until}", partial(_until, until))
         return cast(Store, store)
 
     def _journal_paths(self, session: str) -> list[Path]:
@@ -232,7 +257,9 @@ class Ledger:
         done = [self._follow(self.file(path), journal=True) for path in journals]
         # The logs come before other tools' stores, since they hold the tombstones.
         others = self.sources() if sources else ()
-        for store in (*self.logs(), self.file(self._home.user_log), *others):
+        user_log = self.file(self._home.user_log)
+        shared = _Filtered(user_log, user_log.name, partial(_without_echoes, {*self._ids}))
+        for store in (*self.logs(), shared, *others):
             done.append(self._follow(store, journal=False))
         if sources:
             self._plugins.notify("failmem_refresh", workspace=self._workspace)

@@ -20,7 +20,7 @@ from failmem._model.errors import FailmemError
 from failmem._model.records import Record, stable_id
 from failmem._model.runs import Diagnosis, Family, Run, run_of
 from failmem._model.runtime import Runtime
-from failmem._model.tools import Tool, Tools
+from failmem._model.tools import Tool
 from failmem._state import files
 from failmem._state.cache import cached
 from failmem._state.errorlog import describe
@@ -176,7 +176,7 @@ class Plugins:
         return ToolSources(given, user_folder, self._home.cache)
 
     @cached_property
-    def tools(self) -> Tools:
+    def tools(self) -> Toolbox:
         """The tools' answers outside any project."""
         return Toolbox(self.tool_sources)
 

@@ -55,6 +55,7 @@ def scope_of(name: str) -> int:
     return int(stable_id(name.encode(errors="backslashreplace"), length=11), 16)
 
 
+@lru_cache(maxsize=1)
 def schema(plugins: Plugins) -> str:
     """The SQL of every table. Each plugin's is tried first, so that a slip costs only its own."""
     parts = [TABLES]

@@ -26,7 +26,6 @@ from failmem._state.index import Index, is_damage
 from failmem._state.ledger import Ledger
 from failmem._state.plugins import Plugins
 from failmem._state.settings import CORE_SETTINGS, PROJECT_FILE, Settings
-from failmem._tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from failmem._model.summaries import Summary
@@ -80,7 +79,7 @@ class LocalWorkspace(Workspace):
 
     @cached_property
     def tools(self) -> Tools:
-        return Toolbox(self.plugins.tool_sources, self.project.root)
+        return self.plugins.tools.at(self.project.root)
 
     @cached_property
     def index(self) -> Index:

@@ -28,13 +28,20 @@ class Sources(Protocol):
 class Toolbox(Tools):
     """The sources are read at the first question. `root` holds the project's scripts."""
 
-    def __init__(self, sources: Sources, root: Path | None = None) -> None:
-        self._sources = sources
-        self._root = root
+    def __init__(
+        self, sources: Sources, root: Path | None = None, shared: Toolbox | None = None
+    ) -> None:
+        self._sources, self._root, self._shared = sources, root, shared
         self._signs = cache(lambda program: set(self._find_signs(program)))
+
+    def at(self, root: Path | None) -> Toolbox:
+        """The same tools, read only once, for a project."""
+        return Toolbox(self._sources, root, self)
 
     @cached_property
     def _reader(self) -> StepReader:
+        if self._shared:
+            return self._shared._reader
         return StepReader([*self._sources.indexes(), index_of([words.POSIX])])
 
     def _folder(self, cwd: str | None) -> Path | None:
