@@ -132,3 +132,15 @@ def test_doctor_names_an_old_secret_and_forget_erases_it(old_leak, project, home
     assert on_disk(home, SECRET)
     assert "Erased 3 records" in cli("forget", *way, cwd=project).stdout
     assert not on_disk(home, SECRET) and "--secrets" not in cli("doctor", cwd=project).stdout
+
+
+def test_an_echo_of_what_the_first_release_removed_goes_too(workspace, project, home):
+    failure = {
+        "command": f"./tool --pasword {SECRET} --password [REDACTED:assignment:{len(SECRET)}]",
+        "excerpt": f"tool: error: unrecognized arguments: --pasword {SECRET}",
+    }
+    fix = {"failures": ["f"], "edit": {"old": ["--pasword", SECRET], "new": []}, "sure": True}
+    workspace.append([workspace.record("failure", failure, id="f"), workspace.record("fix", fix)])
+    assert SECRET not in str(list(workspace.records()))
+    assert "Erased 2 records" in cli("forget", "--secrets", cwd=project).stdout
+    assert not on_disk(home, SECRET)

@@ -176,11 +176,9 @@ def _leaks(workspace: LocalWorkspace) -> Iterator[tuple[Path, Record]]:
     """The stored records in which today's redaction finds a secret."""
     mark = json.dumps(REDACTED, separators=(",", ":"))[1:-1].encode()
     for path in _files(workspace):
-        for line in _lines(path):
+        for line in (line for line in _lines(path) if mark not in line):
             with suppress(ValueError):
-                if mark not in line and holds_secret(
-                    record := Record.from_json(line), workspace.tools
-                ):
+                if holds_secret(record := Record.from_json(line), workspace):
                     yield path, record
 
 
@@ -193,7 +191,7 @@ def _with_secrets(workspace: LocalWorkspace) -> _Places:
 
 def secret_checks(workspace: LocalWorkspace) -> Iterator[Check]:
     if records := [record for _, record in _leaks(workspace)]:
-        named = [f"{r.id} ({r.type}, {when(r.time)})" for r in records[:_RECORDS_NAMED]]
+        named = [f"{r.id} ({r.type}, {when(r.time)[:10]})" for r in records[:_RECORDS_NAMED]]
         named += ["..."] * (len(records) > _RECORDS_NAMED)
         yield Check(
             subject="memory",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -11,11 +12,17 @@ import attrs
 from failmem._model.records import Record
 from failmem._model.runs import Run, run_of
 from failmem._model.tools import Tools
+from failmem._model.workspace import Workspace
 from failmem._text.heredocs import without_bodies
 from failmem._text.redaction import redact_together
+from failmem._text.secrets.values import is_password_like
 
 #: In the data of a run that went through today's redaction. Raise it when that finds much more.
 REDACTED = {"redaction": 2}
+#: In the data of an older release's run, once a secret has been taken out of it.
+_MENDED = "redacted_again"
+#: The fields in which a record names those that it was drawn from.
+_LINKS = ("failures", "records")
 _RUNS = ("failure", "success")
 #: These hold only ids, counts and names of files.
 _TEXTLESS = ("tombstone", "summary", "decision", "start", "edit", "closed", "mute")
@@ -29,17 +36,18 @@ def redact_run(run: Run, tools: Tools, known: Iterable[str] = ()) -> Run:
     return attrs.evolve(run, command=command, output=output, description=description or None)
 
 
-def redacted(record: Record, tools: Tools) -> Record:
+def redacted(record: Record, workspace: Workspace) -> Record:
     """The record as this release would have stored it. It is the same object if nothing goes."""
-    data = _without_secrets(record, tools)
+    data = _without_secrets(record, workspace)
     if _is_old_run(record):
+        data = data if data == record.data else {**data, **REDACTED, _MENDED: True}
         command, excerpt = without_bodies(data["command"], data.get("excerpt") or "")
         data = {**data, "command": command} | ({"excerpt": excerpt} if data.get("excerpt") else {})
     return record if data == record.data else attrs.evolve(record, data=data)
 
 
-def holds_secret(record: Record, tools: Tools) -> bool:
-    return _without_secrets(record, tools) != record.data
+def holds_secret(record: Record, workspace: Workspace) -> bool:
+    return _without_secrets(record, workspace) != record.data
 
 
 def _is_old_run(record: Record) -> bool:
@@ -50,20 +58,42 @@ def _is_old_run(record: Record) -> bool:
     return all(isinstance(text, str) for text in texts)
 
 
-def _without_secrets(record: Record, tools: Tools) -> Mapping[str, Any]:
+def _without_secrets(record: Record, workspace: Workspace) -> Mapping[str, Any]:
     data: Mapping[str, Any] = record.data
     if not _is_old_run(record):
-        is_clean = record.type in _RUNS or record.type in _TEXTLESS
-        return data if is_clean else dict(_in_texts(dict(data), tools))
+        if record.type in _RUNS or record.type in _TEXTLESS:
+            return data
+        # What was drawn from a run may have its secret as a lone word.
+        links = (ids for name in _LINKS if isinstance(ids := data.get(name), list))
+        sources = filter(None, (workspace.get(str(id)) for ids in links for id in ids[:5]))
+        marked = " ".join(str(source.data) for source in sources if _MENDED in source.data)
+        return dict(_in_texts(dict(data), workspace.tools, marked))
     names = [n for n in ("excerpt", "key_line", "description") if isinstance(data.get(n), str)]
-    texts = redact_together(data["command"], [data[name] for name in names], tools.secrets)
+    texts = [data["command"], *(data[name] for name in names)]
+    operands = partial(workspace.tools.secrets, shell=run_of(record).shell)
+    echoes = _like_removed(whole := "\n".join(texts), whole)
+    texts = redact_together(texts[0], texts[1:], operands, echoes)
     return {**data, **dict(zip(["command", *names], texts, strict=True))}
 
 
-def _in_texts(value: Any, tools: Tools) -> Any:
+def _like_removed(text: str, marked: str) -> list[str]:
+    """The words that could be a secret whose marker is in `marked`. Only its length is known."""
+    if "[REDACTED:" not in marked:
+        return []
+    lengths = set(re.findall(r"\[REDACTED:(?:assignment|password|repeated):(\d+)", marked))
+    words = (word.rstrip(".") for word in re.findall(r"""[^\s"'`=:,;/()\[\]]+""", text))
+    return [word for word in words if str(len(word)) in lengths and is_password_like(word)]
+
+
+def _in_texts(value: Any, tools: Tools, marked: str) -> Any:
     """A plugin's data with its commands and sentences redacted. A lone word may be an id."""
     if isinstance(value, str):
-        return redact_together(value, [], tools.secrets)[0] if " " in value else value
+        echoes = _like_removed(value, marked)
+        is_read = echoes or " " in value
+        return redact_together(value, [], tools.secrets, echoes)[0] if is_read else value
     if isinstance(value, dict):
-        return {key: _in_texts(part, tools) for key, part in value.items()}
-    return [_in_texts(part, tools) for part in value] if isinstance(value, list) else value
+        return {
+            key: part if key in _LINKS else _in_texts(part, tools, marked)
+            for key, part in value.items()
+        }
+    return [_in_texts(part, tools, marked) for part in value] if isinstance(value, list) else value

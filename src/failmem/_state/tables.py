@@ -99,7 +99,7 @@ def index_records(
             continue  # a later release's record stays in its file, for that release
         try:
             # Plugins never see what an older release failed to redact.
-            if _insert(db, record := redacted(record, plugins.tools), journal):
+            if _insert(db, record := redacted(record, workspace), journal):
                 if handler := _HANDLERS.get(record.type):
                     handler(db, record)
                 new.append(record)

@@ -112,7 +112,7 @@ class LocalWorkspace(Workspace):
         return [ledger.file(self.home.user_log), *ledger.sources()] if shared else ledger.logs()
 
     def redacted(self, record: Record) -> Record:
-        return leaks.redacted(record, self.plugins.tools)
+        return leaks.redacted(record, self)
 
     @contextmanager
     def held(self, *, agent_waits: bool = False) -> Iterator[None]:
