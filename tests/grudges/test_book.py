@@ -8,8 +8,7 @@ import pytest
 
 import failmem
 from failmem_plugins.grudges import queries
-from failmem_plugins.grudges.grudgefile import split
-from failmem_plugins.grudges.model import Grudge
+from failmem_plugins.grudges.model import Grudge, split_file
 from failmem_plugins.grudges.paths import tidy
 from tests.grudges.shop import SYMPTOM
 from tests.support import DAY, git, make_repository
@@ -128,7 +127,7 @@ def test_a_dead_end_is_read(shop):
 
 def test_a_newline_cannot_add_keys_or_end_the_header(shop):
     path = shop.add("one\n---\nrepo_root: /x", root_cause="a\r\nb\u2028schema: 9").path
-    header, _ = split(path.read_text())
+    header, _ = split_file(path.read_text())
     assert header["symptom"] == "one --- repo_root: /x"
     assert (header["repo_root"], header["root_cause"]) == (str(shop.root), "a b schema: 9")
 

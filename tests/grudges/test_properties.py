@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from failmem_plugins.grudges import grudgefile, paths, signatures
+from failmem_plugins.grudges import model, paths, signatures
 from failmem_plugins.grudges.model import Grudge
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -18,8 +18,8 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=12).map
 @given(texts, texts, texts, st.lists(texts, max_size=3))
 def test_what_is_written_is_read_back(symptom, cause, signature, files):
     written = Grudge(symptom, tuple(files), cause, signature, "0000000", "2026-03-04").cleaned()
-    text = grudgefile.write(written, "shop", "/srv/shop", {})
-    assert grudgefile.parse(*grudgefile.split(text), name="") == written
+    text = model.to_file(written, "shop", "/srv/shop", {})
+    assert model.from_file(*model.split_file(text), name="") == written
 
 
 @quick
@@ -27,8 +27,8 @@ def test_what_is_written_is_read_back(symptom, cause, signature, files):
 def test_any_header_gives_only_paths_inside_the_root(header, files):
     found = Grudge()
     with suppress(ValueError):
-        parts = grudgefile.split(f"---\n{header}\nfiles_touched: [{files}]\n---\n")
-        found = grudgefile.parse(*parts, name="")
+        parts = model.split_file(f"---\n{header}\nfiles_touched: [{files}]\n---\n")
+        found = model.from_file(*parts, name="")
     for entry in found.files:
         assert not entry.startswith("/") and ".." not in entry.split("/")
 

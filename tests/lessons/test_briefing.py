@@ -23,6 +23,7 @@ def test_a_lesson_can_ask_for_the_briefing(project, memory):
         ({"keywords": ["a slow day", "git push"]}, "git push"),
         ({"keywords": ["npm publish *"]}, "npm publish"),
         ({"patterns": [r"^git\s+commit\b.*--amend"]}, "git commit"),
+        ({"keywords": ["push"]}, "git push"),
         ({"keywords": ["git log"]}, None),
         ({"keywords": ["npm test"]}, None),
         ({"keywords": ["deploy the site"]}, None),

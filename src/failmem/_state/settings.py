@@ -14,7 +14,6 @@ from failmem._model.workspace import Setting
 from failmem._state import files
 from failmem._state.cache import cached_parse
 from failmem._state.home import Home
-from failmem._text.yamltext import parse_yaml
 
 PROJECT_FILE = ".failmem.yaml"
 #: So that no number overflows in a query or a date.
@@ -161,6 +160,8 @@ def _value_in(path: Path, name: str) -> Any:
 
 
 def _parse(text: str) -> dict[str, Any]:
+    from failmem._text.yamltext import parse_yaml  # a hook takes the result from the cache
+
     content = parse_yaml(text.replace("\xa0", " "))  # as pasted from a web page
     if not isinstance(content, dict | None):
         raise ValueError("expected lines of `name: value`")

@@ -15,7 +15,6 @@ from typing import Any
 from failmem._model.records import stable_id
 from failmem._model.tools import Tool
 from failmem._state import files
-from failmem._text.yamltext import parse_yaml
 from failmem._tools.catalog import Index, checked, index_of, pattern_faults, tool_from
 from failmem._version import __version__
 
@@ -78,6 +77,8 @@ class ToolSources:
                 yield self._tool(path)
 
     def _tool(self, path: Path) -> Tool:
+        from failmem._text.yamltext import parse_yaml  # a hook takes tools from the cache
+
         if not path.is_file() or path.stat().st_size > FILE_LIMIT:
             raise ValueError(f"not a file of at most {FILE_LIMIT:,} bytes")
         parse: Callable[[str], Any] = parse_yaml if path.parent == self._user_folder else _shipped
@@ -87,6 +88,8 @@ class ToolSources:
 def _shipped(text: str) -> Any:
     """A plugin's file is trusted as its code is, so a faster reader without limits will do."""
     import yaml
+
+    from failmem._text.yamltext import parse_yaml
 
     try:
         return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))

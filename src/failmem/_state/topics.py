@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
@@ -16,8 +17,7 @@ import attrs
 
 from failmem._model.workspace import Workspace
 from failmem._state.tables import scope_of
-from failmem._text.stems import interest, is_debris, is_familiar, stems
-from failmem._text.untrusted import cut_middle
+from failmem._text.untrusted import cut_middle, word_set
 
 #: A part of a document and its weight, and perhaps the number of words that such a part usually
 #: has, past which each word counts for less.
@@ -34,6 +34,61 @@ _POSTED = 96  # words under which one document is listed
 _PROBES = 24  # words of a query that are looked up
 _POSTINGS = 16  # documents read for each of them
 _CANDIDATES = 12  # documents that are scored in full
+
+#: Characters of Chinese or Japanese, which put no spaces between words.
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]+"
+
+_STOP_WORDS = word_set("""
+a about above after again all also am an and any are as at be because been before being below
+between both but by can could d did do does doing don down during each few for from further had has
+have having he her here hers him his how i if in into is it its just ll m me might more most must my
+no nor not now of off on once only or other our out over own please re s same she should so some
+such t than that the their them then there these they this those through to too under until up us ve
+very was we were what when where which while who whom why will with would you your
+""")  # fmt: skip
+# Stems that are rare in a small collection, though any talk about software is full of them.
+_EVERYDAY = word_set("""
+add alway anoth anyth back bad best better big call case chang check code come command creat current
+data day default differ directori done end error everi exampl exist fail failur file find first fix
+found full function get give go good got help instead keep know last let like line list littl
+long look lot make mani may mayb messag method much name need never new next noth number old one
+open output part pass path print problem put read realli result return right run say see set show
+small someth src start still stop string sure take tell test thing think three time tri two type
+updat use user valu want way well work write wrong yes yet
+js json md py sh tmp ts txt
+arg argument assert bool class const def dict elif els fals int len nil none null rais self str true
+""")  # fmt: skip
+# Stems of the trade. They can name a subject, but it takes many documents to show that they do.
+_SHOP_TALK = word_set("""
+agent api app bash branch bug build comment commit configur context debug diff document edit execut
+featur git github grep import instal issu load local log ls main master merg modifi modul npm option
+origin packag pr project pull push python remot repositori review script search server session shell
+sourc task termin tool url version workflow
+""")  # fmt: skip
+#: What programmers write in more than one way.
+_TWO_WORDS = {"pull request": "pr", "timed out": "timeout", "times out": "timeout"}
+_SHORT = {
+    "auth": "authentication",
+    "config": "configuration",
+    "configs": "configuration",
+    "db": "database",
+    "deps": "dependencies",
+    "dir": "directory",
+    "dirs": "directory",
+    "docs": "documentation",
+    "env": "environment",
+    "folder": "directory",
+    "folders": "directory",
+    "gh": "github",
+    "k8s": "kubernetes",
+    "postgres": "postgresql",
+    "prod": "production",
+    "prs": "pr",
+    "repo": "repository",
+    "repos": "repository",
+    "var": "variable",
+    "vars": "variable",
+}
 
 
 @attrs.frozen
@@ -81,7 +136,7 @@ class Topics:
     @staticmethod
     def words(text: str, *, everyday: bool = True) -> list[str]:
         """The stems that are ranked. `everyday=False` leaves out those of all talk of software."""
-        return [stem for stem in stems(text) if everyday or not is_familiar(stem)]
+        return [stem for stem in _stems(text) if everyday or not _is_familiar(stem)]
 
     def add(self, key: str, fields: Iterable[Field]) -> None:
         """Add a document, in place of any with that key.
@@ -116,8 +171,8 @@ class Topics:
         Set `pages` if the documents are long, and so share more words with any text than a few
         sentences do. The words of `ignore` are no evidence.
         """
-        bar, ignored = _FOR_PAGES if pages else _FOR_SENTENCES, set(stems(ignore))
-        asked = stems(cut_middle(text, _QUERY_LIMIT))
+        bar, ignored = _FOR_PAGES if pages else _FOR_SENTENCES, set(_stems(ignore))
+        asked = _stems(cut_middle(text, _QUERY_LIMIT))
         known = self._frequencies({"", *asked} - ignored)
         counts: Counter[str] = Counter()
         for frequencies in known.values():
@@ -127,7 +182,7 @@ class Topics:
         found = [self._match(*place, worths) for place in self._candidates(known, worths, limit)]
         found.sort(key=lambda match: (-match.score, match.key))
         runner_up = found[_RUNNER_UP - 1].score if len(found) >= _RUNNER_UP else 0
-        words = [stem for stem in asked if not is_debris(stem)]
+        words = [stem for stem in asked if not _is_debris(stem)]
         length = max(len(set(words)), len(words) / 2)  # code and logs say few words many times
         stretch = math.cbrt(1 + (length / _LONG_QUERY) ** 3)
         chance = max(runner_up, _LEAST_CHANCE) * bar.chance + bar.doubt * _smallness(size) * stretch
@@ -199,7 +254,7 @@ def _impacts(fields: Iterable[Field]) -> dict[str, int]:
     counts: dict[str, float] = {}
     for field in fields:
         text, weight = field[0][:_FIELD_LIMIT], field[1]
-        lines = [stems(line) for line in (text.splitlines() if weight >= 1 else [text]) if line]
+        lines = [_stems(line) for line in (text.splitlines() if weight >= 1 else [text]) if line]
         found = Counter(stem for line in lines for stem in line)
         each = weight / (1 - _B + _B * found.total() / field[2]) if len(field) > 2 else weight
         if weight >= 1:
@@ -213,16 +268,51 @@ def _worths(asked: list[str], counts: Mapping[str, int], size: int, bar: _Bar) -
     """How much it says, from 0 to 1, to share each word, and each pair of words in a row."""
     scale, imagined = size + _UNSEEN, _UNSEEN * bar.familiar * _smallness(size)
     rarity = {
-        word: math.sqrt(math.log(scale / (count + imagined * is_familiar(word)), scale))
+        word: math.sqrt(math.log(scale / (count + imagined * _is_familiar(word)), scale))
         for word, count in counts.items()
     }
-    worths = {word: rarity[word] * interest(word) for word in sorted(rarity)}
+    worths = {word: rarity[word] * _interest(word) for word in sorted(rarity)}
     for first, second in pairwise(asked):
         if first in rarity and second in rarity:
             pair = (1 + max(rarity[first], rarity[second])) / 4  # its words have counted already
-            worths[f"{first} {second}"] = bar.phrase * pair * max(interest(first), interest(second))
+            worths[f"{first} {second}"] = (
+                bar.phrase * pair * max(_interest(first), _interest(second))
+            )
     return {term: worth for term, worth in worths.items() if worth}
 
 
 def _smallness(size: int) -> float:
     return max(0, 1 - size / _ENOUGH)
+
+
+def _stems(text: str) -> list[str]:
+    """The stems of the words that carry meaning. Chinese and Japanese give pairs of characters."""
+    from Stemmer import Stemmer  # slow to load, and most memories rank nothing
+
+    if not text.isascii():
+        text = re.sub(_UNSPACED, _character_pairs, text)
+    text = text.casefold()
+    for phrase, word in _TWO_WORDS.items():
+        text = text.replace(phrase, word)
+    words = re.findall(r"[^\W_]+", text)
+    kept = [_SHORT.get(word, word) for word in words if word not in _STOP_WORDS and len(word) <= 40]
+    return list(Stemmer("english", 0).stemWords(kept))  # one stemmer cannot serve two threads
+
+
+def _character_pairs(run: re.Match[str]) -> str:
+    return f" {' '.join(map(''.join, pairwise(run[0]))) or run[0]} "
+
+
+def _is_familiar(stem: str) -> bool:
+    """Whether any talk about software is full of it."""
+    return stem in _EVERYDAY or stem in _SHOP_TALK
+
+
+def _is_debris(stem: str) -> bool:
+    """Whether it is like a flag's letter or a line number, which says nothing by itself."""
+    return stem.isascii() and len(stem) <= 1 + stem.isdigit()
+
+
+def _interest(stem: str) -> float:
+    """How much a word can say about a subject, from 0 to 1, however rare it is."""
+    return 0 if _is_debris(stem) else 0.5 if stem in _EVERYDAY or stem.isdigit() else 1

@@ -90,7 +90,7 @@ class Searcher:
         for choice in glob_choices(glob):
             rooted = "/" in choice.rstrip("/")
             choice = choice.strip("/")
-            if glob_matches(f"{choice}/**" if rooted else f"**/{choice}/**", path):
+            if _glob_matches(f"{choice}/**" if rooted else f"**/{choice}/**", path):
                 return True
         return False
 
@@ -120,10 +120,10 @@ def required_literals(pattern: str) -> list[str]:
 
 def glob_choices(glob: str) -> list[str]:
     """A glob as those without braces that it stands for, with `/` in place of a leading `./`."""
-    return [re.sub(r"^\./", "/", choice) for choice in expand_braces(glob)]
+    return [re.sub(r"^\./", "/", choice) for choice in _expand_braces(glob)]
 
 
-def expand_braces(glob: str) -> list[str]:
+def _expand_braces(glob: str) -> list[str]:
     """`*.{ts,tsx}` as `*.ts` and `*.tsx`. Raises PatternError if that gives too many."""
     done, waiting = [], [glob]
     while waiting:
@@ -138,7 +138,7 @@ def expand_braces(glob: str) -> list[str]:
     return done
 
 
-def glob_matches(glob: str, path: str) -> bool:
+def _glob_matches(glob: str, path: str) -> bool:
     """Match a whole `/`-separated path. `*` stays in one folder and `**` spans any number."""
     parts = path.split("/")
     reached = {0}

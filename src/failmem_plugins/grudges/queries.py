@@ -10,8 +10,7 @@ import attrs
 from failmem import Check, Item, Workspace, redact
 from failmem.kit import Searcher, one_line
 from failmem_plugins.grudges import match, paths, renames, signatures, source, store
-from failmem_plugins.grudges.grudgefile import moment
-from failmem_plugins.grudges.model import Grudge
+from failmem_plugins.grudges.model import Grudge, moment
 from failmem_plugins.grudges.store import Bug
 
 SECONDS_A_FILE = 2.0

@@ -13,9 +13,8 @@ from pathlib import Path
 import attrs
 
 from failmem import FailmemError, Workspace, kit
-from failmem_plugins.grudges import grudgefile, paths
-from failmem_plugins.grudges.grudgefile import moment
-from failmem_plugins.grudges.model import Grudge
+from failmem_plugins.grudges import model, paths
+from failmem_plugins.grudges.model import Grudge, moment
 
 FILE_LIMIT = 256 * 1024
 #: The two folders of a repository in a book.
@@ -32,7 +31,7 @@ class Page:
     body: str
 
     def grudge(self) -> Grudge:
-        return grudgefile.parse(self.header, self.body, os.path.basename(self.path))
+        return model.from_file(self.header, self.body, os.path.basename(self.path))
 
 
 class _Owner:
@@ -93,7 +92,7 @@ def _contents(workspace: Workspace, owner: _Owner, path: Path) -> kit.Contents:
 
 def _read(path: Path) -> Page:
     text = kit.read_text(path, FILE_LIMIT)
-    header, body = grudgefile.split(text)
+    header, body = model.split_file(text)
     if not os.path.isabs(header.get("repo_root", "")):
         raise ValueError("its header needs `repo_root`, the repository's absolute path")
     return Page(str(path), kit.stable_id("grudge", text), header, body)
@@ -153,7 +152,7 @@ def write(workspace: Workspace, new: Grudge, time: float, repo: str | None = Non
         )
     recorded = datetime.fromtimestamp(time, UTC).isoformat()
     more = {"project": workspace.project.id, "recorded_at": recorded}
-    text = grudgefile.write(new, repo, str(root), more).encode(errors="replace")
+    text = model.to_file(new, repo, str(root), more).encode(errors="replace")
     if len(text) > FILE_LIMIT:
         raise FailmemError(f"the grudge is over the limit of {FILE_LIMIT // 1024} KiB")
     kit.write_file(path, text)

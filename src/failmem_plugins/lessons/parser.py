@@ -194,13 +194,18 @@ def _briefing(front: _FrontMatter, triggers: list[Trigger], tools: Tools) -> lis
     if front.text("brief"):
         return [Trigger("brief", "", front.line("brief"))] if front.says("brief") else []
     for trigger in triggers:
-        if trigger.kind in ("keyword", "pattern"):
-            words = _as_typed(trigger)
-            # A phrase that only holds a command, as `failed to git push` does, is a symptom.
-            for step in tools.commands_in(words)[:1]:
-                if words.startswith(step.program) and tools.effect(step) == "changes":
-                    return [Trigger("brief", " ".join(step.argv), trigger.line)]
+        if trigger.kind in ("keyword", "pattern") and (command := _changing(trigger, tools)):
+            return [Trigger("brief", command, trigger.line)]
     return []
+
+
+def _changing(trigger: Trigger, tools: Tools) -> str:
+    """The command that a trigger starts with, if that changes things."""
+    if (words := _as_typed(trigger)) in ("commit", "push"):
+        return f"git {words}"
+    # A phrase that only holds a command, as `failed to git push` does, is a symptom.
+    steps = tools.commands_in(words) if tools.effect(words) == "changes" else []
+    return " ".join(steps[0].argv) if steps and words.startswith(steps[0].program) else ""
 
 
 def _as_typed(trigger: Trigger) -> str:
