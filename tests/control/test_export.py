@@ -132,17 +132,18 @@ def test_an_agent_that_reads_the_file_is_not_briefed_its_lines(
 
 
 def test_an_export_does_not_name_the_home_folder(failmem, listed, memory, user, project):
-    error = f"{user}/bin/zsh: 1: python: command not found"
-    play(memory, "one", (PYTHON[0], 127, error), PYTHON_FIXED)
+    def failure(home):
+        return "tool go", 1, f"Error: ENOENT: no such file or directory, open '{home}/.toolrc'"
+
+    for session in ("one", "two"):
+        play(memory, session, failure(user))
     block = failmem("export", "--agents-md", "-o", "-")
-    assert "~/bin/zsh" in block and str(user) not in block
+    assert "/.toolrc" in block and str(user) not in block
     failmem("export", listed()[0]["id"])
     (path,) = (project / "lessons").iterdir()
     assert str(user) not in path.read_text()
     with Memory(project, home=user / "teammate") as teammate:
-        assert teammate.recall(
-            command="make", output="/Users/a/bin/zsh: 7: python: command not found"
-        )
+        assert teammate.recall(command="tool go", output=failure("/Users/a")[2])
 
 
 def test_an_edited_lesson_is_not_overwritten(failmem, gotcha, project):

@@ -1,9 +1,11 @@
 """`failmem grudge`, run as its users run it."""
 
+import shutil
 from datetime import date, timedelta
 
 import pytest
 
+from tests.faults.test_storage import obey_permissions
 from tests.grudges.shop import SYMPTOM
 from tests.support import cli
 
@@ -152,3 +154,12 @@ def test_stats_and_cull(shop):
 def test_a_dry_run_of_nothing_is_a_usage_error(shop):
     done = cli("grudge", "query", "--dry-run", cwd=shop.root)
     assert done.returncode == 2 and "--dry-run goes with --cull" in done.stderr
+
+
+def test_a_query_reads_a_new_grudge_in_a_read_only_home(shop, home):
+    shop.save(shop.page())
+    shutil.rmtree(home / "cache", ignore_errors=True)
+    for path in (home, *home.rglob("*")):
+        path.chmod(0o500)
+    done = cli("grudge", "query", "src/cart.py", cwd=shop.root, preexec_fn=obey_permissions)
+    assert done.returncode == 0 and SYMPTOM in done.stdout

@@ -53,10 +53,6 @@ def text_of(line: str) -> str:
     return re.sub(r"^\s*[-*] |\s*<!-- [0-9a-f]{12} -->\s*$", "", line)
 
 
-def _remedy(text: str) -> str:
-    return text.partition(" What worked: ")[2].partition(" (Read the whole lesson")[0].strip()
-
-
 def _is_about(line: str, gotcha: Item) -> bool:
     """A line from before lines had ids is known by its command and the error that it quotes."""
     if id := _id_in(line):
@@ -114,7 +110,9 @@ def _line(gotcha: Item) -> str:
 
 def _differs(line: str, hint: Hint) -> bool:
     """Whether a hint has a remedy that the line lacks."""
-    return _remedy(sentence(hint)) not in ("", _remedy(text_of(line)))
+    remedy, known = (text.partition(" What worked: ")[2] for text in (sentence(hint), line))
+    # Its first command decides, since releases word the rest differently.
+    return "".join(re.findall("`[^`]+`", remedy)[:1] or [remedy]) not in known
 
 
 def _lasts(gotcha: Item) -> bool:

@@ -100,7 +100,8 @@ def _pattern(workspace: Workspace, gotcha: Item) -> str:
     names_it = not words or re.search(_literal(words[-1]), error)
     if names_it and len(error) >= _ERROR_MINIMUM:
         return _literal(error)
-    return "(?s)" + r"[^\n]*?".join(map(_literal, words or ran)) + r".*?" + _literal(error)
+    step = r"[^\n]*?".join(_spelled(word) for word in words or ran)
+    return rf"(?s)(?<!\w){step}(?!\w).*?{_literal(error)}"
 
 
 def _error(workspace: Workspace, gotcha: Item) -> str:
@@ -113,15 +114,16 @@ def _error(workspace: Workspace, gotcha: Item) -> str:
     return error if len(error) <= _ERROR_LIMIT else error[:_ERROR_LIMIT].rsplit(" ", 1)[0]
 
 
-def _literal(text: str) -> str:
-    """A pattern for a text as whole words, with any spacing, numbers and home folder."""
+def _spelled(text: str) -> str:
+    """A pattern for a text with any spacing, numbers and home folder, and all that `…` hides."""
     pattern = r"\s+".join(map(re.escape, text.split())).replace(r"\~/", r"\S*/")
-    pattern = re.sub(r"\b\d+\b", r"\\d+", pattern)
-    return (
-        r"(?<![\w-])" * (text[:1].isalnum() or text[:1] == "-")
-        + pattern
-        + r"(?![\w-])" * text[-1:].isalnum()
-    )
+    return re.sub(r"\b\d+\b", r"\\d+", pattern).replace("…", ".*?").replace(r"\-", "-")
+
+
+def _literal(text: str) -> str:
+    """The same as whole words, so that one for `python` does not match `ipython`."""
+    start = r"(?<![\w-])" if re.match(r"[\w-]", text) else ""
+    return start + _spelled(text) + (r"(?![\w-])" if text[-1:].isalnum() else "")
 
 
 def _export_block(workspace: Workspace, output: Path | None) -> None:
