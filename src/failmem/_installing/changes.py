@@ -15,7 +15,7 @@ from typing import Any
 
 import attrs
 
-from failmem._installing import jsonfile, tomlfile, wholefile
+from failmem._installing import jsonfile, tomlfile
 from failmem._installing.hooklines import calls_server, hook_line, hook_shell, is_ours
 from failmem._model.errors import FailmemError
 from failmem._model.records import stable_id
@@ -85,8 +85,27 @@ def _blaming(file: Path) -> Iterator[None]:
         raise FailmemError(f"{file}: {error}; mend that and try again") from error
 
 
+class _WholeFile:
+    """Edits a file that is all failmem's, such as a runtime's plugin, as if it were one entry."""
+
+    @staticmethod
+    def parse(text: str) -> Any:
+        is_written_by_us = "`failmem install" in text.partition("\n")[0]
+        return {"failmem": {"text": text}} if is_written_by_us else {}
+
+    @staticmethod
+    def add(text: str, entry: Entry, empties: object) -> str:
+        if text.strip():
+            raise ValueError("failmem needs this name, but `failmem install` did not write it")
+        return str(entry.value["text"])
+
+    @staticmethod
+    def remove(text: str, entry: Entry, empties: object) -> str:
+        return ""
+
+
 def _editor(file: Path) -> Any:
-    return {".toml": tomlfile, ".js": wholefile}.get(file.suffix, jsonfile)
+    return {".toml": tomlfile, ".js": _WholeFile}.get(file.suffix, jsonfile)
 
 
 def _text(file: Path) -> str | None:

@@ -53,6 +53,9 @@ class Runtime:
     windows_shell: HookShell = ""
     #: How many bytes of advice the runtime passes on whole in one answer, if it has a limit.
     advice_limit: int | None = None
+    #: Where it finds skills by itself, so that failmem does not deliver those too. A folder that
+    #: does not begin with `~` is in the project.
+    skill_folders: tuple[str, ...] = ()
 
     def events(self, payload: Mapping[str, Any]) -> Iterable[Event]:
         """Translate a hook's payload. Raise FailmemError for one that is not this runtime's."""

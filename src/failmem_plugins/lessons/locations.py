@@ -10,7 +10,7 @@ from pathlib import Path
 from stat import S_ISDIR
 from weakref import WeakKeyDictionary
 
-from failmem import Workspace
+from failmem import Runtime, Workspace
 from failmem.kit import read_text, stamp
 
 _OF_USER = (
@@ -22,12 +22,6 @@ _EXTRA = "GPTME_LESSONS_EXTRA_DIRS"
 _FILE_LIMIT = 1024 * 1024
 #: The files in which a project's package gives its name.
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml")
-#: Where each runtime finds skills by itself, under the user's home and under the project.
-_OWN_SKILLS = {
-    "claude-code": (".claude",),
-    "codex": (".agents", ".codex"),
-    "gemini": (".agents", ".gemini"),
-}
 
 
 class _Places:
@@ -153,10 +147,16 @@ def _located(folder: str, base: str | Path) -> str:
 def runtime_loads(workspace: Workspace, runtime: str | None, path: str) -> bool:
     """Whether the runtime has this skill, or a copy of it, in a folder of its own."""
     folder, name = os.path.split(path)
-    if name.lower() != "skill.md" or runtime not in _OWN_SKILLS:
+    if name.lower() != "skill.md" or not runtime:
         return False
-    bases = filter(None, [Path.home(), workspace.project.root])
-    owned = [os.path.join(base, own, "skills") for base in bases for own in _OWN_SKILLS[runtime]]
+    root = workspace.project.root
+    adapters = workspace.collect("failmem_runtimes", Runtime, name=runtime)
+    owned = [
+        os.path.join(root or "", os.path.expanduser(own))
+        for adapter in adapters
+        for own in adapter.skill_folders
+        if adapter.name == runtime and (root or own.startswith("~"))
+    ]
     return any(
         os.path.exists(os.path.join(skills, os.path.basename(folder), name))
         or path.startswith(os.path.join(os.path.realpath(skills), ""))

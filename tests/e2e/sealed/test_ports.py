@@ -148,19 +148,20 @@ def test_a_subagent_is_briefed_and_learned_from(port):
 
 
 @only(*INSTALLED)
-def test_an_install_for_one_project_counts_each_event_once(port):
+def test_a_projects_install_works_and_a_second_one_doubles_nothing(port):
     """Copilot CLI also runs the hooks that a project has for Claude Code."""
     for runtime in ("claude-code", port.runtime):
         port.failmem("install", runtime, "--project", "--no-mcp")
     teach(port)
-    requests = port.run(FAILING, arguments=port.trusting)
-    assert [*map(fixes, requests)] == [1, 2]
+    assert fixes(port.run(arguments=port.trusting)[0]) == 1
+    port.install()
+    assert [*map(fixes, port.run(FAILING, arguments=port.trusting))] == [1, 2]
     records = port.records("start", "failure", "success")
     assert [(r["type"], r["runtime"]) for r in records if r["runtime"]] == [
         ("start", port.runtime),
+        ("start", port.runtime),
         ("failure", port.runtime),
     ]
-    assert port.failmem("doctor", check=False).returncode == 0
 
 
 @only("sdk")

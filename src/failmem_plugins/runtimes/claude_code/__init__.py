@@ -22,6 +22,7 @@ _IGNORED = ("PreCompact", "PostCompact", "Stop", "SubagentStop", "Notification")
 
 class ClaudeCode(Runtime):
     name = "claude-code"
+    skill_folders = (".claude/skills", "~/.claude/skills")
     windows_shell = "none"  # Given a line, it would use Git Bash or PowerShell, whichever is there.
     advice_limit = 10_000
 

@@ -22,6 +22,7 @@ _IN_SCRIPT = "exec-"
 
 class Codex(Runtime):
     name = "codex"
+    skill_folders = (".agents/skills", ".codex/skills", "~/.agents/skills", "~/.codex/skills")
     windows_shell = "powershell"
     advice_limit = 9_800
 

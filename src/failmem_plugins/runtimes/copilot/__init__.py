@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -32,10 +33,17 @@ _EVENTS = {
 
 class Copilot(Runtime):
     name = "copilot"
+    skill_folders = (
+        *(".agents/skills", ".claude/skills", ".github/skills"),
+        *("~/.agents/skills", "~/.copilot/skills"),
+    )
     windows_shell = "powershell"
+    advice_limit = 9_800
 
     def events(self, payload: Payload) -> Iterator[Event]:
         name, start = _event_name(payload), _start(payload)
+        if _is_second_install():
+            return
         if name in ("sessionStart", "subagentStart"):  # resuming drops the earlier briefing
             _was_compacted(start)
             yield start
@@ -128,6 +136,13 @@ def _start(payload: Payload) -> Event:
         folder=text(payload, "cwd"),
         agent=optional(payload, "agentId"),
     )
+
+
+def _is_second_install() -> bool:
+    """Copilot CLI runs both a project's hook and the user's. Only the user's counts then."""
+    ours, running = results.home() / "hooks", os.environ.get("COPILOT_HOOK_DIR", "")
+    is_projects = Path(running).parts[-2:] == (".github", "hooks")
+    return is_projects and (ours / "failmem.json").is_file()
 
 
 def _session_folder(start: Event) -> Path:

@@ -21,6 +21,7 @@ _ESCAPES = "\n(Above, &lt; and &gt; stand for the plain angle brackets. Type tho
 
 class Gemini(Runtime):
     name = "gemini"
+    skill_folders = (".agents/skills", ".gemini/skills", "~/.agents/skills", "~/.gemini/skills")
     windows_shell = "powershell"
 
     def events(self, payload: Payload) -> Iterator[Event]:

@@ -15,6 +15,10 @@ from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
 class OpenCode(Runtime):
     name = "opencode"
+    skill_folders = (
+        *(".agents/skills", ".claude/skills", ".opencode/skills"),
+        *("~/.agents/skills", "~/.claude/skills", "~/.config/opencode/skills"),
+    )
     windows_shell = "cmd"
 
     def events(self, payload: Payload) -> Iterator[Event]:

@@ -101,6 +101,11 @@ const part = (text) => ({ type: "text", text })
 
 // OpenCode 1
 async function server({ client, directory }) {
+  // It loads both a project's copy of this file and the user's. Only the first counts.
+  const copies = (globalThis[Symbol.for("failmem")] ??= new Map())
+  if (!copies.has(directory)) copies.set(directory, import.meta.url)
+  if (copies.get(directory) !== import.meta.url) return {}
+
   const mind = memory(
     directory,
     async (id) => (await client.session.get({ path: { id } })).data.parentID,
