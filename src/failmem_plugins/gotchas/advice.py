@@ -265,6 +265,16 @@ def _polls(gotcha: Gotcha, run: Run) -> bool:
     return bool(waits) or any(re.search(_POLLS, " ".join(words)) for words in asked)
 
 
+def _shells_advice(gotcha: Gotcha) -> str:
+    """How PowerShell or cmd.exe writes what it refused. It is from the tool file, not a record."""
+    found = gotcha.blame
+    for error in gotcha.workspace.tools.errors(found.key_line) if found.shell else ():
+        is_own = error["tool"] == found.shell and "advice" in error
+        if is_own and re.search(error["pattern"], found.key_line, re.IGNORECASE):
+            return f" {error['advice']}"
+    return ""
+
+
 def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hint:
     """Output is only ever quoted, and commands are only ever code."""
     found, parts, remedy = gotcha.blame, gotcha.parts, gotcha.remedy
@@ -276,6 +286,7 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hin
     ending = f" What worked: {remedy.text}." if remedy else ""
     if found.part.kind == "argument" and isinstance(remedy, OtherWords) and not remedy.new:
         ending = " What worked: leaving it out."
+    ending = ending or _shells_advice(gotcha)
     if gotcha.note:
         ending += f" Note: {defuse(one_line(gotcha.note, NOTE_LIMIT))}"
     if fix and "\n" not in fix and len(fix) <= 160:

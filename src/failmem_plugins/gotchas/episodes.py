@@ -31,9 +31,11 @@ from failmem_plugins.gotchas.steps import (
     flag_name,
     is_flag,
     is_same_program,
+    joined,
     leaf,
     sites,
     sites_of,
+    slashed,
 )
 
 if TYPE_CHECKING:
@@ -178,7 +180,8 @@ def _steps_between(
     failure = set(found.command.split(" && "))
     steps = []
     for site in (*ran, *worked.earlier):
-        if site.effect == "looks" or not site.argv or site.step.substituted or site.is_filter:
+        idle = (site.effect == "looks" or not site.argv) and not site.exported
+        if idle or site.step.substituted or site.is_filter:
             continue
         if site.names == worked.names or (site.text in failure and site.names != ("git", "add")):
             continue
@@ -202,7 +205,11 @@ def _located(site: Site, worked: Site) -> str:
     if site.tools.folder(site.step) or not (here and there) or here == there or site.sets_up_shell:
         return site.text
     way = posixpath.relpath(f"/{there}", f"/{here}")
-    return f"(cd {way} && {site.text})" if re.fullmatch(r"[\w./-]+", way) else site.text
+    if not re.fullmatch(r"[\w./-]+", way):
+        return site.text
+    if site.step.shell:  # there, a `cd` outlasts its brackets
+        return joined([f"pushd {way}", site.text, "popd"], site.step.shell)
+    return f"(cd {way} && {site.text})"
 
 
 def _needs(workspace: Workspace, found: Blame, site: Site, steps: list[str]) -> dict[str, str]:
@@ -335,7 +342,7 @@ def _was_helped(gotcha: Gotcha, situation: Situation) -> bool:
             # A script that was rewritten may just do without the module now.
             if script in map(leaf, record.data.get("files", ())):
                 return True
-        elif re.search(r"source|export|activate|nvm|^\. |> ?\S", run_of(record).command):
+        elif re.search(r"(?i)\$env:|source|export|activate|nvm|^\. |> ?\S", run_of(record).command):
             for site in sites_of(gotcha.workspace, record):
                 if site.sets_up_shell or script in map(leaf, site.step.written):
                     return True
@@ -398,7 +405,7 @@ def _share(situation: Situation, gotcha: Gotcha, *, gone: bool = False) -> None:
     # A folder, or a path such as `.venv/bin/python`, is this project's own.
     remedy = None if gone else gotcha.remedy
     general = remedy and isinstance(remedy, OtherWords | AddedWords | Quotes)
-    edit = to_edit(remedy) if remedy and general and "/" not in remedy.text else None
+    edit = to_edit(remedy) if remedy and general and "/" not in slashed(remedy.text) else None
     own = told.get(workspace.project.id)
     edits = [record.data["edit"] for record in told.values() if "edit" in record.data]
     teaches = edit and len(edits) < store.PROJECTS and not (own and own.data.get("edit") == edit)

@@ -50,7 +50,7 @@ _CANDIDATES = 100
 
 
 def tokens(text: str) -> list[str]:
-    return re.findall(r"\w+|[?[*]|&&|\|\||==|<<", text)
+    return re.findall(r"\w+|[?[*]|&&|\|\||==?|<<", text)
 
 
 def task_keys(run: Run) -> list[str]:

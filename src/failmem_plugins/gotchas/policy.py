@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from failmem import Run
 from failmem_plugins.gotchas.parts.operands import name_of, parameters
-from failmem_plugins.gotchas.remedies.words import SLOTS
+from failmem_plugins.gotchas.remedies.words import SLOTS, split
 from failmem_plugins.gotchas.steps import (
     ELIDED,
     INCIDENTAL,
@@ -30,6 +30,7 @@ from failmem_plugins.gotchas.steps import (
     mentions,
     remembered,
     sites,
+    slashed,
 )
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ _HARMLESS = ("looks", "checks")
 #: Errors that are somebody's "no". What gets past one must obey it.
 _REFUSALS = ("refusal", "sandbox", "denied")
 _MISPLACED = ("wrong-folder", "missing-path", "bad-subcommand", "missing-module")
+_MOVES = ("cd", "pushd", "popd")
 _GROWTH_LIMIT = 200
 _UNPROVEN = "it may have been chance, until it works in a second session"
 
@@ -61,7 +63,7 @@ class Change:
         if not self.readable:
             return
         self.old, self.new = before[-1], after[-1]
-        self.prior = [site for site in after[:-1] if site.step.program != "cd"]
+        self.prior = [site for site in after[:-1] if site.step.program not in _MOVES]
         was, now = ([word.text for word in site.words] for site in (self.old, self.new))
         self.removed = [word for word in was if word not in now]
         self.added = [word for word in now if word not in was]
@@ -117,6 +119,7 @@ class Change:
         values = {word for flag, word in pairs if flag[:2] == "--" and not is_flag(word)}
         wanted = [flag_name(word) for word in self.added if word not in values]
         wanted += [leaf(site.names[-1]) for site in self.prior if site.names]
+        wanted += [site.exported for site in self.prior if site.exported]
         # The name with which a line opens, as in `bash: ...`, says only who is speaking.
         text = re.sub(r"(?m)^\S+: ", "", text)
         return bool(wanted) and all(mentions(text, word) for word in wanted)
@@ -261,8 +264,9 @@ class Change:
 
 def _finds_programs(site: Site) -> bool:
     """Whether a step sets up the shell in a way that bears on which programs it finds."""
-    exported = site.step.program in ("export", "unset")
-    return site.sets_up_shell and (not exported or "PATH=" in site.text)
+    exported = site.step.program in ("export", "unset") or site.exported
+    path = "PATH=" in site.text or site.exported.upper().endswith("PATH")
+    return site.sets_up_shell and (path or not exported)
 
 
 def filled(text: str, facts: Mapping[str, str]) -> str:
@@ -350,6 +354,8 @@ def fix(
     fixed = remedy.apply(step, site.folder)
     if fixed is None or fixed == step or site.run.shell != episode.shell:
         return None
+    if site.run.shell and " ".join(split(step)) != step:
+        return None  # Remedies split a step as a POSIX shell does, which would spoil this one.
     fixed = filled(fixed, facts)
     if any(fixed.count(gap) > step.count(gap) for gap in (ELIDED, *(f"{{{s}}}" for s in SLOTS))):
         return None
@@ -372,7 +378,9 @@ def _fits(change: Change, episodes: Sequence[Episode], site: Site) -> bool:
             return False
     # `./mvnw` is where it was seen, and not in every folder in which `mvn` is missing.
     words = [*change.added[:1], *(word for prior in change.prior for word in prior.argv)]
-    relative = any("/" in word and "=" not in word and word[0] not in "/~$-" for word in words)
+    relative = any(
+        "/" in slashed(word) and "=" not in word and word[0] not in "/~$-" for word in words
+    )
     if relative and site.folder not in {episode.folder for episode in episodes}:
         return False
     # Another program, such as `grep` for `rg`, may not take flags that it was never seen with.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 import shlex
@@ -12,11 +13,11 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
 from failmem import Run
-from failmem.kit import parse_shell, run_of
+from failmem.kit import Step, parse_shell, run_of
 
 if TYPE_CHECKING:
     from failmem import Record, Tools, Workspace
-    from failmem.kit import Step, Word
+    from failmem.kit import Word
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -34,6 +35,8 @@ UTILITIES = word_set(
 )
 #: Flags that change how much is said or done, and so put nothing right.
 INCIDENTAL = word_set("-v -vv -vvv -q -x --verbose --quiet --silent --tb --color --no-color")
+#: What each of Windows' shells is called. What one refuses, Git Bash beside it may well take.
+SHELL_NAMES = {"powershell": "PowerShell", "cmd": "cmd.exe"}
 #: What stands for a long or many-lined word, such as a message, in a step that is kept.
 ELIDED = "'…'"
 _INTERPRETERS = word_set("python node ruby perl php bash sh zsh")
@@ -62,6 +65,8 @@ class Site:
     def words(self) -> list[Word]:
         """Its variables, wrappers and own words, less a wrapper that holds it in quotes."""
         prefix, words = list(self.step.prefix), list(self.step.words)
+        if words and words[0].bare == words[0].text:  # PowerShell needs `&` only before quotes
+            prefix = [word for word in prefix if word.text != "&"]
         while prefix and not (words and self._gap(prefix[-1], words[0]) & {"'", '"', "&", ";"}):
             words.insert(0, prefix.pop())
         return words
@@ -122,8 +127,8 @@ class Site:
         path = self.step.path(self.tools.folder(self.step) or ".")
         if path is None or path.startswith("~"):
             return path
-        path = posixpath.normpath(posixpath.join(self.run.cwd or ".", path))
-        if self.root and f"{path}/".startswith(f"{self.root}/"):
+        path = posixpath.normpath(posixpath.join(_posix(self.run.cwd or "."), path))
+        if self.root and os.path.normcase(f"{path}/").startswith(os.path.normcase(f"{self.root}/")):
             return path[len(self.root) + 1 :] or "."
         return path
 
@@ -144,7 +149,19 @@ class Site:
 
     @property
     def sets_up_shell(self) -> bool:
-        return self.step.program in SETTING_UP
+        activates = self.step.shell and self.step.program.lower().split(".")[0] == "activate"
+        return self.step.program in SETTING_UP or bool(activates or self.exported)
+
+    @property
+    def exported(self) -> str:
+        """The variable that it sets, if it is PowerShell's or cmd's form of `export`."""
+        exports = self.step.shell and re.match(r"(?i)\$env:|set ", self.text) and not self.argv
+        return flag_name(self.words[0].text) if exports else ""
+
+    @property
+    def place_or_shell(self) -> str:
+        """Where it ran or, if that is here and the shell is one of Windows', that shell's name."""
+        return self.step.place or SHELL_NAMES.get(self.step.shell, "")
 
     @property
     def asks_for_help(self) -> bool:
@@ -215,7 +232,12 @@ def sites(workspace: Workspace, run: Run, root: object = None) -> list[Site]:
     """The steps of a run. `root` is the project's folder when it ran, if that was another."""
     root = root or workspace.project.root
     bare = Run(run.command, cwd=run.cwd, tool=run.tool, shell=run.shell)
-    return _sites(workspace, bare, str(root).replace("\\", "/") if root else None)
+    return _sites(workspace, bare, _posix(str(root)) if root else None)
+
+
+def _posix(folder: str) -> str:
+    """A folder as steps spell it, which for Windows is with `/c/` and forward slashes."""
+    return (Step(()).path(folder) or folder) if folder[1:2] == ":" else folder
 
 
 def sites_of(workspace: Workspace, record: Record) -> list[Site]:
@@ -292,7 +314,17 @@ def is_meant_as_text(word: Word) -> bool:
 
 
 def leaf(path: str) -> str:
-    return posixpath.basename(path.strip("'\"").rstrip("/"))
+    return posixpath.basename(slashed(path).strip("'\"").rstrip("/"))
+
+
+def slashed(path: str) -> str:
+    """A path of Windows with forward slashes. A backslash before a sign only quotes it."""
+    return re.sub(r"\\(?=[\w.])", "/", path) if "\\" in path else path
+
+
+def joined(steps: Sequence[str], shell: str) -> str:
+    """Steps as one line. The PowerShell that comes with Windows has no `&&`."""
+    return ("; " if shell == "powershell" else " && ").join(steps)
 
 
 def without_numbers(text: str) -> str:
@@ -328,5 +360,5 @@ def is_near(old: str, new: str) -> bool:
 
 def is_same_program(old: str, new: str) -> bool:
     """As `python3`, `.venv/bin/python`, GNU's `g` form and a wrapper's `w` form are to theirs."""
-    old, new = (leaf(name).rstrip("0123456789.") for name in (old, new))
+    old, new = (leaf(name).removesuffix(".exe").rstrip("0123456789.") for name in (old, new))
     return bool(old) and (new in (old, f"g{old}", f"{old}w") or is_near(old, new))

@@ -11,6 +11,7 @@ from failmem.kit import run_of
 from failmem_plugins.gotchas import lookup
 from failmem_plugins.gotchas.parts import KINDS, Blame, blame, id_of
 from failmem_plugins.gotchas.parts.operands import GLOB
+from failmem_plugins.gotchas.steps import SHELL_NAMES
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -156,13 +157,15 @@ def sighted(record: Record) -> Blame | None:
         told = data["blame"]
         kind = {"glob": "syntax"}.get(told["kind"], told["kind"])
         part = KINDS[kind](tuple(told["head"]), GLOB if told["kind"] == "glob" else told["word"])
+        shell = next((key for key, name in SHELL_NAMES.items() if name == told.get("place")), "")
+        part = attrs.evolve(part, place=SHELL_NAMES.get(shell, ""))
         family, said, step = data["family"], data["key_line"], " ".join([*part.head, part.word])
         sound = isinstance(family, str) and isinstance(said, str) and part.about_machine
-    except (KeyError, TypeError, IndexError):
+    except (KeyError, TypeError, IndexError, AttributeError):
         return None
     error = next((e for e, named in _SIGHTED_KINDS.items() if named == kind), "missing-program")
     texts = {"key_line": said, "phrase": said, "command": step, "step": step, "kind": error}
-    found = Blame(id=id_of(part), part=part, family=family, nature="lasting", **texts)
+    found = Blame(id=id_of(part), part=part, family=family, nature="lasting", shell=shell, **texts)
     return found if sound else None
 
 

@@ -30,12 +30,22 @@ errors:
   - pattern: the '(?P<token><)' operator is reserved|missing file specification after redirection
     family: usage
     kind: shell
-    advice: PowerShell has no `<` and no heredoc.
+    advice: Pipe the input in, from `Get-Content` or a here-string (`@'` … `'@`).
     example: The '<' operator is reserved for future use.
   - pattern: 'fullyqualifiederrorid : (InvalidEndOfLine|MissingFileSpecification|RedirectionNotSupported|UnexpectedToken|TerminatorExpectedAtEndOfString)|^parsererror:'
     family: usage
     kind: shell
     example: 'FullyQualifiedErrorId : InvalidEndOfLine'
+  - pattern: could not find a part of the path '\w:(?P<token>\\dev\\null)'
+    family: usage
+    kind: shell
+    advice: Redirect to `$null`.
+    example: 'Out-File: Could not find a part of the path ''C:\dev\null''.'
+  - pattern: the term '(?P<program>export|\w+=[^']*)' is not recognized
+    family: dependency
+    kind: missing-program
+    advice: Set a variable with `$env:NAME = 'value';` first.
+    example: 'CI=1: The term ''CI=1'' is not recognized as a name of a cmdlet, function, script file, or executable program.'
   - pattern: the term '(?P<program>[^']+)' is not recognized
     family: dependency
     kind: missing-program

@@ -22,6 +22,7 @@ from failmem_plugins.gotchas.steps import (
     main_sites,
     mentions,
     sites,
+    slashed,
     word_set,
 )
 
@@ -177,7 +178,8 @@ def _is_incidental(error: Error, part: Part, site: Site) -> bool:
     )
     # Prose that a slip in quoting ran, or a line that has overwritten its own PATH.
     prose = site.step.substituted and "`" in error.run.command
-    odd = part.word in UTILITIES or not re.fullmatch(r"[\w./~+@-]+", part.word)
+    lost = part.word in UTILITIES and not site.step.shell
+    odd = lost or not re.fullmatch(r"[\w./~+@-]+", slashed(part.word))
     slip = isinstance(part, Program) and (prose or odd)
     # Looking for what is not there is how agents find their way about.
     looked = site.effect == "looks" and len(site.names) == 1 and site.step.program != "cd"
@@ -207,4 +209,5 @@ def _phrase(error: Error) -> str:
         text = speaker[0] + text
     if branch := error.facts.get("branch") if error.kind == "no-upstream" else None:
         text = text.replace(f" {branch} ", " ")
+    text = re.sub(r"\b[A-Za-z]:\\(?:[^\\/'\"`:]+\\){2,}(?=[\w.])", r"…\\", text)
     return re.sub(r"(?<![\w.:/~-])/(?:[^\s/'\"`:]+/){2,}(?=[\w.])", "…/", text).strip(" .")

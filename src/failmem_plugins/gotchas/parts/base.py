@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 import attrs
 
 from failmem.kit import code
-from failmem_plugins.gotchas.steps import Site, leaf, mentions
+from failmem_plugins.gotchas.steps import SHELL_NAMES, Site, leaf, mentions, slashed
 
 if TYPE_CHECKING:
     from failmem import Diagnosis, Run
@@ -56,7 +56,7 @@ class Part:
     word: str = ""
     #: Set if it is wrong only in this folder.
     folder: str | None = None
-    #: Set if it was wrong in a container or on another host.
+    #: Set if it was wrong in a container, on another host, or only for one of Windows' shells.
     place: str = ""
 
     kind: ClassVar[str]
@@ -72,9 +72,13 @@ class Part:
         """The words of a step that are this part, in whatever folder."""
         return []
 
+    @classmethod
+    def place_of(cls, site: Site) -> str:
+        return site.step.place
+
     def matches(self, site: Site) -> bool:
         return (
-            site.step.place == self.place
+            self.place_of(site) == self.place
             and bool(self.words_in(site))
             and self.folder in (None, site.folder)
         )
@@ -98,9 +102,14 @@ class Part:
 
     @property
     def where(self) -> str:
-        if self.place:
+        if not self.is_local:
             return f" in {code(self.place, SHOWN_LIMIT)}"
-        return "" if self.folder in (None, ".") else f" in {folder_name(self.folder or '')}"
+        folder = "" if self.folder in (None, ".") else f" in {folder_name(self.folder or '')}"
+        return folder or (self.place and f" in {self.place}")
+
+    @property
+    def is_local(self) -> bool:
+        return self.place in ("", *SHELL_NAMES.values())
 
     @property
     def is_proof(self) -> bool:
@@ -110,8 +119,8 @@ class Part:
     @property
     def about_machine(self) -> bool:
         """Whether it would be as wrong in any project on this machine."""
-        program = self.head[0] if self.head else self.word
-        return self.definite and self.folder is None and not self.place and "/" not in program
+        program = slashed(self.head[0] if self.head else self.word)
+        return self.definite and self.folder is None and self.is_local and "/" not in program
 
     @property
     def script(self) -> str:

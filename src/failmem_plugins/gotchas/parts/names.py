@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,15 +12,18 @@ from pathlib import Path
 from failmem.kit import code
 from failmem_plugins.gotchas.parts.base import SHOWN_LIMIT, Error, Part
 from failmem_plugins.gotchas.steps import (
+    UTILITIES,
     Site,
     flag_name,
     is_flag,
     is_interpreter,
     is_name,
+    is_same_program,
     leaf,
     letters,
     mentions,
     names_of,
+    slashed,
 )
 
 #: Programs whose subcommands a file in the folder defines, if failmem can read that file.
@@ -40,11 +44,19 @@ class Program(Part):
     def find(cls, error: Error) -> Iterator[tuple[Part, Site]]:
         cannot_start = error.run.exit_code in (126, 127) or error.kind in ("denied", "missing-path")
         echoed = error.echoed if cannot_start and "speaker" not in error.facts else []
-        for name in error.named("program", "missing-program") or echoed:
+        names = error.named("program", "missing-program") or echoed
+        if error.kind == "missing-program" and not names:  # a stub, as Windows has for Python
+            typed = (site.argv[0] for site in error.sites[:1])
+            names = [name for name in typed if is_same_program(name, error.facts.get("tool", ""))]
+        for name in names:
             for site in error.sites:
                 if name not in site.argv[1:] and cls((), name).words_in(site):
-                    relative = "/" in name and not name.startswith(("/", "~"))
-                    yield cls((), name, site.folder if relative else None, site.step.place), site
+                    relative = "/" in slashed(name) and not re.match(r"[/~]|\w:", name)
+                    yield cls((), name, site.folder if relative else None, cls.place_of(site)), site
+
+    @classmethod
+    def place_of(cls, site: Site) -> str:
+        return site.place_or_shell
 
     def words_in(self, site: Site) -> list[str]:
         words = (*site.step.prefix, *site.step.words[:1])
@@ -52,15 +64,15 @@ class Program(Part):
 
     @property
     def is_proof(self) -> bool:
-        return "/" not in self.word or self.word.startswith("./")
+        return "/" not in slashed(self.word) or slashed(self.word).startswith("./")
 
     def has_arrived(self, root: Path) -> bool:
-        file = root / (self.folder or "") / self.word
-        return "/" in self.word and not self.place and file.is_file() and _can_run(file)
+        file = root / (self.folder or "") / (path := slashed(self.word))
+        return "/" in path and self.is_local and file.is_file() and _can_run(file)
 
 
 def _can_run(file: Path) -> bool:
-    return bool(file.stat().st_mode & 0o111)
+    return os.access(file, os.X_OK)
 
 
 class Subcommand(Part):
@@ -176,7 +188,9 @@ def _takers(site: Site) -> Iterator[tuple[list[str], tuple[str, ...], str]]:
     searches = len(names) > 1 and site.core.program != "git"
     if searches and site.tools.effect(site.core.program) == "looks":
         names = names[:1]  # what follows `rg` is no subcommand
-    yield argv, (*argv[:1], *names[1:]), site.step.place
+    # In PowerShell, `ls` and `rm` are names for its own commands, which take other flags.
+    place = site.place_or_shell if site.core.program in UTILITIES else site.step.place
+    yield argv, (*argv[:1], *names[1:]), place
     if site.step.place:
         wrapper = [word.text for word in site.step.prefix]
         yield wrapper, names_of(wrapper)[:2], ""

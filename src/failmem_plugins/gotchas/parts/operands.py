@@ -10,11 +10,21 @@ from pathlib import Path
 
 from failmem.kit import code
 from failmem_plugins.gotchas.parts.base import SHOWN_LIMIT, Error, Part, listed
-from failmem_plugins.gotchas.steps import UTILITIES, Site, flag_name, is_meant_as_text, mentions
+from failmem_plugins.gotchas.steps import (
+    UTILITIES,
+    Site,
+    flag_name,
+    is_assignment,
+    is_meant_as_text,
+    mentions,
+    slashed,
+)
 
 _OPERATORS = ("&&", "||")
 #: As the word of `Syntax`: any sign that the shell expands.
 GLOB = "*"
+#: As the word of `Syntax`: any variable before a command, as Windows' shells do not allow.
+_ASSIGNING = "="
 
 
 class Syntax(Part):
@@ -32,16 +42,26 @@ class Syntax(Part):
         tokens += [f"{facts['variable']}="] if facts.get("variable") else []
         # No machine lacks `head`. In zsh, a line that sets `path` has overwritten its PATH.
         tokens += ["path="] * (error.facts.get("program") in UTILITIES)
+        if error.run.shell:
+            tokens = [slashed(token) for token in tokens] + ["<<"] * bool(facts)
+            tokens += [_ASSIGNING] * is_assignment(error.facts.get("program", ""))
         for token in tokens:
             for site in error.line:
-                part = cls((), token, None, site.step.place)
+                part = cls((), token, None, cls.place_of(site))
                 if any(not glob or word in glob or glob in word for word in part.words_in(site)):
                     yield part, site
 
+    @classmethod
+    def place_of(cls, site: Site) -> str:
+        return site.place_or_shell
+
     def words_in(self, site: Site) -> list[str]:
         step = site.step
-        if self.word in (step.after, *(redirect.operator for redirect in step.redirects)):
+        signs = (sign for one in step.redirects for sign in (one.operator, one.target.bare))
+        if self.word in (step.after, *signs):
             return [self.word]
+        if self.word == _ASSIGNING:
+            return list(filter(is_assignment, site.argv[:1]))
         if step.program in ("[", "[[") or "noglob" in (word.text for word in step.prefix):
             return []
         if self.word == GLOB:
@@ -53,7 +73,17 @@ class Syntax(Part):
     def keys(self) -> list[str]:
         return list("*?[") if self.word == GLOB else [self.word]
 
+    @property
+    def about_machine(self) -> bool:
+        return self.is_local
+
     def describe(self, others: Sequence[Part]) -> str:
+        return self._subject + (self.where if self.is_local else "")
+
+    @property
+    def _subject(self) -> str:
+        if self.word == _ASSIGNING:
+            return "`NAME=value` before a command"
         if self.word == GLOB:
             return "An unquoted `*`, `?` or `[` in a flag, URL or name"
         if self.word == "==":

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 _EXAMPLE = 100
+_LOCAL = r"…| /|\b[A-Za-z]:[\\/]"
 
 
 def remedies(episode: Episode) -> Iterator[Remedy]:
@@ -43,11 +44,14 @@ def remedies(episode: Episode) -> Iterator[Remedy]:
     yield from folders(episode)
     if FolderAbove().apply(episode.failed, episode.folder) and episode.blamed.count("/"):
         return  # the same path, shortened, would be of no use for any other
-    yield from edits(episode)
+    # Words are edited as a POSIX shell splits them, which must lose nothing of another's step.
+    texts = (episode.failed, episode.worked) if episode.shell else ()
+    if all(" ".join(split(text)) == text for text in texts):
+        yield from edits(episode)
     yield from prior_steps(episode)
     unchanged = list(map(bare, split(episode.failed))) == list(map(bare, split(episode.worked)))
     # An example must be short, and hold no path of a checkout that may be gone.
-    if not (unchanged or len(episode.worked) > _EXAMPLE or re.search("…| /", episode.worked)):
+    if not (unchanged or len(episode.worked) > _EXAMPLE or re.search(_LOCAL, episode.worked)):
         yield OtherCommand(without_numbers(episode.worked))
 
 

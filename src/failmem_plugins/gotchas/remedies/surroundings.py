@@ -11,7 +11,7 @@ import attrs
 from failmem import Episode, Remedy
 from failmem.kit import code
 from failmem_plugins.gotchas.parts.base import folder_name
-from failmem_plugins.gotchas.steps import ELIDED
+from failmem_plugins.gotchas.steps import ELIDED, joined
 
 _CHAIN = 3
 
@@ -81,5 +81,5 @@ def folders(episode: Episode) -> Iterator[Remedy]:
 def prior_steps(episode: Episode) -> Iterator[Remedy]:
     """All that came between, and each step of it by itself."""
     if 1 < len(episode.steps) <= _CHAIN:
-        yield PriorStep(episode.steps)
+        yield PriorStep((joined(episode.steps, episode.shell),) if episode.shell else episode.steps)
     yield from (PriorStep((step,)) for step in episode.steps)
