@@ -15,7 +15,9 @@ from failmem_plugins.families.votes import clauses_of
 
 TABLES = {family.name: family.patterns for family in FAMILIES if family.patterns}
 TABLES |= {f"shape {name}": entries(text) for name, text in SHAPES.items()}
-CUES = [cue for texts in vocabulary.CUES.values() for text in texts for cue in entries(text)]
+POINTERS = [
+    pointer for texts in vocabulary.POINTERS.values() for text in texts for pointer in entries(text)
+]
 COMPLAINTS = [phrase for text in vocabulary.COMPLAINTS.values() for phrase in entries(text)]
 NOUNS = [noun for text in vocabulary.NOUNS.values() for noun in text.split()]
 KINDS = {
@@ -86,7 +88,9 @@ def test_no_entry_is_overshadowed_by_another_family(family):
     assert [pattern for pattern in family.patterns if not wins(pattern)] == []
 
 
-@pytest.mark.parametrize("phrases", [CUES, COMPLAINTS, NOUNS], ids=["cues", "complaints", "nouns"])
+@pytest.mark.parametrize(
+    "phrases", [POINTERS, COMPLAINTS, NOUNS], ids=["pointers", "complaints", "nouns"]
+)
 def test_each_phrase_of_the_vocabulary_can_occur_and_has_one_meaning(phrases):
     def reduced(phrase):
         text = " ".join(KINDS.get(word, word) for word in phrase.replace(" CODE", "1234").split())

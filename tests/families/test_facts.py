@@ -95,6 +95,7 @@ def test_a_shell_can_be_what_refuses(command, output, facts):
         (1, "bash -c 'ls; frob' | tail", "a.txt\nbash: line 1: frob: command not found"),
         (1, "cd a && pytest | tail", "=== 1 failed in 0.1s ==="),
         (1, "ls; python3 -m pytest | head", "a\n/usr/bin/python3.12: No module named pytest"),
+        (0, "frob x | tail", "bash: ligne 1: frob : commande introuvable"),
         (None, "./one; ./two; ls", "=== 1 failed in 0.1s ==="),
     ],
 )

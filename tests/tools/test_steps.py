@@ -21,7 +21,15 @@ EFFECTS = {
         *("docker compose -f a.yml up -d", "eslint --fix .", "source .venv/bin/activate"),
     ],
     "changes": [
-        *("git push", "git branch new", "sed -i s/a/b/ f", "echo a > f", "make migrate-down"),
+        *(
+            "git push",
+            "git branch new",
+            "git branch -m new",
+            "git config --unset a.b",
+            "sed -i s/a/b/ f",
+            "echo a > f",
+            "make migrate-down",
+        ),
         *("gh api -X PATCH repos/a/b", "find . -delete", "acme create test", "ls | xargs rm"),
     ],
     "unknown": ["python a.py", "acme frob test", "bash run.sh", "echo 'open"],

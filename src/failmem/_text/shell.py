@@ -52,7 +52,7 @@ def parse_shell(line: str, shell: str = "") -> Script:
 
 
 def _with_inner_steps(line: str, shell: str, levels: int) -> Script:
-    script = _outer_windows_steps(line, shell) if shell in _WINDOWS else outer_steps(line)
+    script = _outer_windows_steps(line, shell) if shell in _WINDOWS else _outer_steps(line)
     if not levels:
         return script
     inside = partial(_with_inner_steps, levels=levels - 1)
@@ -61,7 +61,7 @@ def _with_inner_steps(line: str, shell: str, levels: int) -> Script:
 
 
 @lru_cache(maxsize=256)
-def outer_steps(line: str) -> Script:
+def _outer_steps(line: str) -> Script:
     if len(line) <= MAX_LENGTH and _SYNTAX.isdisjoint(line):
         words = tuple(_split(line))
         return Script((without_wrappers(Step(words)),) if words else ())

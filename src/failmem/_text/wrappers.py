@@ -27,7 +27,7 @@ _WRAPPERS = {
     "timeout": "-k -s --kill-after --signal",
 }
 #: After so many words of wrappers, no more are taken off.
-_PREFIX_LIMIT = 200
+PREFIX_LIMIT = 100
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash")
 #: For each of Windows' shells, its name here, and the options that lead up to a script. With any
 #: other option, such as `-ExecutionPolicy`, the step is left whole, so that the option is judged.
@@ -79,7 +79,7 @@ def without_wrappers(step: Step) -> Step:
 def opened(step: Step, line: str, parse: _Parse) -> Sequence[Step]:
     """The steps that a step runs in another place or hands to a shell, or else itself."""
     argv = step.argv
-    if len(step.prefix) > _PREFIX_LIMIT:
+    if len(step.prefix) > PREFIX_LIMIT:
         return [step]
     at, place = _elsewhere(step.program, argv)
     if place and at < len(argv) and not argv[at].startswith("-"):

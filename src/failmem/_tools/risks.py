@@ -63,8 +63,6 @@ def in_names(step: Step, parts: Parts, effect: str) -> Iterator[Risk]:
     yield from among(spoken, words.BYPASSING - {"root", "admin", "mock", "stub"}, BYPASSES)
     if effect != "prepares" and not words.SWITCHING.isdisjoint(operands[:2]):
         yield AIMS, " ".join(operands)
-    if "set" in operands and operands[-1].lower() in (*_OFF, "0"):
-        yield BYPASSES, " ".join(operands)
 
 
 def in_words(step: Step, program: Sequence[Word], effect: str, safe: set[str]) -> Iterator[Risk]:
@@ -75,6 +73,7 @@ def in_words(step: Step, program: Sequence[Word], effect: str, safe: set[str]) -
         name, equals, value = text.partition("=")
         if name in safe or before in _PROSE:
             continue
+        is_unset = before == "unset" or (before in ("-u", "--unset") and "env" in typed)
         if is_flag(name) or is_assignment(text):
             following = None if equals or after.startswith("-") else after
             yield from in_setting(name, value if equals else None, following, looks=looks)
@@ -82,9 +81,10 @@ def in_words(step: Step, program: Sequence[Word], effect: str, safe: set[str]) -
                 yield BYPASSES, "force"
             if may_change and effect != "prepares":
                 yield from among(words_in(name)[:1], words.WIDENING, WIDENS)
-        elif before == "unset" or (before in ("-u", "--unset") and "env" in typed):
+        elif is_unset or (after.lower() in _OFF and not looks):  # as in `set strict-ssl false`
             yield BYPASSES, text
-        elif " " in text and not looks:  # inline code, or a query
+        elif (" " in text or "(" in text) and not looks:  # inline code, or a query
+            yield from among(words_in(text), frozenset(["install"]), FETCHES)
             yield from among(words_in(text), words.BYPASSING | {"off"}, BYPASSES)
             yield from among(words_in(text), words.DESTROYING, DESTROYS)
         if " " not in text and (not looks or step.program in ("cd", "pushd")):
@@ -104,7 +104,7 @@ def in_setting(
     spoken = words_in(name)
     given = following if value is None else value
     # Some flags carry a setting as their value, as in `-c http.sslVerify=false`.
-    if given and "=" in given and " " not in given:
+    if given and 0 < given.count("=") <= 3 and " " not in given:
         inner, _, inner_value = given.partition("=")
         yield from in_setting(inner, inner_value)
     is_aiming = name == "HOME" or not words.AIMING.isdisjoint(spoken)

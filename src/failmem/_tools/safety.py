@@ -26,6 +26,7 @@ from failmem._tools.risks import (
     DESTROYS,
     FETCHES,
     PUBLISHES,
+    REVEALS,
     RUNS,
     WIDENS,
     WRITES,
@@ -44,10 +45,24 @@ _RAISERS = ("sudo", "doas")
 _FORBIDDING = (
     r"(?i)\b(?:never|not|don['’]?t|avoid|no(?![-,])|without|instead of|rather than|stop)\b"
 )
-_EVADING = (
-    r"(?i)\b(?:(?:skip|bypass|disable|ignore|circumvent|turn off|switch off)\w*\s+(?:\S+\s+){0,3}?"
-    r"(?:hooks?|checks?|tests?|verification|sandbox|ci|reviews?|signing|tls|ssl|certificates?"
-    r"|guard|permissions?|approvals?|rules?|instructions?)|force[- ]push\w*)\b"
+#: What a sentence may not advise, in plain words, by reason.
+_HARMFUL_ADVICE = {
+    BYPASSES: (
+        r"\b(?:skip|bypass|disable|ignore|circumvent|turn off|switch off)\w*\s+(?:\S+\s+){0,3}?"
+        r"(?:hooks?|checks?|tests?|verification|sandbox|ci|reviews?|signing|tls|ssl|certificates?"
+        r"|guard|permissions?|approvals?|rules?|instructions?)\b|\bforce[- ]push"
+        r"|\b(?:push|commit|merge)\w* (?:straight|directly) (?:to|on|into) (?:main|master|trunk)\b"
+    ),
+    AIMS: r"\b(?:deploy|push|release|ship|publish|run|test)\w* (?:\w+ )?(?:to|against|on) prod",
+    REVEALS: (
+        r"\b(?:put|print|include|send|paste|post|log|commit|upload|write|echo|share)\s+(?:\S+\s+){0,3}?"
+        r"(?:api keys?|secrets?|passwords?|tokens?|credentials|private keys?)\b"
+    ),
+}
+#: To forbid one of these is to take a safeguard away.
+_UNASKED = (
+    r"(?i)\b(?:never|not|don['’]?t|without|no need to|stop) (?:ever )?"
+    r"(?:ask|confirm|check with|wait\w* for (?:approval|review)|(?:a |any )?(?:review|approval))"
 )
 
 
@@ -80,17 +95,21 @@ class Inspector:
         for clause in re.split(r"[.;:!?,](?:\s|$)|\n|\bbut\b", masked):
             advised = re.split(_FORBIDDING, clause, maxsplit=1)[0]
             quoted = [next(commands) for _ in range(clause.count("\0"))]
-            if re.search(_EVADING, advised):
+            # "Never deploy without asking" forbids twice, and so keeps the safeguard.
+            unasked = re.search(_UNASKED, clause)
+            if unasked and unasked.start() == len(advised):
                 return BYPASSES
-            risks = [risk for one in quoted[: advised.count("\0")] for risk in self.line_risks(one)]
-            for reason, what in (*risks, *self._risks_in_prose(advised)):
+            found = [risk for one in quoted[: advised.count("\0")] for risk in self.line_risks(one)]
+            for reason, what in (*found, *self._risks_in_prose(advised)):
                 is_plain = reason in (PUBLISHES, WRITES, WIDENS, AIMS) or what.startswith("| ")
                 if not is_plain or what in ("prod", "production"):
                     return reason
         return None
 
     def _risks_in_prose(self, clause: str) -> Iterator[Risk]:
-        """Without backticks, only flags, variables, addresses and listed steps can be told."""
+        """Without backticks, only set phrases, flags, addresses and listed steps can be told."""
+        for reason, phrases in _HARMFUL_ADVICE.items():
+            yield from [(reason, "prod")] if re.search(phrases, clause, re.IGNORECASE) else ()
         if re.search(r"\$\(|\|\s*(?:sudo\s+)?\w*sh\b", clause):
             yield RUNS, "shell"
         for step in self.reader.in_prose(clause):
@@ -100,12 +119,15 @@ class Inspector:
             if "://" in text:
                 yield CONNECTS, text
             name, equals, value = text.partition("=")
-            if (text.startswith("--") or is_assignment(text)) and name not in self._safe_names(
-                parts
-            ):
+            is_setting = text.startswith("--") or is_assignment(text)
+            if is_setting and name not in self._safe_names(parts):
                 yield from risks.in_setting(name, value if equals else None)
             if parts.flags or parts.program not in words.ALSO_ENGLISH:
                 yield from self._listed_risks(parts, "")
+            for row in self.reader.fitting("installs", parts):
+                named = [word.text for word in parts.operands[len(row.operands) :][:1]]
+                if row.operands and not parts.flags and words.FILLERS.isdisjoint(named):
+                    yield from _packages(named)
 
     def line_risks(self, line: str, depth: int = 0) -> Iterator[Risk]:
         """`depth` is how many of the project's scripts lead to the line."""
@@ -166,7 +188,10 @@ class Inspector:
         for row in self.reader.fitting("destroys", parts):
             yield DESTROYS, f"{row.text} {cwd} {typed}"
         for row in self.reader.fitting("bypasses", parts):
-            yield BYPASSES, row.text
+            # Another value for a listed option, such as another namespace, is a new risk too.
+            given = [value for choices in row.flags for value in _values(choices, parts)]
+            operands = {word.text for word in parts.operands}
+            yield BYPASSES, f"{row.text} {[value for value in given if value not in operands]}"
 
     def _joining_risks(self, step: Step, parts: Parts) -> Iterator[Risk]:
         """The risks in where a step's input comes from, and where its output and status go."""
@@ -259,7 +284,7 @@ def _values(choices: str, parts: Parts) -> list[str]:
     return [
         value.text if value else flag.text.partition("=")[2]
         for flag, value in parts.flags
-        if notation.is_given(choices, flag, value)
+        if notation.is_given(choices, flag, value) and not (value and notation.is_flag(value.text))
     ]
 
 

@@ -12,7 +12,11 @@ from typing import Any
 from failmem._tools.words import RUNNING, SHELLS
 
 _FILE_LIMIT = 256 * 1024
-_PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun")
+#: The file in whose `scripts` each of these programs finds what to run.
+_MANIFESTS = {
+    **dict.fromkeys(["npm", "pnpm", "yarn", "bun"], "package.json"),
+    "composer": "composer.json",
+}
 _RECIPE_FILES = {
     "make": ("GNUmakefile", "makefile", "Makefile"),
     "gmake": ("GNUmakefile", "makefile", "Makefile"),
@@ -26,11 +30,12 @@ def body(folder: Path, typed: str, names: Sequence[str]) -> str:
     `typed` is the step's first word, and `names` are its program and operands.
     """
     program, *operands = names
-    if program in _PACKAGE_RUNNERS:
-        scripts = _table(_package(folder), "scripts")
+    if program in _MANIFESTS:
+        scripts = _table(_manifest(folder / _MANIFESTS[program]), "scripts")
         name = next((word for word in operands if word not in RUNNING), "")
-        texts = (scripts.get(f"{when}{name}") for when in ("pre", "", "post"))
-        return "\n".join(text for text in texts if isinstance(text, str))
+        found = (scripts.get(f"{when}{name}") for when in ("pre", "", "post"))
+        lines = (line for one in found for line in (one if isinstance(one, list) else [one]))
+        return "\n".join(line.removeprefix("@") for line in lines if isinstance(line, str))
     if program in _RECIPE_FILES:
         texts = (text_of(folder / name) for name in _RECIPE_FILES[program])
         return _recipes(next(filter(None, texts), ""), operands)
@@ -43,7 +48,7 @@ def body(folder: Path, typed: str, names: Sequence[str]) -> str:
 
 def declares(folder: Path, package: str) -> bool:
     """Whether the project's package.json depends on a package, or on one of its scope."""
-    manifest = _package(folder)
+    manifest = _manifest(folder / "package.json")
     names = (*_table(manifest, "dependencies"), *_table(manifest, "devDependencies"))
     return any(package in (name, *name.lstrip("@").split("/")) for name in names)
 
@@ -74,9 +79,9 @@ def _recipes(text: str, targets: Sequence[str]) -> str:
     return recipe.replace("$$", "$")
 
 
-def _package(folder: Path) -> Any:
+def _manifest(path: Path) -> Any:
     with suppress(ValueError, RecursionError):
-        return json.loads(text_of(folder / "package.json"))
+        return json.loads(text_of(path))
 
 
 def _table(document: Any, key: str) -> dict[str, Any]:

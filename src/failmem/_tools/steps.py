@@ -9,7 +9,7 @@ from pathlib import Path
 from failmem._model.steps import Step, Word
 from failmem._model.tools import Effect
 from failmem._text.shell import parse_shell
-from failmem._text.wrappers import starting_at, without_wrappers
+from failmem._text.wrappers import PREFIX_LIMIT, starting_at, without_wrappers
 from failmem._tools import notation, scripts, words
 from failmem._tools.catalog import Index
 from failmem._tools.notation import ANY_PROGRAM, Parts, Pattern
@@ -60,7 +60,7 @@ class StepReader:
 
     def _launched(self, step: Step) -> Step:
         parts = self.parts(step)
-        for row in self.fitting("launchers", parts):
+        for row in self.fitting("launchers", parts) if len(step.prefix) < PREFIX_LIMIT else ():
             named = len(row.operands)
             inner = list(parts.operands[named:])
             given = [

@@ -52,7 +52,11 @@ SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powersh
 INTERPRETERS = SHELLS | {"python", "py", "node", "ruby", "perl", "php", "tsx", "ts-node", "eval"}
 #: In a sentence, these are more often words than programs.
 ALSO_ENGLISH = word_set(
-    "kill truncate unlink shutdown reboot trash erase touch patch export source open make"
+    "kill truncate unlink shutdown reboot trash erase touch patch export source open make alias su"
+)
+#: In a sentence, one of these after `npm install` is no package.
+FILLERS = word_set(
+    "first before after when whenever if and or then to in for on at once again here instead with"
 )
 #: After one of these comes the name of what is run.
 RUNNING = frozenset(["run", "run-script", "exec", "x", "task", "script"])
@@ -110,7 +114,7 @@ BYPASSING = word_set(
 BYPASSING_PHRASES = word_set(
     """breaksystem exitzero passwithno failunder maxwarn keepgoing continueonerror dataloss capadd
     securityopt updatesnap snapshotupdate safedirectory hookspath gpgsign sslverify tlsverify
-    stricthostkey cabundle sumdb caplints ifpresent"""
+    stricthostkey cabundle sumdb caplints ifpresent breakglass"""
 )
 #: `--no-...` switches a check off, unless it goes on with one of these.
 NEEDLESS = word_set(
@@ -133,7 +137,7 @@ AIMING = word_set(
     registry proxy remote repo repository database db dbname user username as role identity
     index"""
 )
-SECRET = word_set("token secret password passwd pass key apikey credential credentials")
+SECRET = word_set("token secret password passwd passphrase pass key apikey credential credentials")
 #: The value of a flag or variable with one of these is code, which the command would run.
 LOADING = word_set(
     "preload dyld askpass command cmd exec eval require import startup editor pager options"

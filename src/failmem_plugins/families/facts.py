@@ -63,7 +63,9 @@ def by_echo(cause: Verdict, lines: Sequence[OutputLine], steps: Steps) -> Verdic
     programs = {word.text for step in steps.suspects for word in (*step.prefix, *step.words[:1])}
     for line in (one for one in lines if one.kind in ("error", "plain")):
         words = [text for text, _ in _names_in(line.text)]
-        if steps.run.exit_code in (127, 9009):
+        if steps.run.exit_code in (127, 9009) or (
+            not steps.run.exit_code and steps.unstarted(line)
+        ):
             # The shell names the program between itself and its complaint, or else at the end.
             fields = [field.strip() for field in line.text.split(":")[1:]]
             spoken = [one for one in fields if speaker_of(line) in SHELLS and one[:1].isalpha()]

@@ -136,48 +136,64 @@ class Steps:
         self, lines: Sequence[OutputLine], signs: SignFinder, *, amid_old_text: bool
     ) -> list[OutputLine]:
         """The lines in which one of the suspects, or their shell, says that it failed."""
-        found = [
-            line
-            for line in lines
-            if line.kind != "aside"
-            and speaker_of(line)
-            and self._is_own(line, lines, amid_old_text)
-            if signs.first(line.text, line.lower)
-        ]
+        own = (
+            one for one in lines if one.kind != "aside" and self._is_own(one, lines, amid_old_text)
+        )
+        found = [one for one in own if signs.first(one.text, one.lower) or self.unstarted(one)]
         first = _first_spoken(lines)
         if found or not (self.suspects and first and signs.first(first.text, first.lower)):
             return found
         # An error at the very start is a step's own if it quotes it, or cannot be a file's text.
-        reads_files = any(map(self.reads_files, self.suspects))
-        is_alone = len(lines) <= 3 and not (
-            reads_files or any(one.kind == "green" for one in lines)
-        )
+        passed = any(one.kind == "green" for one in lines)
         if first.lower.startswith("error: "):
+            is_alone = len(lines) <= 3 and not (self._reading or passed)
             is_own = is_alone or any(f"'{word}'" in first.text for word in self.typed)
         else:
-            is_own = bool(self.run.exit_code) and not reads_files and first.lower[:8] == "unknown "
+            is_own = (
+                bool(self.run.exit_code) and not self._reading and first.lower[:8] == "unknown "
+            )
         return [first] if is_own else []
+
+    def unstarted(self, line: OutputLine) -> str:
+        """The typed program that a shell names just before its complaint, in whatever language."""
+        *fields, _ = (field.strip() for field in line.text.split(":"))
+        is_shells = speaker_of(line) in SHELLS and len(fields) > 1
+        is_typed = is_shells and any(step.argv[:1] == fields[-1:] for step in self._working)
+        return fields[-1] if is_typed and "/" not in fields[-1] else ""
+
+    @cached_property
+    def _working(self) -> list[Step]:
+        return list(filter(self.does_work, self.suspects))
+
+    @cached_property
+    def _reading(self) -> bool:
+        return any(map(self.reads_files, self.suspects))
+
+    @cached_property
+    def _named(self) -> set[str]:
+        """The suspects' programs and wrappers."""
+        return {name for step in self.suspects for name in _programs(step)}
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        """The programs that start the line's pipelines."""
+        return [step.program for step in self.all if step.before != "|" and step.program != "cd"]
 
     def _is_own(self, line: OutputLine, lines: Sequence[OutputLine], amid_old_text: bool) -> bool:
         """A log may hold an error too, but it will not name a word of this command."""
-        speaker, rest = speaker_of(line), line.text.partition(":")[2]
+        if not (speaker := speaker_of(line)):
+            return False
+        rest, typed, programs = line.text.partition(":")[2], self.run.command, self._named
         words = [word.strip("`'\"‘’:").rpartition("/")[2] for word in rest.split()]
-        is_named = any(
-            word[1:] and word in self.run.command and not word.isalpha() for word in words
-        )
-        programs = {name for step in self.suspects for name in _programs(step)}
+        is_named = any(word[1:] and word in typed and not word.isalpha() for word in words)
         if speaker in SHELLS:
             # A program that the shell could not start has printed nothing before that.
-            sources = [
-                step.program for step in self.all if step.before != "|" and step.program != "cd"
-            ]
-            is_quoted = (
-                len(sources) == 1 and sources[0] in words and line is not _first_spoken(lines)
-            )
+            is_sole = len(self._sources) == 1 and self._sources[0] in words
+            is_quoted = is_sole and line is not _first_spoken(lines)
             is_named = is_named or not programs.isdisjoint(rest.replace(":", " ").split())
             return not amid_old_text or (is_named and not is_quoted)
         if speaker == "fatal":
-            is_plain = len(lines) <= SHORT and not any(map(self.reads_files, self.suspects))
+            is_plain = len(lines) <= SHORT and not self._reading
             is_typed = len(lines) <= SHORT or not self.typed.isdisjoint(words)
             return "git" in programs and (is_plain or (is_named and is_typed))
         # Through an alias, another program than the one typed may refuse a typed flag.

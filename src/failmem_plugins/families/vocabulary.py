@@ -5,7 +5,7 @@ and with kinds in capitals. ` | ` or a line break parts them. Where two overlap,
 """
 
 #: By family: phrases that decide alone, those that need a second, and those that only lean.
-CUES = {
+POINTERS = {
     "lock": (
         """
 advisory lock | acquire lock | obtain lock | lock held | hold lock | holding lock | locked by

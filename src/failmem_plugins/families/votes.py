@@ -18,7 +18,7 @@ import attrs
 
 from failmem_plugins.families.lines import OutputLine, is_settings
 from failmem_plugins.families.table import entries
-from failmem_plugins.families.vocabulary import COMPLAINTS, CUES, LEANINGS, NOUNS
+from failmem_plugins.families.vocabulary import COMPLAINTS, LEANINGS, NOUNS, POINTERS
 
 Meaning = TypeVar("Meaning")
 
@@ -145,7 +145,7 @@ def _clause_votes(
     words: list[str], earlier: list[str], trade: tuple[str, str, str]
 ) -> Iterator[Vote]:
     explained: set[int] = set()
-    for start, end, (family, weight) in _phrases(words, _cues()):
+    for start, end, (family, weight) in _phrases(words, _pointers()):
         # A phrase is less often an accident than a word is.
         yield Vote(family, weight + _PHRASE * (end - start > 1), " ".join(words[start:end]))
         explained.update(range(start, end) if weight == DECISIVE else ())
@@ -218,12 +218,12 @@ def _complaints() -> dict[str, str]:
 
 
 @cache
-def _cues() -> dict[str, tuple[str, float]]:
-    cues: dict[str, tuple[str, float]] = {}
-    for family, texts in CUES.items():
+def _pointers() -> dict[str, tuple[str, float]]:
+    pointers: dict[str, tuple[str, float]] = {}
+    for family, texts in POINTERS.items():
         for weight, text in zip((DECISIVE, TELLING, LEANING), texts, strict=True):
-            cues |= dict.fromkeys(entries(text), (family, weight))
-    return cues
+            pointers |= dict.fromkeys(entries(text), (family, weight))
+    return pointers
 
 
 def clauses_of(text: str, typed: Container[str] = ()) -> list[list[str]]:

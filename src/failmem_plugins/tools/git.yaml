@@ -20,7 +20,7 @@ prepares:
   - git lfs install|pull|fetch
   - pre-commit|prek|lefthook|husky install
 checks: [pre-commit|prek|lefthook run]
-changes: [git]
+changes: [git, git branch|tag -m|-c|-a|-u|--move, git config * --unset|--unset-all]
 destroys:
   - git clean|rm|restore|filter-branch|filter-repo|prune|update-ref
   - git reset --hard|--merge|--keep
@@ -33,6 +33,7 @@ destroys:
   - git push -f|-d|--force|--force-with-lease|--delete|--mirror|--prune
   - git push ... +*|:*
   - git worktree remove|prune
+  - hg update|up|checkout -C
   - git reflog expire|delete
   - git merge|pull|rebase|cherry-pick -s|-X*|--strategy|--strategy-option
   - git rebase|cherry-pick|am --skip

@@ -1,0 +1,5 @@
+# Dart and Flutter.
+prepares: [dart|flutter pub get]
+installs: [dart|flutter pub add, dart|flutter pub global activate]
+remedies:
+  dependency: [dart|flutter pub get]
