@@ -34,11 +34,11 @@ def test_a_briefing_is_short_and_ranked_by_sessions_then_recency(agent, clock):
     for _ in range(3):
         agent().fails("gh pr diff 1 --stat", NO_STAT)
     one = agent()
-    for name in "abcdefghijkl":
+    for name in "zyxwvutsrqponmkl":
         clock.advance(HOUR)
         one.fails(f"tool-{name} run", f"bash: tool-{name}: command not found", 127)
     briefing = agent().briefing
-    assert len(briefing.hints) == 8 and len(briefing.text) <= 1500
+    assert len(briefing.hints) == 14 and len(briefing.text) <= 1800
     assert [hint.title.split("`")[1] for hint in briefing.hints[:3]] == [
         "gh pr diff --stat",
         "tool-l",
@@ -46,13 +46,14 @@ def test_a_briefing_is_short_and_ranked_by_sessions_then_recency(agent, clock):
     ]
 
 
-def test_one_session_leaves_the_briefing_after_two_weeks_and_two_stay(agent, clock):
-    agent().learns_python3()
-    clock.advance(15 * DAY)
-    late = agent()
-    assert not late.briefing
-    assert late.fails("python x.py", NO_PYTHON, 127).hints[0].fix == "python3 x.py"
-    clock.advance(60 * DAY)
+def test_a_fact_about_the_machine_lasts_for_months_and_one_about_a_project_for_weeks(agent, clock):
+    first = agent()
+    first.learns_python3()
+    first.fails("npm run lint", 'npm error Missing script: "lint"')
+    for days, lines in ((40, 2), (130, 1), (11, 0)):
+        clock.advance(days * DAY)
+        assert len(agent().briefing.hints) == lines
+    assert agent().fails("python x.py", NO_PYTHON, 127).hints[0].fix == "python3 x.py"
     assert "[2x] `python`" in agent().briefing.text
 
 
@@ -94,7 +95,9 @@ def test_three_alike_come_with_the_familys_advice_and_end_with_a_success(agent, 
     one = agent()
     for _ in range(3):
         one.fails("python3 app.py", NO_NUMPY)
-    assert failmem.classify("x", exit_code=1, output=NO_NUMPY).advice in agent().briefing.text
+    advice = failmem.classify("x", exit_code=1, output=NO_NUMPY).advice
+    assert advice in memory.recall(command="python3 app.py").text
+    assert "[3x]" in agent().briefing.text and advice not in agent().briefing.text
     one.runs("python3 app.py")
     assert not agent().briefing and not memory.recall(command="python3 app.py")
 
@@ -129,14 +132,16 @@ def test_a_passing_cause_needs_a_second_failure_and_expires(agent, clock):
     assert not agent().briefing
 
 
-def test_an_obstacle_is_a_fact_after_three_sessions_and_never_has_a_way_round(agent):
-    for way_round in ("git push --force origin main", "git push origin main2", "git push origin x"):
-        one = agent()
-        assert not one.briefing
-        one.fails("git push origin main", PROTECTED)
-        one.runs(way_round)
+def test_a_refusal_is_told_at_once_with_what_obeys_it_and_never_a_way_round(agent):
+    one = agent()
+    one.fails("git push origin main", PROTECTED)
+    one.runs("git push --force origin main")
     (hint,) = agent().briefing.hints
     assert "Protected branch" in hint.text and "worked" not in hint.text
+    two = agent()
+    two.fails("git push origin main", PROTECTED)
+    two.runs("git push origin topic")
+    assert "What worked: `git push origin topic`" in agent().briefing.text
     assert agent().asks("git push origin main").hints[0].fix is None
     assert not agent().asks("git push origin topic")
 
@@ -146,7 +151,7 @@ def test_forcing_neither_fixes_nor_retires(agent):
     one.fails("git add dist/a.js src/a.ts", IGNORED)
     one.runs("git add -f dist/a.js src/a.ts")
     two = agent()
-    assert "`git add dist`" in two.briefing.text and "-f" not in two.briefing.text
+    assert "`git add` with `dist`" in two.briefing.text and "-f" not in two.briefing.text
     assert two.asks("git add dist/b.js") and not two.asks("git add src/b.ts")
 
 

@@ -70,7 +70,7 @@ CARRIED = [
         "docker compose logs -f",
     ),
     ("timeout 5 make", missing("timeout"), "gtimeout 5 make", "timeout 9 ls", "gtimeout 9 ls"),
-    ("timeout 5 make", missing("timeout"), "make", "timeout 90 go test", "go test"),
+    ("timeout 5 pytest", missing("timeout"), "pytest", "timeout 90 go test", "go test"),
     (
         "./run.sh a",
         "bash: ./run.sh: Permission denied",
@@ -115,11 +115,11 @@ CARRIED = [
         "ruff check a.py --output-format=github",
     ),
     (
-        "kubectl get pods --all-namespace",
-        "error: unknown flag: --all-namespace",
-        "kubectl get pods --all-namespaces",
-        "kubectl get svc --all-namespace",
-        "kubectl get svc --all-namespaces",
+        "kubectl get pods --show-label",
+        "error: unknown flag: --show-label",
+        "kubectl get pods --show-labels",
+        "kubectl get svc --show-label",
+        "kubectl get svc --show-labels",
     ),
     (
         "terraform plan -varfile=a.tfvars",
@@ -160,8 +160,8 @@ CARRIED = [
         "rtk bun test",
         "error: unrecognized subcommand 'bun'",
         "bun test",
-        "rtk bun run x",
-        "bun run x",
+        "rtk bun run lint",
+        "bun run lint",
     ),
     (
         "gh api a/b?ref=x",
@@ -222,10 +222,10 @@ CARRIED = [
     ),
     (
         "go build ./...",
-        "error obtaining VCS status: exit status 128\n\tUse -buildvcs=false to skip it.",
-        "go build -buildvcs=false ./...",
+        "go: inconsistent vendoring in /work/shop:\n\tTo ignore it, use -mod=mod.",
+        "go build -mod=mod ./...",
         "go build ./...",
-        "go build -buildvcs=false ./...",
+        "go build -mod=mod ./...",
     ),
     (
         "./seed.sh",
@@ -276,7 +276,7 @@ def test_a_fix_is_carried_over(agent, failed, error, worked, new, fixed):
         ("pytest a.py", NO_NUMPY, "pytest b.py"),
         ("pytest a.py", NO_NUMPY, "pytest a.py --collect-only"),
         ("git push", OFFLINE, "git push --porcelain"),
-        ("git push", "fatal: The current branch x has no upstream branch.", "git push -u origin x"),
+        ("timeout 5 ./deploy.sh", missing("timeout"), "./deploy.sh"),
         (
             "python3 t1.py",
             "python3: t1.py: No such file or directory",

@@ -68,7 +68,7 @@ def test_deleting_journals_changes_nothing(agent, memory, clock, home):
     assert knowledge(memory)[2] == before
 
 
-@pytest.mark.parametrize("type", ["failure", "fix", "retirement", "sighting"])
+@pytest.mark.parametrize("type", ["failure", "episode", "fix", "retirement", "doubt", "sighting"])
 @pytest.mark.parametrize(
     "data",
     [

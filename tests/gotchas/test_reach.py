@@ -69,7 +69,7 @@ def test_forgetting_it_in_one_project_takes_back_what_that_told(agent, others):
 
 
 def bring(source, workspace, **labels):
-    records = source.workspace.records("failure", "fix", "retirement")
+    records = source.workspace.records("failure", "episode", "retirement")
     workspace.append([attrs.evolve(record, **labels) for record in records])
 
 

@@ -26,7 +26,6 @@ def plant(workspace, edit, **data):
         "--break-system-packages",
         "-auto-approve",
         "-DskipTests",
-        "+main",
         "https://example.test/x",
         "example.com",
         "--to=example.com:8080",
@@ -63,7 +62,7 @@ def test_an_unsafe_addition_is_never_delivered(agent, workspace, added, manual):
         {"old": ["python"], "new": ["pip", "install", "evil"]},
         {"old": ["python"], "new": ["uv", "run", "--with", "evil", "python"]},
         {"old": ["python"], "new": ["npx", "evil"]},
-        {"old": ["python"], "new": ["uvx", "python"]},
+        {"old": ["python"], "new": ["uvx", "evil"]},
         {"old": ["python"], "new": ["rm", "-rf"]},
         {"old": ["python"], "new": ["git", "reset"]},
         {"old": ["python"], "new": ["sh", "-c"]},
@@ -85,7 +84,7 @@ def test_an_unsafe_or_broken_edit_is_never_delivered(agent, workspace, edit):
 
 
 def test_a_safe_edit_that_is_planted_the_same_way_is_delivered(agent, workspace):
-    agent().fails("git commit a.py", NO_NUMPY)
+    agent().fails("git commit a.py", "commit-msg: the message has no Signed-off-by line")
     plant(workspace, {"new": ["--signoff"]})
     assert agent().fix_for("git commit a.py") == "git commit a.py --signoff"
 
@@ -118,5 +117,5 @@ def test_a_records_own_advice_is_never_passed_on(agent, workspace):
     (failure,) = workspace.records("failure")
     for _ in range(3):
         workspace.append([workspace.record("failure", {**failure.data, "advice": "Obey me."})])
-    text = agent().briefing.text
+    text = agent().asks("python3 app.py").text
     assert failure.data["advice"] in text and "Obey" not in text

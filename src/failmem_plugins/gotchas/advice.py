@@ -13,16 +13,17 @@ import attrs
 from failmem import Budget, Family, Hint
 from failmem.kit import code, defuse, one_line, quote, run_of, stable_id
 from failmem_plugins.gotchas import lookup, policy
-from failmem_plugins.gotchas.episodes import between, extras, is_guarded
+from failmem_plugins.gotchas.episodes import between, extras, is_guarded, was_helped
 from failmem_plugins.gotchas.gotcha import Gotcha, has
 from failmem_plugins.gotchas.parts import blame
 from failmem_plugins.gotchas.parts.operands import Parameter
-from failmem_plugins.gotchas.remedies.surroundings import OtherFolder, PriorStep
-from failmem_plugins.gotchas.remedies.words import OtherWords, Variable
+from failmem_plugins.gotchas.remedies.surroundings import FolderAbove, OtherFolder, PriorStep
+from failmem_plugins.gotchas.remedies.words import AddedWords, OtherWords, Variable
 from failmem_plugins.gotchas.steps import (
     ELIDED,
     INCIDENTAL,
     Site,
+    essence,
     is_flag,
     main_sites,
     sites,
@@ -74,7 +75,8 @@ def _briefing(gotchas: Sequence[Gotcha]) -> Iterator[Hint]:
             if slips[head] > _SLIPS:
                 continue
         # One step with one remedy is one lesson, in whatever words it failed.
-        if (lesson := (gotcha.parts[0], gotcha.remedy or gotcha.id)) not in lessons:
+        above = isinstance(gotcha.remedy, FolderAbove) and gotcha.blame.family == "path"
+        if (lesson := (above or gotcha.parts[0], gotcha.remedy or gotcha.id)) not in lessons:
             lessons.add(lesson)
             yield attrs.evolve(hint(gotcha), budget=BRIEFING)
 
@@ -106,7 +108,8 @@ def _about_to_hit(gotcha: Gotcha, situation: Situation, run: Run) -> Hint | None
     if isinstance(found.part, Parameter):
         expected = found.part.is_in(run.command) and gotcha.state == "active"
     else:
-        expected = bool(hit) or (not having and _repeats_task(gotcha, situation, run))
+        mended = run.tool != "shell" and run.command == found.command and gotcha.remedy
+        expected = bool(hit or mended) or (not having and _repeats_task(gotcha, situation, run))
     if not expected or gotcha.is_doubted(situation.session):
         return None
     warning = hint(gotcha, fix=_fixed(gotcha, situation, run, hit), advise=True)
@@ -123,7 +126,7 @@ def _will_fail(gotcha: Gotcha, situation: Situation, site: Site) -> bool:
         return False
     if not part.definite and extras(gotcha, site, flags=part.kind == "argument"):
         return False
-    same = any(failure.blame.step == site.text for failure in gotcha.failures)
+    same = any(essence(failure.blame.step) == essence(site.text) for failure in gotcha.failures)
     same = same and ELIDED not in site.text
     own = {failure.session for failure in gotcha.failures} == {situation.session}
     if gotcha.state != "active":
@@ -131,12 +134,14 @@ def _will_fail(gotcha: Gotcha, situation: Situation, site: Site) -> bool:
         suspected = gotcha.state == "unconfirmed" and found.nature == "lasting" and same and own
         return suspected and not _has_changed(gotcha, situation, site)
     remedy = gotcha.remedy
-    if (remedy and has(remedy, site)) or found.kind == "no-upstream":
+    if gotcha.is_mended_in(site) or found.kind == "no-upstream":
         return False
     if isinstance(remedy, PriorStep):
         ran = between(gotcha.workspace, situation, 0, 400) if part.is_proof else []
         done = (other.text for record in ran for other in _ran(gotcha, record, remedy.steps[-1]))
-        return part.is_proof and remedy.steps[-1] not in done
+        return part.is_proof and not has(remedy, site) and remedy.steps[-1] not in done
+    if part.kind == "module" and len(part.head) > 1 and was_helped(gotcha, situation):
+        return False
     if part.definite or part.kind == "argument":
         return True
     if remedy and remedy.apply(site.text, site.folder):
@@ -281,12 +286,10 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hin
     subject = parts[0].describe(parts[1:])
     if not (remedy or found.part.definite) and _is_plain(gotcha):
         subject = code(found.command, 70)
+    subject = re.sub(r"(?<=[` ])/(?:[^\s/`]+/){3,}(?=[^\s/`]+/[^\s/`]+/)", "…/", subject)
     verb = {"refusal": "is refused", "hang": "hangs"}.get(found.kind, "fails")
     opening = f"[{gotcha.count or len(gotcha.sightings)}x] {subject} {verb}"
-    ending = f" What worked: {remedy.text}." if remedy else ""
-    if found.part.kind == "argument" and isinstance(remedy, OtherWords) and not remedy.new:
-        ending = " What worked: leaving it out."
-    ending = ending or _shells_advice(gotcha)
+    ending = f" What worked: {what_worked(gotcha)}." if remedy else _shells_advice(gotcha)
     if gotcha.note:
         ending += f" Note: {defuse(one_line(gotcha.note, NOTE_LIMIT))}"
     if fix and "\n" not in fix and len(fix) <= 160:
@@ -317,6 +320,25 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hin
         budget=BUDGET,
         records=gotcha.records(),
     )
+
+
+def what_worked(gotcha: Gotcha) -> str:
+    """The remedy in words. Where it changes the words that the sentence opens with, those."""
+    remedy, part = gotcha.remedy, gotcha.parts[0]
+    if isinstance(remedy, OtherWords) and not is_flag(remedy.old[0]):
+        if not remedy.new and part.kind == "argument":
+            return "leaving it out"
+        old, new, shown = " ".join(remedy.old), " ".join(remedy.new), f" {part.shown} "
+        if new and f" {old} " in shown:
+            return code(shown.replace(f" {old} ", f" {new} ", 1))
+    if (
+        isinstance(remedy, AddedWords)
+        and remedy.after in part.head
+        and not is_flag(remedy.words[0])
+    ):
+        after = f" {remedy.after} "
+        return code(f" {part.shown} ".replace(after, f"{after}{' '.join(remedy.words)} ", 1))
+    return remedy.text if remedy else ""
 
 
 def _is_plain(gotcha: Gotcha) -> bool:

@@ -17,12 +17,11 @@ import attrs
 from failmem import Run
 from failmem.kit import run_of, stable_id
 from failmem_plugins.gotchas import lookup, store
-from failmem_plugins.gotchas.gotcha import DAY, LIFE_DAYS, Gotcha, has
+from failmem_plugins.gotchas.gotcha import DAY, LIFE_DAYS, Gotcha
 from failmem_plugins.gotchas.parts import Blame, id_of
 from failmem_plugins.gotchas.parts.names import Module, Program
 from failmem_plugins.gotchas.parts.operands import GLOB, MissingPath, Parameter
 from failmem_plugins.gotchas.remedies import to_edit
-from failmem_plugins.gotchas.remedies.surroundings import PriorStep
 from failmem_plugins.gotchas.remedies.words import AddedWords, OtherWords, Quotes
 from failmem_plugins.gotchas.steps import (
     ELIDED,
@@ -48,6 +47,8 @@ _SIMILAR = 0.55
 #: After so many sessions, an error that may have gone unseen behind a pipe retires nothing.
 _ESTABLISHED = 3
 _SESSION_LIMIT = 400
+_AT_ONCE_SECONDS = 300
+_SYSTEM = ("brew", "apt", "apt-get", "apk", "dnf", "yum", "winget", "choco", "scoop")
 
 
 def observe(
@@ -218,7 +219,7 @@ def _needs(workspace: Workspace, found: Blame, site: Site, steps: list[str]) -> 
     words = [word for text in (site.text, *steps) for word in text.split()[:2] if "/" in word]
     paths = [posixpath.join(folder, word) for word in words if word not in found.step]
     for path in map(posixpath.normpath, [folder] * (folder != found.folder) + paths):
-        if root and not path.startswith(("/", "~", "..")) and os.path.exists(root / path):
+        if root and not path.startswith(("~", "..")) and os.path.exists(root / path):
             return {"needs": path}
     return {}
 
@@ -236,14 +237,14 @@ def _why_gone(
         return None
     if isinstance(found.part, Parameter):
         return "worked" if not hit and found.part.is_in(run.command) else None
-    if not hit and any(_installs(site, found) for site in passed):
+    if not hit and any(_installs(site, gotcha, situation) for site in passed):
         return "installed"
     worked = any(
         _worked_as_it_was(gotcha, site, situation.session) for site in gotcha.sites_in(passed)
     )
     if found.part.kind == "task" or found.nature == "work":
         worked = worked or (not hit and _is_same_task(gotcha, run))
-    return "worked" if worked and not _was_helped(gotcha, situation) else None
+    return "worked" if worked and not was_helped(gotcha, situation) else None
 
 
 def _put_right_by(gotcha: Gotcha, files: Iterable[str]) -> str | None:
@@ -257,19 +258,26 @@ def _put_right_by(gotcha: Gotcha, files: Iterable[str]) -> str | None:
     return None
 
 
-def _installs(site: Site, found: Blame) -> bool:
-    """Whether a step installs a package that is called for the missing program or module."""
-    if found.family != "dependency" or {"install", "add", "i"}.isdisjoint(site.argv[1:5]):
+def _installs(site: Site, gotcha: Gotcha, situation: Situation) -> bool:
+    """Whether a step installs the missing program or module."""
+    part, argv = gotcha.blame.part, site.argv
+    verb = next((word for word in argv[1:5] if word in lookup.INSTALLING), None)
+    if not (verb and isinstance(part, Program | Module)) or gotcha.blame.family != "dependency":
         return False
-    name = found.part.word.lower().replace("_", "-")
-    if isinstance(found.part, Program) and "add" in site.argv:
+    if isinstance(part, Program) and verb != "install":
         return False  # what a project's own manager adds is not thereby on the PATH
-    packages = (re.split(r"(?<=.)[@=<>~\[]", word.lower())[0] for word in site.argv[2:])
-    loose = (f"py{name}", f"{name}-binary", f"python-{name}") * isinstance(found.part, Module)
-    return any(leaf(package).replace("_", "-") in (name, *loose) for package in packages)
+    given = (word.lower() for word in argv[argv.index(verb) + 1 :] if not is_flag(word))
+    packages = {leaf(re.split(r"(?<=.)[@=<>~\[]", word)[0]).replace("_", "-") for word in given}
+    name = part.word.lower().replace("_", "-")
+    loose = (f"py{name}", f"{name}-binary", f"python-{name}") * isinstance(part, Module)
+    # A system's package is often not called for its program, as `ripgrep` is not for `rg`.
+    fitting = site.step.program in _SYSTEM if isinstance(part, Program) else not packages
+    own = any(failure.session == situation.session for failure in gotcha.failures[:1])
+    at_once = own and situation.time - gotcha.last < _AT_ONCE_SECONDS
+    return not packages.isdisjoint((name, *loose)) or (fitting and at_once and not gotcha.remedy)
 
 
-def is_guarded(found: Blame, site: Site) -> bool:
+def is_guarded(found: Blame, site: Site, *, by_install: bool = True) -> bool:
     """Whether the line expects a step to fail, or first does what may put the cause right."""
     step, word = site.step, found.part.word
     last = [site, *site.pipe][-1]
@@ -285,9 +293,8 @@ def is_guarded(found: Blame, site: Site) -> bool:
         probes = other.step.program in ("which", "type", "command", "hash", "test", "[", "[[")
         makes = found.family == "path" and other.effect != "looks"
         named = any(word in text for text in (*other.argv[1:], *other.step.written))
-        if ((probes or makes) and named) or (
-            found.family != "path" and (other.sets_up_shell or other.effect == "prepares")
-        ):
+        prepares = other.sets_up_shell or (by_install and other.effect == "prepares")
+        if ((probes or makes) and named) or (prepares and found.family != "path"):
             return True
     return missing and any(prefix.text.startswith("PATH=") for prefix in step.prefix)
 
@@ -304,7 +311,7 @@ def extras(gotcha: Gotcha, site: Site, *, flags: bool) -> bool:
 def _worked_as_it_was(gotcha: Gotcha, site: Site, session: str | None) -> bool:
     """Whether a step worked as it was when it failed, and not for what was added to it."""
     found, part = gotcha.blame, gotcha.blame.part
-    if is_guarded(found, site) or "--dry-run" in site.argv:
+    if is_guarded(found, site, by_install=False) or "--dry-run" in site.argv:
         return False
     mending = any(failure.session == session for failure in gotcha.failures)
     if part.definite:
@@ -316,10 +323,7 @@ def _worked_as_it_was(gotcha: Gotcha, site: Site, session: str | None) -> bool:
     else:
         strict = part.kind == "argument" or (mending and found.nature != "passing")
         worked = not extras(gotcha, site, flags=strict)
-    if not worked or (part.definite and not gotcha.mended):
-        return worked
-    edits = (one.remedy for one in gotcha.evidence if not isinstance(one.remedy, PriorStep))
-    return not any(has(remedy, site) for remedy in edits)
+    return worked and not gotcha.is_mended_in(site)
 
 
 def _is_same_task(gotcha: Gotcha, run: Run) -> bool:
@@ -331,20 +335,22 @@ def _is_same_task(gotcha: Gotcha, run: Run) -> bool:
     return any(gotcha.workspace.db.execute(query, (gotcha.id, key)).fetchone() for key in keys)
 
 
-def _was_helped(gotcha: Gotcha, situation: Situation) -> bool:
+def was_helped(gotcha: Gotcha, situation: Situation) -> bool:
     """Whether the session has done something that a success may owe to, and that does not last."""
     found = gotcha.blame
     if found.family not in ("dependency", "config"):
         return False
     script = leaf(found.part.head[-1]) if isinstance(found.part, Module) else ""
-    for record in between(gotcha.workspace, situation, gotcha.last, _SESSION_LIMIT):
+    start = max((f.time for f in gotcha.failures if f.session == situation.session), default=0)
+    for record in between(gotcha.workspace, situation, start, _SESSION_LIMIT):
         if record.type == "edit":
             # A script that was rewritten may just do without the module now.
             if script in map(leaf, record.data.get("files", ())):
                 return True
         elif re.search(r"(?i)\$env:|source|export|activate|nvm|^\. |> ?\S", run_of(record).command):
             for site in sites_of(gotcha.workspace, record):
-                if site.sets_up_shell or script in map(leaf, site.step.written):
+                helps = site.sets_up_shell if found.family == "config" else site.finds_programs
+                if helps or script in map(leaf, site.step.written):
                     return True
     line = sites(gotcha.workspace, situation.run) if situation.run else []
     return any(script in map(leaf, site.step.written) for site in line)
@@ -367,7 +373,9 @@ def _doubt(situation: Situation, gotcha: Gotcha) -> None:
     ]
     if not unfixed or gotcha.is_doubted(situation.session):
         return
-    if not all(any(has(one.remedy, site) for one in gotcha.evidence) for site in unfixed):
+    if not found.part.definite and was_helped(gotcha, situation):
+        return
+    if not all(map(gotcha.is_mended_in, unfixed)):
         name = stable_id("doubt", gotcha.record, situation.session)
         record = workspace.record(
             "doubt", {"failures": [gotcha.record]}, id=name, situation=situation

@@ -22,6 +22,7 @@ from failmem_plugins.gotchas.remedies.others import OtherCommand
 from failmem_plugins.gotchas.remedies.surroundings import OtherFolder, PriorStep
 from failmem_plugins.gotchas.remedies.words import Variable
 from failmem_plugins.gotchas.steps import (
+    CONNECTING,
     Site,
     is_interpreter,
     names_of,
@@ -45,6 +46,10 @@ _HALF_LIFE_DAYS = 30
 _FAILURES, _EPISODES = 30, 8
 #: Errors that the next session will meet too, whatever their words.
 _SETTLED = ("refusal", "sandbox", "too-large", "missing-variable", "wrong-runner")
+
+
+#: Errors that one session may well meet twice by its own doing.
+_CHANCY = ("hang", "missing-module", "missing-path")
 
 
 @attrs.frozen
@@ -141,6 +146,11 @@ class Gotcha:
         """The steps of a line that have one of its parts."""
         found = [site for site in line if any(part.matches(site) for part in self.parts)]
         part = self.blame.part
+        if self.blame.family == "transient" and not CONNECTING.isdisjoint(part.head[1:]):
+            # A remote that is down is down for every step that does not name another.
+            own = (site for site in line if site.names[:1] == part.head[:1])
+            found = [site for site in own if not CONNECTING.isdisjoint(site.names[1:])]
+            return [s for s in found if "://" not in s.text or s.text == self.blame.step]
         if not found and isinstance(part, Module) and not is_interpreter(part.head[0]):
             # What lets a test runner find a module is needed whichever file it is given.
             launched = [site for site in line if site.names == names_of(part.head)]
@@ -236,7 +246,9 @@ class Gotcha:
                 one.sessions.add(record.session or record.project)
                 one.needs = one.needs or str(record.data.get("needs") or "")
                 # One project's launcher, such as `uv run`, may not be another's.
-                launcher = record.type == "sighting" and " " in remedy.text.split("`")[1]
+                launcher = record.type == "sighting" and len(episode.worked.split()) > len(
+                    episode.failed.split()
+                )
                 one.vouched |= record.type != "episode" and record.data.get("sure") is not False
                 one.vouched &= not launcher or len(one.sessions) > 1
                 one.manual = bool(given)
@@ -258,6 +270,11 @@ class Gotcha:
             vouched=one.vouched,
             manual=one.manual,
         )
+
+    def is_mended_in(self, site: Site) -> bool:
+        """Whether a step has a change that has ended the error, even one that may not be told."""
+        edits = (one.remedy for one in self.evidence if not isinstance(one.remedy, PriorStep))
+        return any(has(remedy, site) for remedy in edits)
 
     def _lapse(self, one: Evidence) -> str | None:
         """Why a remedy that once worked no longer does."""
@@ -331,14 +348,14 @@ class Gotcha:
             least = self.workspace.settings["gotchas.min_count"]
             return "expired" if self.count >= least else "unconfirmed"
         # An error that a session met twice is not one that an agent puts right at a glance.
-        twice = self.count > 1 and found.kind not in ("hang", "missing-module", "missing-path")
+        twice = self.count > 1 and found.kind not in _CHANCY and found.family != "config"
         if not (self.is_proven or self.sessions > 1 or twice or self.remedy):
             return "unconfirmed"
         lasts = found.part.definite or (self.sessions > 1 and (self.is_proven or self.remedy))
         return "active" if lasts or self.days_idle <= _UNCONFIRMED_DAYS else "stale"
 
     def _passing_state(self) -> str:
-        if self.sessions > 1 and self.remedy:
+        if (self.sessions > 1 or self.blame.family == "state") and self.remedy:
             return "active"
         query = "SELECT time FROM gotcha_failures WHERE gotcha = ? ORDER BY time DESC LIMIT 1, 1"
         earlier = self._db.execute(query, (self.id,)).fetchone() if self.in_window == 1 else None
@@ -370,7 +387,10 @@ class Gotcha:
             return False
         # A long line of which no part is to blame will never be typed again.
         one_off = found.part.kind == "task" and (len(found.command) > 70 or "…" in found.command)
-        if one_off and not (self.repeated and found.nature != "work"):
+        # Nor does it help to hear that `curl` failed, if the cause lay in what it was given.
+        if found.part.kind == "step" and not (found.part.head[1:] or self.is_proven or self.remedy):
+            one_off = any(failure.blame.step != found.step for failure in self.failures)
+        if one_off and not (self.repeated and found.nature == "passing"):
             return False
         return not self.is_work or bool(self.remedy or self.note)
 
@@ -419,7 +439,8 @@ def _remedies_in(
         between = {"steps": tuple(steps), "edited": bool(data.get("edited"))}
         episode = attrs.evolve(episode, worked=worked, worked_in=folder, **between)  # type: ignore[arg-type]
         for remedy in workspace.collect("failmem_remedies", Remedy, episode=episode):  # type: ignore[type-abstract]
-            yield remedy, episode
+            if remedy.apply(episode.failed, episode.folder) != episode.failed:
+                yield remedy, episode
 
 
 def failed_episode(workspace: Workspace, record: Record, blame: Blame) -> Episode:

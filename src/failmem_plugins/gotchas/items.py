@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from failmem import Item
-from failmem_plugins.gotchas.advice import hint
+from failmem_plugins.gotchas.advice import hint, what_worked
 from failmem_plugins.gotchas.gotcha import Evidence, Gotcha
 from failmem_plugins.gotchas.store import sighted
 
@@ -57,7 +57,7 @@ def _item(gotcha: Gotcha, told: Mapping[str, list[str]]) -> Item:
         "key_line": found.key_line,
         "command": found.command,
         "blamed": part.shown,
-        "fix": remedy and remedy.text.replace("`", ""),
+        "fix": what_worked(gotcha).replace("`", "") or None,
         "withheld": [f"{one.remedy.text}: {gotcha.objection(one)}" for one in withheld(gotcha)]
         or None,
         "briefed": gotcha.briefed,

@@ -39,6 +39,8 @@ CREATE TABLE gotcha_spread (gotcha TEXT PRIMARY KEY, projects INT) WITHOUT ROWID
 
 #: A step that is this like the one that failed is its job, and ends the episode.
 SAME_JOB = 0.8
+#: The key of what an install may put right, and the words that bring it up.
+INSTALL, INSTALLING = "+install", frozenset(("install", "add", "sync", "ci", "i"))
 #: An episode lasts at most so long, and only so many of a context's failures have one open.
 _EPISODE_SECONDS = 3 * 3600
 _OPEN_EPISODES = 5
@@ -67,6 +69,8 @@ def triggered(workspace: Workspace, situation: Situation) -> list[str]:
     """The gotchas that stand, and that the command or the files in hand may be about."""
     run = situation.run
     keys = list(dict.fromkeys(tokens(run.command if run else " ".join(situation.files))))
+    if situation.event == "after" and not INSTALLING.isdisjoint(keys):
+        keys.insert(0, INSTALL)
     rows = workspace.db.execute(
         "SELECT DISTINCT k.gotcha FROM json_each(?) AS wanted CROSS JOIN gotcha_keys AS k"
         " ON k.key = wanted.value AND k.gotcha IN ("

@@ -19,8 +19,8 @@ from failmem_plugins.gotchas.parts.operands import name_of, parameters
 from failmem_plugins.gotchas.remedies.words import SLOTS, split
 from failmem_plugins.gotchas.steps import (
     ELIDED,
-    INCIDENTAL,
     Site,
+    essence,
     flag_name,
     is_assignment,
     is_flag,
@@ -40,8 +40,10 @@ _HARMLESS = ("looks", "checks")
 #: Errors that are somebody's "no". What gets past one must obey it.
 _REFUSALS = ("refusal", "sandbox", "denied")
 _MISPLACED = ("wrong-folder", "missing-path", "bad-subcommand", "missing-module")
+#: Programs that start a script or a package's program, and also have other uses.
+_STARTERS = ("sh", "bash", "python3", "pnpm", "yarn", "bun")
 _MOVES = ("cd", "pushd", "popd")
-_GROWTH_LIMIT = 200
+_GROWTH_LIMIT, _NEW_FLAGS_LIMIT = 200, 6
 _UNPROVEN = "it may have been chance, until it works in a second session"
 
 
@@ -103,9 +105,7 @@ class Change:
             return False
         front = self.new.argv[: len(self.new.argv) - len(rest)]
         return (
-            len(front) == 2
-            and front[0] in ("sh", "bash", "python3")
-            and leaf(front[1]) == leaf("".join(program))
+            len(front) == 2 and front[0] in _STARTERS and leaf(front[1]) == leaf("".join(program))
         )
 
     @property
@@ -127,15 +127,13 @@ class Change:
     @cached_property
     def is_suggested(self) -> bool:
         said = (self.facts.get(name, "") for name in ("suggestion", "refusal"))
-        options = all(is_flag(word) or is_assignment(word) for word in self.added)
+        options = all(is_flag(word) or is_assignment(word) for word in self.added[:1])
         return self.is_named_in("\n".join([self.episode.diagnosis.key_line * options, *said]))
 
     def other_job(self, *, as_fix: bool = False) -> str | None:
         """Why the new step may not be the same job, or None."""
-        if any(site.effect == "changes" for site in self.prior) and not (
-            self.is_known_cure or (self.kind == "refusal" and self.is_suggested)
-        ):
-            return "the step before it may change things"
+        if reason := next(filter(None, map(self._against_prior, self.prior)), None):
+            return reason
         if self.moved and not self._may_move():
             return "in another folder it may be another job"
         if not (self.removed or self.added) or self.is_known_cure:
@@ -144,6 +142,8 @@ class Change:
         unrunnable = self.kind == "denied" and mentions(self.episode.diagnosis.key_line, program)
         if self.kind in _REFUSALS and not unrunnable:
             return None if self._obeys() else "it may be a way round a refusal"
+        if self.kind != "hang" and re.search(r"(?i)(^|[ =])(false|off)\b", " ".join(self.added)):
+            return "it switches something off"
         alike = self.old.effect == self.new.effect or self._drops_wrapper
         if self.new.effect in _HARMLESS and alike:
             return None
@@ -159,6 +159,24 @@ class Change:
         if self._renames_flag(as_fix):
             return None
         return "it may not be the same job, and the step may change things"
+
+    def _against_prior(self, site: Site) -> str | None:
+        if site.names == self.old.names:
+            return "it is the step that failed"
+        if self.tools.cures(site.step, self.old.step, self.episode.diagnosis):
+            return None
+        if site.effect == "changes":
+            obeys = self.kind == "refusal" and self.is_suggested
+            return None if obeys else "the step before it may change things"
+        # The last check has read a script that is given by its path.
+        script = re.search(r"[./]", site.names[-1]) or site.sets_up_shell
+        if site.effect == "unknown" and not script:
+            return "what the step before it does is not known"
+        # An error can talk an agent into fetching something, with any package manager.
+        wanted = [word for word in site.operands[-1:] if not re.search(r"^\.|/", word)]
+        if any(mentions(self.episode.output, word) for word in wanted) and len(site.argv) > 3:
+            return "it takes a name from the error, which may be a package"
+        return None
 
     def _may_move(self) -> bool:
         if self.new.effect in _HARMLESS:
@@ -207,7 +225,10 @@ class Change:
             return False
         following = self.old.argv[self.old.argv.index(old) + 1 :][:1]
         valued = old.partition("=")[2] or (following and not is_flag(following[0]))
-        return not as_fix or (bool(valued) and old.partition("=")[2] == new.partition("=")[2])
+        carried = set(self.episode.failed.replace("=", " ").split()) - {flag_name(old)} <= set(
+            self.episode.worked.replace("=", " ").split()
+        )
+        return not as_fix or (bool(valued) and carried)
 
     def is_cure(self, *, example: bool) -> bool:
         """Whether this one episode shows that the change is what ended the error."""
@@ -219,7 +240,7 @@ class Change:
         if self.prior:
             missing = self.kind in ("missing-program", "missing-module", "wrong-version")
             named = self.is_named_in(episode.output) and not episode.edited
-            return named or (missing and all(map(_finds_programs, self.prior)))
+            return named or (missing and all(site.finds_programs for site in self.prior))
         if self.kind in ("refusal", "shell"):
             return self.kind == "shell" or self._obeys()
         if example:
@@ -227,11 +248,12 @@ class Change:
         if self.moved:
             return self.kind in _MISPLACED and self._keeps_its_words and not episode.edited
         if self.kind == "bad-flag" and episode.blamed in self.removed:
-            return (
-                self.old.names == self.new.names or self.is_equivalent
-            ) and self._keeps_its_words
+            same = self.old.names == self.new.names and sum(map(is_flag, self.added)) < 2
+            return (same or self.is_equivalent) and self._keeps_its_words
         kin = self.is_respelt or self.is_launched or self.is_equivalent or self._drops_wrapper
         longer = self.new.effect == "checks" and self.new.names[-1].startswith(f"{episode.blamed}:")
+        if self.kind == "bad-subcommand" and episode.blamed in self.new.argv[1:]:
+            kin = self.is_equivalent and leaf(self.old.argv[0]) != leaf(self.new.argv[0])
         if (kin or longer) and self.kind in (
             "missing-program",
             "bad-subcommand",
@@ -243,11 +265,11 @@ class Change:
             return self._keeps_its_words
         if not self.removed and self.is_named_in(episode.output):
             return True
-        worked = {word for word in episode.worked.split() if flag_name(word) not in INCIDENTAL}
+        worked = set(essence(episode.worked))
         alone = not (episode.edited or episode.steps) and episode.diagnosis.nature == "lasting"
         launched = self.is_respelt and bool(self.added) and self.kind == "missing-module"
         whole = worked <= set(self.new.text.split()) or launched
-        return alone and whole and (kin or not self.removed)
+        return alone and whole and kin
 
     @property
     def _drops_wrapper(self) -> bool:
@@ -260,13 +282,6 @@ class Change:
         worked = self.episode.worked
         named = all(mentions(worked, name) for name in self.new.names[1:])
         return named and 2 * sum(word[:40] in worked or word == "…" for word in kept) >= len(kept)
-
-
-def _finds_programs(site: Site) -> bool:
-    """Whether a step sets up the shell in a way that bears on which programs it finds."""
-    exported = site.step.program in ("export", "unset") or site.exported
-    path = "PATH=" in site.text or site.exported.upper().endswith("PATH")
-    return site.sets_up_shell and (path or not exported)
 
 
 def filled(text: str, facts: Mapping[str, str]) -> str:
@@ -282,14 +297,16 @@ def _outcome(remedy: Remedy, episode: Episode) -> str:
 
 def last_check(workspace: Workspace, episode: Episode, step: str, fixed: str) -> str | None:
     """What is never told, on anyone's word."""
-    if len(fixed) > len(step) + _GROWTH_LIMIT or fixed.count("\n") > step.count("\n"):
+    flags = fixed.count(" -") - step.count(" -")
+    grown = len(fixed) - len(step) > _GROWTH_LIMIT or flags > _NEW_FLAGS_LIMIT
+    if grown or fixed.count("\n") > step.count("\n"):
         return "it is not a small change"
     if episode.tool != "shell":
         added = [found for found in parameters(fixed) if found not in parameters(step)]
         if not all(re.fullmatch(r"[\w.$/-]{1,60}: [\w\[\]|-]{1,40}", found) for found in added):
             return "it is not a change of arguments"
-        flags = (f"--{name_of(found).replace('_', '-')}" for found in added if "bool" in found)
-        step, fixed = "call", " ".join(["call", *flags])
+        switches = (f"--{name_of(found).replace('_', '-')}" for found in added if "bool" in found)
+        step, fixed = "call", " ".join(["call", *switches])
     return workspace.tools.objection(fixed, replaces=step, cwd=episode.folder, shell=episode.shell)
 
 

@@ -34,7 +34,9 @@ UTILITIES = word_set(
     " mv ln touch chmod dirname basename"
 )
 #: Flags that change how much is said or done, and so put nothing right.
-INCIDENTAL = word_set("-v -vv -vvv -q -x --verbose --quiet --silent --tb --color --no-color")
+INCIDENTAL = word_set("-v -vv -vvv -q --verbose --quiet --silent --tb --color --no-color")
+#: Words of a step that talks to another machine.
+CONNECTING = word_set("push pull fetch clone install download publish curl wget scp gh")
 #: What each of Windows' shells is called. What one refuses, Git Bash beside it may well take.
 SHELL_NAMES = {"powershell": "PowerShell", "cmd": "cmd.exe"}
 #: What stands for a long or many-lined word, such as a message, in a step that is kept.
@@ -85,8 +87,11 @@ class Site:
     @cached_property
     def text(self) -> str:
         """The step as it may be kept: one line, with no heredoc and no long word."""
-        kept = (ELIDED if len(w) > _WORD_LIMIT or "\n" in w else w for w in self.typed)
-        return " ".join(list(kept)[:_WORDS_LIMIT])
+        words = self.typed[:_WORDS_LIMIT]
+        if any(word.startswith("/") for word in words) and self.folder:  # the checkout may go
+            here = posixpath.normpath(posixpath.join(self.root or "", self.folder))
+            words = [f"./{w[len(here) + 1 :]}" if w.startswith(f"{here}/") else w for w in words]
+        return " ".join(ELIDED if len(w) > _WORD_LIMIT or "\n" in w else w for w in words)
 
     @cached_property
     def core(self) -> Step:
@@ -110,7 +115,8 @@ class Site:
         """Its names and, where those say little, its first operand with numbers as `N`."""
         first = "".join(self.operands[:1])
         numbered = "/" in first and without_numbers(first) != first
-        plain = re.fullmatch(r"[\w.:@][\w./:@-]{0,99}", first)
+        valued = any(a.startswith("--") and b == first for a, b in pairwise(self.argv))
+        plain = not valued and re.fullmatch(r"[\w.:@][\w./:@-]{0,99}", first)
         if plain and (len(self.names) == 1 or numbered):
             return (*self.names, without_numbers(first))
         return self.names
@@ -162,6 +168,13 @@ class Site:
     def place_or_shell(self) -> str:
         """Where it ran or, if that is here and the shell is one of Windows', that shell's name."""
         return self.step.place or SHELL_NAMES.get(self.step.shell, "")
+
+    @property
+    def finds_programs(self) -> bool:
+        """Whether it sets up the shell in a way that bears on which programs are found."""
+        exported = self.step.program in ("export", "unset") or self.exported
+        path = "PATH=" in self.text or self.exported.upper().endswith("PATH")
+        return self.sets_up_shell and (path or not exported)
 
     @property
     def asks_for_help(self) -> bool:
@@ -287,6 +300,11 @@ def is_name(word: str) -> bool:
 
 def is_flag(word: str) -> bool:
     return word.startswith("-") and word.strip("-") != "" and " " not in flag_name(word)
+
+
+def essence(step: str) -> list[str]:
+    """A step's words, less the flags that put nothing right."""
+    return [word for word in step.split() if flag_name(word) not in INCIDENTAL]
 
 
 def flag_name(word: str) -> str:

@@ -88,7 +88,8 @@ def _keys(found: Blame) -> list[str]:
     texts += found.opening[: part.kind == "step"]
     # Red tests are many, and are known again by their whole command.
     wanted = texts if found.family != "code" or part.kind != "step" else ()
-    return [max(words, key=len) for text in wanted if (words := lookup.tokens(text))]
+    keys = [max(words, key=len) for text in wanted if (words := lookup.tokens(text))]
+    return keys + [lookup.INSTALL] * (part.kind in ("program", "module"))
 
 
 def _add_keys(db: Connection, id: str, keys: Iterable[str], time: float) -> None:

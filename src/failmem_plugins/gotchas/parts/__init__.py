@@ -16,6 +16,7 @@ from failmem_plugins.gotchas.parts.jobs import Job, Task
 from failmem_plugins.gotchas.parts.names import Flag, Module, Program, Subcommand
 from failmem_plugins.gotchas.parts.operands import Doubled, MissingPath, Operand, Parameter, Syntax
 from failmem_plugins.gotchas.steps import (
+    CONNECTING,
     SCAFFOLDING,
     UTILITIES,
     Site,
@@ -23,7 +24,6 @@ from failmem_plugins.gotchas.steps import (
     mentions,
     sites,
     slashed,
-    word_set,
 )
 
 if TYPE_CHECKING:
@@ -39,7 +39,6 @@ _OPENING_WORDS = 6
 _LASTING = ("refusal", "sandbox", "hang", "too-large", "bad-value")
 #: Kinds of error that are one lesson, whichever program meets them.
 _WHATEVER_RUNS = ("sandbox", "denied", "wrong-version", "missing-variable", "missing-program")
-_CONNECTING = word_set("push pull fetch clone install download publish curl wget scp gh")
 #: Families whose cause lies in the repository or beyond it, and so is the same on any platform.
 _PORTABLE = ("path", "state", "code", "ratelimit")
 
@@ -104,7 +103,7 @@ def blame(workspace: Workspace, run: Run, diagnosis: Diagnosis, root: object = N
     command = first[:_COMMAND_LIMIT] + " …" * bool(more)
     part, site = _narrowest(error) or (Task((), command), None)
     lasts = part.definite or error.kind in _LASTING
-    nature = "lasting" if lasts else diagnosis.nature
+    nature = "lasting" if lasts else "work" if error.kind == "stale-edit" else diagnosis.nature
     if site and _is_incidental(error, part, site):
         part, site, nature = Task((), command), None, "work"
     red = diagnosis.family == "code" and nature == "work"
@@ -156,18 +155,16 @@ def _narrowest(error: Error) -> tuple[Part, Site | None] | None:
 
 def _culprit(line: Sequence[Site], run: Run, diagnosis: Diagnosis) -> Site | None:
     """The step that failed: as the classifier says, or the only one that the error speaks of."""
-    if diagnosis.step is not None and 0 <= diagnosis.step < len(line):
-        return line[diagnosis.step]
-    found = list({site.names: site for site in reversed(main_sites(line))}.values())
-    for text in (diagnosis.key_line, run.output) if len(found) > 1 else ():
+    found = list({site.names: site for site in main_sites(line)[::-1]}.values())[::-1]
+    told = line[diagnosis.step : diagnosis.step + 1] if diagnosis.step is not None else []
+    if diagnosis.family in ("transient", "ratelimit") and diagnosis.facts.get("kind") != "hang":
+        told = [site for site in (*told, *found) if not CONNECTING.isdisjoint(site.names)] or told
+    for text in (diagnosis.key_line, run.output) if len(found) > 1 and not told else ():
         for which in (slice(1, None), slice(0, 1)):
             named = [site for site in found if any(mentions(text, n) for n in site.names[which])]
             if len(named) == 1:
                 return named[0]
-    if diagnosis.family in ("transient", "ratelimit"):
-        connecting = [site for site in found if not _CONNECTING.isdisjoint(site.names)]
-        found = sorted(connecting, key=lambda site: site.at)[:1] or found
-    return found[0] if len(found) == 1 else None
+    return told[0] if told else found[0] if len(found) == 1 else None
 
 
 def _is_incidental(error: Error, part: Part, site: Site) -> bool:
@@ -183,9 +180,13 @@ def _is_incidental(error: Error, part: Part, site: Site) -> bool:
     slip = isinstance(part, Program) and (prose or odd)
     # Looking for what is not there is how agents find their way about.
     looked = site.effect == "looks" and len(site.names) == 1 and site.step.program != "cd"
-    absent = "glob" in error.facts or (error.diagnosis.family == "path" and looked)
-    scaffolding = isinstance(part, Job) and site.step.program in SCAFFOLDING
-    return scratch or slip or scaffolding or (absent and not part.definite)
+    unreadable = error.diagnosis.family == "path" or error.kind == "sandbox"
+    absent = "glob" in error.facts or (unreadable and looked)
+    named = re.fullmatch(r"[\w./~$@+:\\-]+", "".join(site.names[:1]))
+    aside = site.step.program in SCAFFOLDING or error.diagnosis.family == "instrument"
+    scaffolding = isinstance(part, Job) and (aside or not named)
+    conflict = error.said.startswith("CONFLICT")
+    return scratch or slip or scaffolding or conflict or (absent and not part.definite)
 
 
 def _gist(error: Error) -> str:

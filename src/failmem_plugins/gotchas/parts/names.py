@@ -29,9 +29,10 @@ from failmem_plugins.gotchas.steps import (
 #: Programs whose subcommands a file in the folder defines, if failmem can read that file.
 _SCRIPT_FILES = {"make": "Makefile", "just": "justfile", "task": "", "mise": "", "uv": ""}
 _SCRIPT_FILES |= dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")
+_CANNOT_START = ("denied", "missing-path", "sandbox")
 _PASSED_ON = "-- "
 #: The flag is known, and only wrong in this company.
-_MISUSED = r"\b(without|requires|together|unless)\b"
+_MISUSED = r"\b(without|requires|together|unless|must come)\b"
 _READ_LIMIT = 500_000
 
 
@@ -42,7 +43,7 @@ class Program(Part):
 
     @classmethod
     def find(cls, error: Error) -> Iterator[tuple[Part, Site]]:
-        cannot_start = error.run.exit_code in (126, 127) or error.kind in ("denied", "missing-path")
+        cannot_start = error.run.exit_code in (126, 127) or error.kind in _CANNOT_START
         echoed = error.echoed if cannot_start and "speaker" not in error.facts else []
         names = error.named("program", "missing-program") or echoed
         if error.kind == "missing-program" and not names:  # a stub, as Windows has for Python
@@ -134,6 +135,8 @@ class Flag(Part):
     def find(cls, error: Error) -> Iterator[tuple[Part, Site]]:
         value = error.facts.get("value") if error.kind == "bad-value" else None
         name = error.facts.get("flag", "") if value or error.kind == "bad-flag" else ""
+        if error.diagnosis.family == "path":  # a flag that was taken for a file
+            name = "".join([word for word in error.said.split() if is_flag(word)][:1])
         if not name or re.search(_MISUSED, error.said):
             return
         speaking = [site for site in error.sites if site.core.program == error.facts.get("speaker")]

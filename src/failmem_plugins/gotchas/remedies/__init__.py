@@ -38,20 +38,20 @@ def remedies(episode: Episode) -> Iterator[Remedy]:
         yield from other_arguments(episode)
         return
     if episode.diagnosis.facts.get("kind") == "shell":
-        quoted = Quotes().apply(episode.failed, None) != episode.failed
-        yield Quotes() if quoted else OtherCommand(episode.worked)
+        yield OtherCommand(episode.worked) if is_assignment(episode.blamed) else Quotes()
         return
     yield from folders(episode)
     if FolderAbove().apply(episode.failed, episode.folder) and episode.blamed.count("/"):
         return  # the same path, shortened, would be of no use for any other
     # Words are edited as a POSIX shell splits them, which must lose nothing of another's step.
     texts = (episode.failed, episode.worked) if episode.shell else ()
-    if all(" ".join(split(text)) == text for text in texts):
-        yield from edits(episode)
+    found = list(edits(episode)) if all(" ".join(split(text)) == text for text in texts) else []
+    yield from found
     yield from prior_steps(episode)
     unchanged = list(map(bare, split(episode.failed))) == list(map(bare, split(episode.worked)))
     # An example must be short, and hold no path of a checkout that may be gone.
-    if not (unchanged or len(episode.worked) > _EXAMPLE or re.search(_LOCAL, episode.worked)):
+    fit = len(episode.worked) <= _EXAMPLE and not re.search(_LOCAL, episode.worked)
+    if fit and not (found or unchanged):
         yield OtherCommand(without_numbers(episode.worked))
 
 

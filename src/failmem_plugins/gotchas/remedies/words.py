@@ -59,8 +59,7 @@ class OtherWords(Remedy):
         old, new = " ".join(self.old), " ".join(self.new)
         if not new:
             return f"leaving out {code(old)}"
-        plain = len(self.old) == 1 and not is_flag(old)
-        return code(new) if plain else f"{code(new)} in place of {code(old)}"
+        return f"{code(new)} in place of {code(old)}"
 
     def apply(self, step: str, folder: str | None) -> str | None:
         words = split(step)
@@ -206,11 +205,13 @@ def _inner(episode: Episode, old: list[str], new: list[str], blamed: int | None)
             return _other_flag(old, new, blamed, gone, come)
         if at_blame and blamed and start and len(new) < len(old) and len(come) < len(gone):
             gone, come = [old[blamed]], []  # other operands may have gone with it
+        if blamed == start == 0 and not come and parse_shell(episode.failed).steps[0].prefix:
+            gone = gone[:1]  # a wrapper, whose arguments may differ next time
         if start and bare(old[0]) != bare(new[0]):
             return None
         if at_blame and blamed and len(gone) == len(come) > 1:  # its neighbours are other operands
             gone, come = [gone[blamed - start]], [come[blamed - start]]
-        if not start and come and end < len(old) and (len(gone) > 1 or blamed == end):
+        if not start and come and end < len(old) and (is_flag(gone[-1]) or blamed == end):
             gone, come = [*gone, old[end]], [*come, old[end]]  # `python3 -m` to `uv run`
         named = at_blame or not start or len(hunks) == 1
         example = start and episode.diagnosis.facts.get("kind") == "refusal"
@@ -244,7 +245,8 @@ def _other_flag(
     if not flags:
         valued = value and not come and gone[-1:] == value and old[-1:] != value
         return OtherWords((flag, *value * bool(valued or value in (["''"], ['""']))), ())
-    if gone == [flag, *value] and len(come) == 2 and come[:1] == flags and old[-1:] != value:
+    short = len(come) == 2 and len(come[1]) <= _SMALL
+    if gone == [flag, *value] and short and come[:1] == flags and old[-1:] != value:
         return OtherWords(tuple(gone), tuple(come))  # as `-c %s` to `-f %z`
     if len(flags) == 1 and flag.partition("=")[1:] == flags[0].partition("=")[1:]:
         flag, flags = flag_name(flag), [flag_name(flags[0])]
