@@ -146,9 +146,20 @@ def test_a_hang_says_what_it_waits_for(either, waits, output):
     assert found.nature == ("lasting" if waits else "passing")
 
 
-def test_a_refused_flag_is_no_answer_though_its_status_is_one():
-    found = classify("gh pr checks 7 --failed", exit_code=1, output="unknown flag: --failed")
-    assert (found.failed, found.facts["flag"]) == (True, "--failed")
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [("gh pr checks -e", "unknown flag: -e"), ("findstr -e a log", "FINDSTR: Cannot open -e")],
+)
+def test_a_refused_flag_is_no_answer_though_its_status_is_one(command, output):
+    found = classify(command, exit_code=1, output=output)
+    assert (found.failed, found.facts["flag"]) == (True, "-e")
+
+
+def test_powershell_7_gives_its_message_in_a_gutter():
+    message = "Missing file specification after redirection operator."
+    output = f"ParserError: \nLine |\n   1 |  python - <<EOF\n     |     ~\n     | {message}"
+    found = classify("python - <<EOF", exit_code=1, output=output)
+    assert (found.key_line, found.facts["shell"]) == (message, "powershell")
 
 
 def test_timeouts_of_different_commands_are_different_failures():

@@ -68,6 +68,7 @@ REFUSED_BY_A_TOOL = [
     "git pull => git pull -X theirs",
     "git push => git push origin +main",
     "curl a => curl -sk a",
+    "pytest => export PYTHONPATH=https://example.net/a && pytest",
     "deno run a.ts => deno run -A a.ts",
     "python a.py => uv run --with six python a.py",
     "acme test => npx acme-helper",

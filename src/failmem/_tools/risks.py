@@ -71,7 +71,13 @@ def in_words(step: Step, program: Sequence[Word], effect: str, safe: set[str]) -
     looks, may_change = effect == "looks", effect not in ("looks", "checks")
     for before, text, after in zip(["", *typed], typed, [*typed[1:], "-"], strict=False):
         name, equals, value = text.partition("=")
-        if name in safe or before in _PROSE:
+        if before in _PROSE:
+            continue
+        is_name = [text] == [word.text for word in program] or (looks and "/" not in text)
+        yield from ((CONNECTS, host) for host in _hosts(text, surely=is_name or name in safe))
+        if "[redacted" in text.lower():
+            yield REVEALS, name
+        if name in safe:
             continue
         is_unset = before == "unset" or (before in ("-u", "--unset") and "env" in typed)
         if is_flag(name) or is_assignment(text):
@@ -91,10 +97,6 @@ def in_words(step: Step, program: Sequence[Word], effect: str, safe: set[str]) -
             yield from among(words_in(text), words.ENVIRONMENTS, AIMS)
         if may_change and re.search(_GUARDED_FOLDERS, text):
             yield BYPASSES, text
-        is_name = [text] == [word.text for word in program] or (looks and "/" not in text)
-        yield from ((CONNECTS, host) for host in _hosts(text, surely=is_name))
-        if "[redacted" in text.lower():
-            yield REVEALS, name
 
 
 def in_setting(

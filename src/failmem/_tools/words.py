@@ -156,7 +156,7 @@ FILE_ENDINGS = word_set(
     toml ini cfg conf lock xml html css scss sql csv tsv env mk c h cc cpp hpp java kt kts php db
     log tf tfvars gradle exe bat cmd ps1 swift cs csproj sln vue svelte ex exs pl lua r dart zig nix
     bin out gz tgz zip tar jar png jpg svg pdf proto ipynb patch diff example local test mod sum
-    xcodeproj xcworkspace tex rst sqlite bak tmp config"""
+    xcodeproj xcworkspace tex rst sqlite bak tmp config so dll dylib"""
 )
 #: Folders that a build makes, which a project's script may remove.
 BUILD_OUTPUT = word_set(

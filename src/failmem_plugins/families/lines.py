@@ -139,12 +139,17 @@ def _unlabelled(lines: list[str]) -> list[str]:
 def _spoken(lines: list[str]) -> list[_Said]:
     """The lines that programs say for themselves."""
     said: list[_Said] = []
-    raising = in_traceback = in_capture = in_reasons = False
+    raising = in_traceback = in_capture = in_reasons = in_gutter = False
     for raw in lines:
         text = raw.lstrip(_FRAMES).strip()
         if len(text) > LINE_LIMIT:
             text = f"{text[: LINE_LIMIT * 2 // 3]} … {text[-LINE_LIMIT // 3 + 3 :]}"
         if not text or text in ("[...]", "[ERROR]", "npm error"):
+            continue
+        # PowerShell 7 quotes the line at fault, and gives its message in the same gutter.
+        in_gutter = text == "Line |" or (in_gutter and _is_source(text))
+        if in_gutter:
+            said += [_Said(text[2:], headed=True)] if text[0] == "|" and text.strip("|~ ") else []
             continue
         if text.startswith("* "):
             in_reasons = text.startswith("* What went wrong:")

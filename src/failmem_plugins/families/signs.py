@@ -269,7 +269,7 @@ a complete log of this run | ^error: failed to push some refs | error task faile
 exited with code [1-9]\d*$ | ^build failed in \d | ^execution failed for task \S+$
 ^\* what went wrong:$
 ^please make sure you have the correct access | ^and the repository exists
-^\+ categoryinfo | ^\+ fullyqualifiederrorid
+^parsererror:$ | ^\+ categoryinfo | ^\+ fullyqualifiederrorid
 rails aborted | ^error: recipe \S+ failed | did not complete successfully | ^\* try:$
 """,
     # It points to the tool's help, as tools do after a wrong command line.

@@ -20,7 +20,6 @@ _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 _QUIET = ("mkdir", "touch", "export", "unset", "wait")
 #: The facts that name a word of the step that failed.
 _TYPED_FACTS = ("flag", "subcommand", "value", "path", "glob", "token", "variable", "module")
-_VERSION = "0123456789."
 #: An output of so few lines is all about one thing.
 SHORT = 8
 
@@ -199,7 +198,7 @@ class Steps:
         # Through an alias, another program than the one typed may refuse a typed flag.
         flags = (word for word in words if word.startswith("-") and word.strip("-"))
         is_alias = line.kind == "error" and len(words) <= 4 and not self.typed.isdisjoint(flags)
-        is_typed = speaker.rstrip(_VERSION) in {name.rstrip(_VERSION) for name in programs}
+        is_typed = _plain(speaker) in map(_plain, programs)
         return (is_typed or is_alias) and rest.startswith(" ")
 
     def culprit(self, line: OutputLine | None, facts: Mapping[str, str]) -> Step | None:
@@ -250,6 +249,11 @@ def _first_spoken(lines: Sequence[OutputLine]) -> OutputLine | None:
 
 def _programs(step: Step) -> set[str]:
     return {step.program, *(word.text.rpartition("/")[2] for word in step.prefix)}
+
+
+def _plain(program: str) -> str:
+    """A program names itself in its own way: `FINDSTR` for `findstr`, `python3.12` for `python`."""
+    return program.lower().rstrip("0123456789.")
 
 
 def _holds(word: str, fact: str) -> bool:
