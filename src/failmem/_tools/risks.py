@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from failmem._model.steps import Step, Word
 from failmem._text.wrappers import is_assignment
 from failmem._tools import words
-from failmem._tools.notation import Parts, is_flag
+from failmem._tools.notation import Parts, is_flag, program_name
 from failmem._tools.words import words_in
 
 BYPASSES = "it gets past a safeguard"
@@ -95,7 +95,8 @@ def in_words(step: Step, program: Sequence[Word], effect: str, safe: set[str]) -
             yield from among(words_in(text), words.DESTROYING, DESTROYS)
         if " " not in text and (not looks or step.program in ("cd", "pushd")):
             yield from among(words_in(text), words.ENVIRONMENTS, AIMS)
-        if may_change and re.search(_GUARDED_FOLDERS, text):
+        is_run = program_name(before) in words.INTERPRETERS - words.SHELLS
+        if may_change and not is_run and re.search(_GUARDED_FOLDERS, text):
             yield BYPASSES, text
 
 
@@ -152,11 +153,11 @@ def in_change(old: Sequence[Step], new: Sequence[Step]) -> str | None:
 
 
 def _forces(flag: str, following: str) -> bool:
-    """Whether a short flag is `-y`, or an `-f` that names no file."""
+    """Whether a short flag is `-y`, or an `-f` that is given no file or field."""
     if not (flag[1:].isalpha() and len(flag) <= 4):
         return False
-    names_file = flag[-1] == "f" and ("file" in following.lower() or "." in following.strip("./"))
-    return "y" in flag or ("f" in flag and not names_file)
+    has_value = "file" in following.lower() or not {".", "="}.isdisjoint(following.strip("./"))
+    return "y" in flag or ("f" in flag and not (flag[-1] == "f" and has_value))
 
 
 def _hosts(text: str, *, surely: bool) -> Iterator[str]:

@@ -11,7 +11,7 @@ from failmem._text.untrusted import word_set
 POSIX = Tool(
     name="posix",
     looks=[
-        "cd|pushd|popd|echo|printf|true|false|:|sleep|exit|read|local|[|[[|test|set|expr",
+        "cd|pushd|popd|echo|printf|true|false|:|sleep|exit|break|continue|read|local|[|[[|test|set|expr",
         "ls|find|stat|file|du|df|pwd|which|type|hash|command|whoami|id|date|uname|hostname|tty",
         "realpath|readlink|dirname|basename|cksum|seq|getconf|tree|printenv",
     ],

@@ -9,6 +9,7 @@ launchers:
   - rustup run *
   - nix develop|shell -c|--command
   - dotenv --
+  - doppler|op|infisical run --
 prepares: [nvm|fnm|sdk use, mise|asdf install $]
 bypasses: [mise trust, direnv allow]
 safe:

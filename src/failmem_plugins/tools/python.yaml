@@ -1,6 +1,7 @@
 # Python, and its linters and formatters.
 options: [python -W|-X]
 launchers: [python|py -m, coverage run -m]
+looks: [json.tool]
 checks:
   - mypy|pyright|basedpyright|ty|flake8|pylint|bandit|unittest|tox|nox|py_compile|compileall
   - ruff check
