@@ -52,7 +52,15 @@ def either(request, monkeypatch):
         ("python a", "KeyError: 'API_URL'", "missing-variable", "variable", "API_URL"),
         ("acme", "could not lock a/b.lock: Operation not permitted", "sandbox", "path", "a/b.lock"),
         ("ls -z", "ls : option invalide -- 'z'", "bad-flag", "flag", "-z"),
-        ("acme --json", "acme: Unbekannte Option »--json« --json", "bad-flag", "flag", "--json"),
+        ("acme --json", "acme: Unbekannte Option »--json«", "bad-flag", "flag", "--json"),
+        ("ls --json", "ls : option non reconnue « --json »", "bad-flag", "flag", "--json"),
+        (
+            "git frob",
+            "git: 'frob' ist kein Git-Befehl. Siehe 'git --help'.",
+            "bad-subcommand",
+            "subcommand",
+            "frob",
+        ),
     ],
 )
 def test_an_error_names_its_subject(either, command, output, kind, name, value):

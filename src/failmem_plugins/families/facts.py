@@ -79,6 +79,10 @@ def by_echo(cause: Verdict, lines: Sequence[OutputLine], steps: Steps) -> Verdic
             is_about = line is cause.line or cause.family == "unknown"
             if is_about and _flag(line.text, (0, 0), steps, reach=len(line.text), typed_only=True):
                 return Verdict("usage", line, facts={"kind": "bad-flag"})
+            # It quotes the word after its own name, and points to its help.
+            asked = [speaker_of(line), _quoted_token(line, steps)]
+            if "--help" in line.text and any(step.argv[:2] == asked for step in steps.suspects):
+                return Verdict("usage", line, facts={"kind": "bad-subcommand"})
     return cause
 
 
@@ -185,7 +189,7 @@ def _nearest(names: list[tuple[str, Span]], sign: Span, reach: int) -> tuple[str
 def _names_in(text: str) -> Iterator[tuple[str, Span]]:
     """Each word or quoted text, with its place."""
     matches = re.finditer(_NAME, text.translate(PLAIN_QUOTES))
-    return ((match[match.lastindex or 0], match.span()) for match in matches)
+    return ((match[match.lastindex or 0].strip(), match.span()) for match in matches)
 
 
 def _is_path(text: str) -> bool:

@@ -20,7 +20,8 @@ from failmem_plugins.families.table import ORDER, entries
 Label = TypeVar("Label")
 Span = tuple[int, int]
 
-PLAIN_QUOTES = {0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"', 0x2009: " ", 0xA0: " "}
+#: Each language's quotes, and the narrow spaces beside them, as one plain character.
+PLAIN_QUOTES = str.maketrans("‘’‚“”„«»「」\u2009\u202f\xa0", "'''" + '"' * 7 + "   ")
 _LETTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_\n\0"
 _TO_WORDS = bytes(byte if byte in _LETTERS else 32 for byte in range(256))
 _SYNTAX = frozenset("\\.^$*+?{}[]()|")
