@@ -139,3 +139,14 @@ class TestGemini:
         assert '"output":"' in path.read_text()
         path.write_text(path.read_text().replace('"output":"', f'"output":"{remark}'))
         assert runs(found("gemini")) == [("make", 2, "boom")]
+
+
+def test_learn_finds_the_older_forms_in_a_folder_that_it_is_given(start, tmp_path, command):
+    rollout, chat = (start(writer).run("make", 2, "boom").path for writer in (Codex, Gemini))
+    rollout.with_suffix(".jsonl.zst").write_bytes(zstd.compress(rollout.read_bytes()))
+    header, *messages = map(json.loads, chat.read_text().splitlines())
+    chat.with_suffix(".json").write_text(json.dumps(header | {"messages": messages}))
+    rollout.unlink()
+    chat.rename(chat.with_name("other.json")).write_text("{}")
+    said = command("learn", str(tmp_path / "user"))
+    assert "Read 2 transcripts" in said and "skipped" not in said
