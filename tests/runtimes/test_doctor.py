@@ -6,7 +6,6 @@ import time
 
 import pytest
 
-from failmem._state.home import Home
 from tests.support import DAY, cli
 
 HOOKED = ["claude-code", "codex", "gemini"]
@@ -67,7 +66,7 @@ def test_the_test_event_reaches_no_other_store(command, tmp_path, monkeypatch):
 def test_it_says_when_a_hook_last_fired(command, doctor, project, home):
     command("install", "claude-code", "--no-mcp")
     start_session(project)
-    os.utime(Home(home).fired("claude-code"), (0, time.time() - 3.5 * DAY))
+    os.utime(home / "fired/claude-code", (0, time.time() - 3.5 * DAY))
     assert "claude-code: last fired 3 days ago" in doctor(only="ok")
 
 
@@ -215,7 +214,7 @@ def with_plugins(folder, *words, cwd):
 
 def test_a_hook_that_had_to_be_killed_is_a_fault(doctor, home):
     home.mkdir()
-    Home(home).stuck.write_text("Timeout (0:00:03)!\n")
+    (home / "stuck.txt").write_text("Timeout (0:00:03)!\n")
     assert "a hook hung" in doctor(status=1)
 
 

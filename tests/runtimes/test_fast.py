@@ -27,6 +27,13 @@ def failmem_match(situation):
     if situation.run and situation.run.command == "hang":
         re.match("(a+)+$", "a" * 60 + "b")
 """
+#: It keeps the server's own process busy for as long as a file is there.
+BUSY = """import failmem, os, sys
+@failmem.hookimpl
+def failmem_settings():
+    while "mcp" in sys.argv and os.path.exists("busy"):
+        pass
+"""
 
 
 class TestInstalling:
@@ -128,6 +135,18 @@ class TestServing:
             assert "What worked" in str(server.hook(ran(project, SLIP, session="later")))
         assert "hang" in [record["data"]["command"] for record in stored(home, "success")]
         assert "stopped after 2 s" in (home / "errors.jsonl").read_text()
+
+    def test_a_slow_tool_call_holds_up_no_hook(self, project, home, site):
+        (site.packages / "slow.py").write_text(BUSY)
+        configure(home, "plugins: {load: [slow]}")
+        with closing(Server("claude-code", project, python=site.python)) as server:
+            (project / "busy").touch()
+            call = {"name": "query_grudges", "arguments": {"files": ["a.py"]}}
+            server.send(id="slow", method="tools/call", params=call)
+            server.hook(ran(project, SLIP, FIX, session="earlier"))
+            assert "What worked" in str(server.hook(ran(project, SLIP)))
+            (project / "busy").unlink()
+            assert json.loads(server.process.stdout.readline())["id"] == "slow"
 
     @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
     def test_an_upgrade_or_a_crash_gets_a_new_child_and_none_outlives_the_server(

@@ -6,8 +6,8 @@ import tomllib
 
 import pytest
 
-from failmem._installing import changes
 from failmem._installing.hooklines import hook_commands
+from failmem.kit.installing import read_settings
 from tests.support import git
 
 RUNTIMES = ["claude-code", "codex", "gemini", "gptme"]
@@ -71,9 +71,9 @@ def test_installing_twice_is_once_and_uninstalling_leaves_nothing(
 @pytest.mark.parametrize("form", JSON_FILES)
 def test_json_settings_are_kept_and_come_back_byte_for_byte(runtime, form, command, user):
     file = put(user / HOOK_FILES[runtime], JSON_FILES[form])
-    before, settings = tree(user), changes.read_settings(file)
+    before, settings = tree(user), read_settings(file)
     command("install", runtime)
-    after = changes.read_settings(file)
+    after = read_settings(file)
     assert hook_commands(after["hooks"]["SessionStart"][-1])
     assert after.get("model") == settings.get("model")
     for event, groups in settings.get("hooks", {}).items():
@@ -92,7 +92,7 @@ def test_toml_settings_are_kept_and_come_back_byte_for_byte(runtime, path, form,
     before = tree(user)
     command("install", runtime)
     assert file.read_bytes().startswith(TOML_FILES[form].encode())
-    assert "'-m', 'failmem', 'mcp'" in str(changes.read_settings(file))
+    assert "'-m', 'failmem', 'mcp'" in str(read_settings(file))
     command("uninstall", runtime)
     assert tree(user) == before
 

@@ -10,19 +10,16 @@ import attrs
 import pytest
 
 import failmem
-from failmem._model.runs import Run
-from failmem._model.runtime import Event, Runtime
+from failmem import Event, Run, Runtime
 from failmem._pipeline.dispatch import dispatch
-from failmem._state.home import Home
-from failmem._state.plugins import Plugins
 from tests.incidents.cases import PUSH
 from tests.runtimes.served import Server
 from tests.support import cli, stored
 
 
 def registered():
-    with tempfile.TemporaryDirectory() as empty:
-        adapters = Plugins(Home(empty)).collect("failmem_runtimes", Runtime)
+    with tempfile.TemporaryDirectory() as empty, failmem.Memory(name="a", home=empty) as memory:
+        adapters = memory.workspace.collect("failmem_runtimes", Runtime)
     return {adapter.name: adapter for adapter in adapters}
 
 

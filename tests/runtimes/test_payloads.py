@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from failmem import Advice
-from failmem._model.errors import FailmemError
+from failmem import Advice, FailmemError
 from failmem_plugins.runtimes import failmem_runtimes
 from tests.support import cli, make_repository, stored
 

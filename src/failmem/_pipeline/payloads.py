@@ -70,11 +70,12 @@ class Receiver:
         room, answer = runtime.advice_limit, None
         for handling in handlings:
             event, workspace = handling.event, handling.workspace
+            until = arrived + (_END_SECONDS if event.kind == "end" else _STEP_SECONDS)
             if self._unheard:
+                workspace.step_seconds = _STEP_SECONDS
                 self._fill_in(self._unheard, runtime, handling)
             if not self._only:
-                seconds = _END_SECONDS if event.kind == "end" else _STEP_SECONDS
-                workspace.step_seconds = max(0.1, seconds - (time.monotonic() - arrived))
+                workspace.step_seconds = max(0.1, until - time.monotonic())
             handling.room = room
             said.append(advice := handling.advice())
             if workspace.settings.switched_off:
@@ -108,8 +109,7 @@ class Receiver:
 
         try:
             with live.workspace.held(agent_waits=True):
-                switched_off = live.workspace.settings["disable"]
-            unheard.before(live.event, runtime, learn, switched_off)
+                unheard.before(live.event, runtime, learn, live.workspace.settings["disable"])
         except Exception as error:
             live.workspace.report(f"hook {runtime.name}", error)
 
