@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 
 from failmem._installing.hooklines import hook_commands
 from failmem.kit.installing import read_settings
-from tests.support import git
+from tests.support import cli, git, stored
 
 RUNTIMES = ["claude-code", "codex", "gemini", "gptme"]
 HOOK_FILES = {
@@ -272,3 +273,23 @@ def test_claude_code_has_one_project_install_for_all_worktrees(command, project,
 def test_installing_for_all_projects_names_this_projects_own_copy(command):
     command("install", "codex", "--project")
     assert "failmem uninstall codex --project" in command("install", "codex")
+
+
+@pytest.mark.parametrize(
+    ("env", "starts"),
+    [
+        ({"FAILMEM_PASSED_FAILMEM_DISABLE": "1"}, 0),
+        ({"FAILMEM_PASSED_FAILMEM_DISABLE": "${FAILMEM_DISABLE}", "FAILMEM_DISABLE": "1"}, 0),
+        ({}, 1),
+    ],
+)
+def test_the_variables_that_gemini_passes_on_count_only_when_filled_in(
+    env, starts, command, user, project, home
+):
+    command("install", "gemini", "--no-mcp")
+    (group,) = read_settings(user / HOOK_FILES["gemini"])["hooks"]["SessionStart"]
+    unfilled = group["hooks"][0]["env"]
+    assert unfilled["FAILMEM_PASSED_FAILMEM_DISABLE"] == "${FAILMEM_DISABLE}"
+    payload = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(project)}
+    cli("hook", "gemini", cwd=project, stdin=payload, env=os.environ | unfilled | env)
+    assert len(stored(home, "start")) == starts

@@ -7,12 +7,16 @@ import os
 import sys
 from collections.abc import Sequence
 
+_PASSED = "FAILMEM_PASSED_"
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    # A runtime that is too old to fill in `${NAME:-}` passes it on as it is.
-    for name in [name for name, value in os.environ.items() if value == f"${{{name}:-}}"]:
-        del os.environ[name]
+    # A runtime that strips the environment passes variables on under other names, so that one
+    # which it leaves as `${NAME}` hides nothing.
+    for name in [name for name in os.environ if name.startswith(_PASSED)]:
+        if not (value := os.environ[name]).startswith("${"):
+            os.environ.setdefault(name.removeprefix(_PASSED), value)
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
         gc.disable()  # the process is gone before a collection could pay for itself
         from failmem._pipeline import hook

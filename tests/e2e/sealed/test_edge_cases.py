@@ -71,7 +71,9 @@ def test_a_notice_is_for_the_user_and_not_the_model(runtime, make_agent):
     agent.write(f"{agent.env['FAILMEM_HOME']}/config.yaml", "guard: true\n\tdisable: true\n")
     stream = ["--output-format", "stream-json", "--verbose"] if runtime == "claude-code" else []
     requests = agent.run("true", arguments=stream)
-    assert "records nothing" in " ".join((agent.result.stdout + agent.result.stderr).split())
+    shown = " ".join((agent.result.stdout + agent.result.stderr).split())
+    # `codex exec` prints no notice, only whether it took the answer.
+    assert ("SessionStart Completed" if runtime == "codex" else "records nothing") in shown
     assert "records nothing" not in requests[-1]
 
 

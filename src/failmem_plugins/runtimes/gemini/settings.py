@@ -32,7 +32,7 @@ def present() -> bool:
 
 def entries(setup: Setup, passes_variables: bool = True) -> Iterator[Entry]:
     # In GitHub Actions, Gemini CLI gives its hooks and servers only the variables that they name.
-    variables = {name: f"${{{name}:-}}" for name in shared.HOOK_VARIABLES}
+    variables = {f"FAILMEM_PASSED_{name}": f"${{{name}}}" for name in shared.HOOK_VARIABLES}
     env = {"env": variables} if passes_variables else {}
     file = settings_file(setup.project)
     matchers = HOOKS | ({"BeforeTool": SHELL_TOOL} if setup.guard else {})
