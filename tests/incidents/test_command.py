@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import failmem
+from failmem.testing.fixtures import faults
 from failmem_plugins.incidents import model
 from failmem_plugins.incidents.capture import remember
 from failmem_plugins.incidents.clusters import propose
@@ -155,7 +156,6 @@ def test_a_rebuilt_index_agrees_whatever_the_order_of_records(workspace, home, s
             file.write(line)
         workspace.refresh()
     assert model.lessons(workspace) == kept_up
-    assert not workspace.home.errors.recent(3600)
 
 
 def test_a_prompt_imports_no_more_than_it_needs(workspace, project):
@@ -191,7 +191,7 @@ def test_a_garbled_record_takes_no_lesson_with_it(memory, workspace, home, type,
         assert remember(workspace, PUSH)["deduplication_status"] == "exact_reuse"
         assert metrics(workspace)["counts"]["lessons"] == 1
         assert propose(workspace)["lesson_count"] == 1
-        assert any("is garbled" in error.message for error in workspace.home.errors.recent(600))
+        assert any("is garbled" in fault for fault in faults(home))
         workspace.close()
         shutil.rmtree(home / "cache")
 

@@ -1,6 +1,5 @@
 import pytest
 
-from failmem._state.items import set_muted
 from failmem_plugins.incidents.capture import remember
 from failmem_plugins.incidents.reminder import reads_as_correction
 from failmem_plugins.incidents.usage import recall
@@ -16,6 +15,7 @@ from tests.incidents.cases import (
     rules,
     settle,
 )
+from tests.support import cli
 
 RULE = PUSH["lesson"]["rule"]
 ABOUT_TO_PUSH = "about to git push my branch"
@@ -158,7 +158,7 @@ def test_a_lesson_stays_one_line_that_closes_no_tag(memory, workspace):
 
 def test_a_muted_lesson_is_quiet_through_a_new_version(memory, workspace, push):
     (item,) = [item for item in workspace.items() if item.hint.title == RULE]
-    set_muted(workspace, item, True)
+    cli("mute", item.hint.id, cwd=workspace.project.root)
     remember(workspace, changed(PUSH, lesson={"prevention": "Use make ship"}))
     assert not memory.recall(RULE)
     assert rules(workspace, RULE) == []

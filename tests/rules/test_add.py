@@ -76,7 +76,7 @@ def test_guard_mode_stops_that_command_once(project, monkeypatch, guard):
 )
 def test_a_rule_on_a_command_that_changes_things_is_briefed(site, key, briefed):
     site.seed(key)
-    assert bool(site.memory.brief()) == briefed
+    assert lines(site.memory.brief()) == [f"Before `{key.strip()}`: Tag first."] * briefed
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from failmem._state.items import set_muted
 from failmem_plugins.rules import additions, source
 from failmem_plugins.rules.model import Rule, is_in, normalised
 from tests.rules.site import append, entries
@@ -104,14 +103,14 @@ def test_a_real_hook_tells_the_model_and_not_stderr(site):
 def test_a_muted_rule_is_quiet_everywhere(site):
     site.seed("deploy")
     (item,) = site.workspace.items()
-    set_muted(site.workspace, item, True)
+    cli("mute", item.hint.id, cwd=site.root)
     assert site.preamble("deploy") == [] and not site.memory.session("one").prompt("deploy")
 
 
 def test_a_forgotten_rule_leaves_the_file_and_can_be_seeded_again(site):
     site.seed("deploy")
     site.seed("other", "Stay.")
-    site.workspace.erase(site.workspace.items()[0].records)
+    site.workspace.erase(site.workspace.find(Rule("deploy", "Tag first.").id).records)
     assert site.preamble("deploy") == [] and "Tag first" not in site.curated.read_text()
     assert site.preamble("other") == ["[rule] Stay."]
     assert site.seed("deploy") == 1 and site.preamble("deploy") == [RULE]

@@ -10,8 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import failmem
-from failmem import Event, Run
-from failmem._pipeline.dispatch import dispatch
 from failmem_plugins.rules.gotcha_memory import failures
 from failmem_plugins.rules.gotcha_memory.folder import locate
 from tests.rules.site import REFUSED, append, entries
@@ -73,17 +71,19 @@ def test_a_run_that_both_hooks_log_counts_once(site, theirs):
     assert len(entries(site.failures)) == 1 + (theirs == "second")
 
 
-def test_a_transcript_of_runs_that_it_logged_counts_them_once(site):
+def test_a_transcript_of_runs_that_it_logged_counts_them_once(site, tmp_path):
     for number in range(3):
         site.log(dedupe_key=f"tool_use:t{number}")
     assert len(site.counted()) == 3
+    head = {"sessionId": "old", "cwd": str(site.root), "parentUuid": None}
     for number in range(2):
-        run = Run("make html", exit_code=2, output=REFUSED)
-        event = Event(
-            kind="after", session="old", folder=str(site.root), run=run, call_id=f"t{number}"
-        )
-        with site.workspace.bulk():
-            dispatch(site.workspace, "claude-code", event, live=False)
+        call = {"type": "tool_use", "id": f"t{number}", "name": "Bash"}
+        result = {"type": "tool_result", "tool_use_id": f"t{number}", "is_error": True}
+        call["input"], result["content"] = {"command": "make html"}, f"Exit code 2\n{REFUSED}"
+        for role, block in (("assistant", call), ("user", result)):
+            line = {"type": role, "uuid": f"{role}{number}", "message": {"content": [block]}}
+            append(tmp_path / "old.jsonl", head | line)
+    cli("learn", tmp_path / "old.jsonl", cwd=site.root)
     assert sorted(str(record.session) for record in site.counted()) == ["None", "old", "old"]
     assert len(entries(site.failures)) == 3
 
@@ -111,7 +111,7 @@ def test_a_bad_line_costs_only_itself(site, bad):
         path.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join([json.dumps(good).encode(), bad, b"", b""]))
     site.log()
     assert len(site.counted()) == 2 and site.preamble("ls") == ["[rule] Be brief."]
-    assert sum(site.workspace.ledger.skipped().values()) == 1
+    assert "skipped 1 bad line" in cli("doctor", cwd=site.root).stdout
     assert "curated.jsonl: line 2" in site.problems()[0]
 
 

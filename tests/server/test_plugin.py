@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from failmem._version import __version__
+from failmem import __version__
 from failmem_plugins.incidents import requests
 from failmem_plugins.runtimes.claude_code.settings import HOOKS
 from failmem_plugins.server.tools import TOOLS

@@ -11,6 +11,7 @@ from jsonschema import Draft202012Validator
 from mcp import Client, MCPError, StdioServerParameters
 
 import failmem
+from failmem.testing.fixtures import faults
 from failmem_plugins.incidents import requests
 from tests.incidents.cases import PUSH, changed, logged
 from tests.support import FAILMEM, cli, git
@@ -167,7 +168,7 @@ def test_a_fault_is_an_error_result_that_doctor_can_see(talk, home, workspace):
     home.mkdir(exist_ok=True)
     (home / "projects").write_text("a file where the folder belongs")
     assert talk(lambda client: client.call_tool("remember_failure", PUSH)).is_error
-    assert "mcp remember_failure" in [error.subject for error in workspace.home.errors.recent(600)]
+    assert any(fault.startswith("mcp remember_failure") for fault in faults(workspace.data_folder))
 
 
 def test_a_preference_is_pointed_to_add_rule_which_keeps_it(talk, memory):

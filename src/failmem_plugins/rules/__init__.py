@@ -100,9 +100,12 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
 
         FailureLog(workspace, place).append([record])
     if situation.live and situation.event == "prompt" and _listens(workspace, situation):
-        from failmem_plugins.rules.prompts import hear
+        from failmem_plugins.rules.instructions import find
 
-        hear(workspace, situation)
+        if said := find(situation.prompt or ""):
+            from failmem_plugins.rules.prompts import hear
+
+            hear(workspace, situation, said)
 
 
 @hookimpl

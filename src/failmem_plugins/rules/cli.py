@@ -14,7 +14,7 @@ from failmem import Check, Command, FailmemError, Memory, Workspace, redact
 from failmem.kit import code, one_line
 from failmem.kit.terminal import say
 from failmem_plugins.rules import additions, preamble, rulefile, source
-from failmem_plugins.rules.gotcha_memory import files, store, unknowns
+from failmem_plugins.rules.gotcha_memory import failures, files, store
 from failmem_plugins.rules.gotcha_memory.folder import CURATED, FAILURES, locate
 from failmem_plugins.rules.model import Rule
 
@@ -123,7 +123,7 @@ def _export(workspace: Workspace, path: Path) -> int:
     if path.exists() or path.is_symlink():
         _warn(f"{path} exists and may hold labels; name a new file")
         return 2
-    if not (found := unknowns.suite(workspace))["cases"]:
+    if not (found := failures.unknown_suite(workspace))["cases"]:
         print("There are no unknown errors to export.")
         return 0
     path.parent.mkdir(parents=True, exist_ok=True)

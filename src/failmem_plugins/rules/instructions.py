@@ -17,11 +17,12 @@ from failmem_plugins.rules.stances import stances
 PROMPT_LIMIT = 600
 _LINES_LIMIT = 8
 _SENTENCE_LIMIT = 300
-#: Every form below holds one of these, so most prompts need no pattern to be compiled.
+#: A prompt must hold one of these at a word's start, so most need no pattern to be compiled.
 _SIGNS = (
-    "remember mind note rule always never ever now forward future henceforth here out whenever "
-    "time no nope not don't dont wrong again stop quit told telling said instead rather repo "
-    "project starting habit memory"
+    "remember|in mind|note for|rule|standing|instruction|habit|memory|always|never|ever |now on|"
+    "here on|point on|today on|starting|forward|future|henceforth|whenever|every time|each time|"
+    "every session|no |nope|wrong|again|stop|quit|told|telling|i said|times|time |instead|rather|"
+    "use |repo|project|codebase|monorepo|you keep|you forgot|you used|you ran|you broke|you didn't"
 )
 
 #: What an agent does as it works, whatever the task is.
@@ -132,8 +133,9 @@ def find(prompt: str) -> list[Instruction]:
     """The instructions in a prompt, each in the user's own words."""
     if len(prompt) > PROMPT_LIMIT or prompt.strip().count("\n") >= _LINES_LIMIT:
         return []
-    words = {word.strip(".,:;!") for word in prompt.lower().replace("’", "'").split()}
-    if words.isdisjoint(_SIGNS.split()):
+    lower = prompt.lower().replace("’", "'")
+    words = f" {' '.join(word.strip('.,:;!—–-*') for word in lower.split())} "
+    if ", not " not in lower and not any(f" {sign}" in words for sign in _SIGNS.split("|")):
         return []
     sentences = list(_sentences(_own_lines(prompt)))
     plain = [text for _, text in sentences]

@@ -13,40 +13,49 @@ from failmem_plugins.rules import source
 from failmem_plugins.rules.model import ALWAYS, Rule, holds, is_in, normalised
 from failmem_plugins.rules.source import KeptRule
 
-CHARACTERS = 3000
+_CHARACTERS = 3000
 #: The briefing is the only chance of most rules, so it takes this many times an event's number.
 _IN_BRIEFING = 4
+#: How many matching rules an event weighs, the most severe first.
+_WEIGHED = 100
 _LABELS = {"agent": " (written by an agent)", "prompt": " (from a prompt)"}
 
 
 def hint(workspace: Workspace, kept: KeptRule, *, at_start: bool = False) -> Hint:
     rule, key = kept.rule, kept.rule.key.strip()
     label = _LABELS.get(kept.author, " (not confirmed)") if kept.author else ""
+    # In the briefing, a rule for one command has to say which.
+    tied = at_start and key != ALWAYS and not rule.before
+    text = attrs.evolve(rule, before=key).text if tied else rule.text
     most = workspace.settings["gotchas.top"] * (_IN_BRIEFING if at_start else 1)
     return Hint(
         id=rule.id,
         kind="rule",
         title=one_line(rule.text, 120) + label,
-        text=f"[rule] {rule.text}{label}",
+        text=f"[rule] {text}{label}",
         source=kept.file,
         why="a rule for every task" if key == ALWAYS else f"its key is {key!r}",
-        # What the user has not confirmed cannot crowd out what they wrote.
-        score=rule.severity - 100 * bool(kept.author),
+        score=_score(kept),
         matched_by=(f"key:{key}",),
         heading="GOTCHAS (standing rules)",
-        budget=Budget(hints=most, characters=CHARACTERS),
+        budget=Budget(hints=most, characters=_CHARACTERS),
         records=tuple(kept.record_ids[:5]),
     )
+
+
+def _score(kept: KeptRule) -> int:
+    """What the user has not confirmed cannot crowd out what they wrote."""
+    return kept.rule.severity - 100 * bool(kept.author)
 
 
 def matching(workspace: Workspace, situation: Situation) -> Iterator[Hint]:
     at_start = situation.event == "start"
     found = source.briefed(workspace) if at_start else list(_for_task(workspace, situation))
-    for kept in found:
-        if not kept.replaced_by:
-            guard = situation.event == "before" and _guards(workspace, kept, situation.run)
-            shown = hint(workspace, kept, at_start=at_start)
-            yield attrs.evolve(shown, guard=guard, repeat=guard, held=_objection(workspace, kept))
+    in_force = (kept for kept in found if not kept.replaced_by)
+    for kept in sorted(in_force, key=_score, reverse=True)[:_WEIGHED]:
+        guard = situation.event == "before" and _guards(workspace, kept, situation.run)
+        shown = hint(workspace, kept, at_start=at_start)
+        yield attrs.evolve(shown, guard=guard, repeat=guard, held=_objection(workspace, kept))
     if situation.event == "prompt":
         yield from _just_kept(workspace, situation)
 

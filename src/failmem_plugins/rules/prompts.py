@@ -15,9 +15,11 @@ from failmem_plugins.rules.stances import Stance, agrees, contradicts, says_all_
 CORRECTION = "rule.correction"
 
 
-def hear(workspace: Workspace, situation: Situation) -> None:
+def hear(
+    workspace: Workspace, situation: Situation, said: Sequence[instructions.Instruction]
+) -> None:
     """Keep a standing instruction at once, and a correction when another session had it too."""
-    for found in instructions.find(situation.prompt or ""):
+    for found in said:
         rule = Rule(ALWAYS, one_line(found.sentence))
         grounds = [] if found.standing else _note_correction(workspace, situation, rule)
         if found.standing or grounds:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -60,12 +59,7 @@ def _json(line: str) -> Any:
 
 def _yaml_entries(text: str) -> Iterator[tuple[str, Any]]:
     """Values as they were typed, since loading would make `no` False and `0755` 493."""
-    try:
-        documents = yaml_nodes(text)
-    except ValueError as error:
-        advice = '; write "*" in quotes' if re.search(r"(?m)^[^#\n]*: +\* *$", text) else ""
-        raise ValueError(f"{error}{advice}") from error
-    for document in documents:
+    for document in yaml_nodes(text):
         if document.items is None and document.text != "":
             raise ValueError("expected a list, with each rule starting `- key:`")
         for node in document.items or ():

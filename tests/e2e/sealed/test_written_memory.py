@@ -49,7 +49,7 @@ def test_a_correction_comes_back_in_a_later_session(claude, server):
     assert "real_failure_criteria_met" in first[1]
     assert [record["runtime"] for record in records(claude, "incident.capture")] == ["claude-code"]
     assert claude.run(prompt="about to git push my branch")[0].count(rule) == 1
-    assert rule not in claude.run(prompt=WEATHER)[0]
+    assert claude.run(prompt=WEATHER)[0].count(rule) == 1  # After a push it would be too late.
 
 
 def test_a_read_brings_its_grudge_and_an_edit_that_restores_the_bug_is_flagged(claude, server):
