@@ -40,23 +40,23 @@ def find(text: str, operands: Operands | None = None, *, is_command: bool = Fals
     """The secrets in `text`, and in the command lines that it quotes. They may overlap."""
     if "[REDACTED" in text:
         text = re.sub(MARKER, lambda marker: "\0" * len(marker[0]), text)
-    found = _in_line(text, operands if is_command else None)
-    echoed = commands.echoed_lines(text) if operands and not is_command else ()
-    for offset, line in (*commands.argument_lists(text), *echoed):
-        found += [(offset + a, offset + b, kind) for a, b, kind in _in_line(line, operands)]
-    return found
-
-
-def _in_line(text: str, operands: Operands | None) -> list[Secret]:
     if "\n" in text:  # A continued line is read as one, with every character in its place.
         for sign in _CONTINUATIONS:
             text = text.replace(sign, " " * len(sign))
-    lower = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change the length.
-    found = [(*span, kind) for kind, finder in _FINDERS.items() for span in finder(text, lower)]
+    found, lines = _by_finders(text), list(commands.argument_lists(text))
+    for offset, line in lines:
+        found += [(offset + start, offset + end, kind) for start, end, kind in _by_finders(line)]
     if operands:
-        spans = (commands.without_quotes(text, span) for span in operands(text))
-        found += [(*span, "password") for span in spans if commands.is_value(text[slice(*span)])]
+        for offset, line in [*lines, *([(0, text)] if is_command else commands.echoed_lines(text))]:
+            for start, end in (commands.without_quotes(line, span) for span in operands(line)):
+                if commands.is_value(line[start:end]):
+                    found.append((offset + start, offset + end, "password"))
     return found
+
+
+def _by_finders(text: str) -> list[Secret]:
+    lower = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change the length.
+    return [(*span, kind) for kind, finder in _FINDERS.items() for span in finder(text, lower)]
 
 
 def merged(secrets: Iterable[Secret]) -> list[Secret]:
