@@ -47,7 +47,7 @@ def fill(project, size):
     (project / "src").mkdir(parents=True)
     (project / "src" / "m0.py").write_text("total = 1\n" * 300)
     (project / "notes.txt").write_text("total = 1\n" * 300)
-    workspace = failmem.Memory(project)._workspace
+    workspace = failmem.Memory(project).workspace
     words = ["".join(chance.choices("abcdefghijklmnoprstuw", k=7)) for _ in range(size)]
     for word in words:
         remember(workspace, incident(word))

@@ -26,6 +26,8 @@ class Timed:
 
     def __init__(self):
         self.seconds = 0.0
+        self.failmem_tables = lessons.failmem_tables
+        self.failmem_learn = lessons.failmem_learn
         self.failmem_settings = lessons.failmem_settings
 
     @failmem.hookimpl

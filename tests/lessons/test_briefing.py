@@ -48,13 +48,15 @@ def test_a_line_that_says_it_all_is_not_said_again(project, memory):
     assert not session.after("git push", exit_code=0)
 
 
-def test_the_rest_of_a_lesson_follows_its_line_once(project, memory):
+def test_the_rest_of_a_lesson_follows_its_line_once_a_context(project, memory):
     path = lesson(project, "a", "git push", body=RULE + MORE)
     session = memory.session()
     briefing = session.start().text
     assert str(path) in briefing and "registry" not in briefing
     assert "registry" in session.after("git push", exit_code=0).text
     assert not session.after("git push origin", exit_code=0)
+    assert "registry" not in session.start().text
+    assert "registry" in session.after("git push", exit_code=0).text
 
 
 def test_guard_mode_stops_a_command_that_was_briefed(project, monkeypatch):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from failmem import Setting, hookimpl
 from failmem_plugins.lessons import locations, trial
 
 if TYPE_CHECKING:
-    from failmem import Check, Command, Hint, Item, Situation, Workspace
+    from failmem import Check, Command, Hint, Item, Record, Situation, Workspace
 
 
 @hookimpl
@@ -75,6 +75,32 @@ def failmem_settings() -> Iterable[Setting]:
             help="Lessons never to show, by id, file name or the end of their path.",
         ),
     ]
+
+
+@hookimpl
+def failmem_tables() -> str:
+    """Whether an agent was last shown a lesson whole, or only a line of it."""
+    return """
+    CREATE TABLE lessons_shown (
+        session TEXT, agent TEXT, id TEXT, time REAL, whole INT,
+        PRIMARY KEY (session, agent, id)) WITHOUT ROWID
+    """
+
+
+@hookimpl
+def failmem_learn(workspace: Workspace, records: Sequence[Record]) -> None:
+    for record in records:
+        if record.type == "closed":  # the session's journal is gone
+            workspace.db.execute("DELETE FROM lessons_shown WHERE session = ?", [record.session])
+        for hint in record.data["hints"] if record.type == "decision" else ():
+            if hint["shown"] and hint["kind"] == "lesson":
+                kinds = {label.partition(":")[0] for label in hint.get("matched_by", ())}
+                whole = not kinds <= {"topic", "brief"}
+                workspace.db.execute(
+                    "INSERT INTO lessons_shown VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+                    " SET time = excluded.time, whole = excluded.whole WHERE excluded.time >= time",
+                    (record.session or "", record.agent or "", hint["id"], record.time, whole),
+                )
 
 
 @hookimpl

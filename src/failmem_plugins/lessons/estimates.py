@@ -55,7 +55,7 @@ class Estimate:
 
 
 def estimate(observations: Iterable[Observation]) -> Estimate:
-    """The mean of the strata's differences, each weighted by how much it can tell."""
+    """The mean of the strata's differences, each weighted by how precise it is."""
     groups: defaultdict[Hashable, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for one in observations:
         groups[one.stratum][not one.treated].append(one.outcome)

@@ -144,21 +144,14 @@ def _form(
     written = not kinds.isdisjoint(("keyword", "pattern"))
     guard = written and situation.event == "before" and workspace.settings["guard_curated"]
     # A context that has only a line of it still gets the rest, and guard mode still stops once.
-    owed = (guard or _says_more(file, line)) and _has_only_a_line(workspace, situation, file.id)
+    owed = _has_only_a_line(workspace, situation, file.id) and (guard or _says_more(file, line))
     return {"guard": guard, "repeat": owed}
 
 
 def _has_only_a_line(workspace: Workspace, situation: Situation, id: str) -> bool:
-    if not workspace.was_shown(id, situation, in_context=True):
-        return False
-    return not any(
-        hint["id"] == id
-        and hint["shown"]
-        and any(label.partition(":")[0] not in ("topic", "brief") for label in hint["matched_by"])
-        for record in workspace.records("decision", session=situation.session)
-        if record.agent == situation.agent
-        for hint in record.data["hints"]
-    )
+    query = "SELECT 1 FROM lessons_shown WHERE session = ? AND agent = ? AND id = ? AND NOT whole"
+    row = workspace.db.execute(query, (situation.session, situation.agent or "", id)).fetchone()
+    return row is not None
 
 
 def is_held_out(workspace: Workspace, file: LessonFile) -> bool:
