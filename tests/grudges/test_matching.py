@@ -9,7 +9,7 @@ import pytest
 import failmem
 from failmem_plugins.grudges import changes, queries
 from tests.grudges.shop import SYMPTOM
-from tests.support import DAY, git
+from tests.support import DAY, cli, git
 
 
 def seen_from(folder, file="src/cart.py"):
@@ -69,6 +69,23 @@ def test_a_moved_checkout_keeps_them(shop, tmp_path, known_by):
         shop.save(shop.page(fixed_in_commit=shop.commit("Fix")))
     shutil.move(shop.root, tmp_path / "moved")
     assert seen_from(tmp_path / "moved") == [SYMPTOM]
+
+
+def test_a_repointed_clone_keeps_what_it_had_and_gets_nothing_later(shop, tmp_path):
+    def add(folder, symptom):
+        arguments = ("--symptom", symptom, "--files", "src/cart.py")
+        assert cli("grudge", "add", *arguments, cwd=folder).returncode == 0
+
+    git(shop.root, "clone", "-q", ".", clone := tmp_path / "clone")
+    git(shop.root, "remote", "add", "origin", "https://example.com/a/starter")
+    git(clone, "remote", "set-url", "origin", "https://example.com/a/starter")
+    add(shop.root, "before")
+    assert seen_from(clone) == ["before"]
+    git(clone, "remote", "set-url", "origin", "https://example.com/b/own")
+    add(clone, "its own")
+    add(shop.root, "after")
+    assert sorted(seen_from(clone)) == ["before", "its own"]
+    assert sorted(seen_from(shop.root)) == ["after", "before"]
 
 
 def test_a_vanished_checkout_of_another_project_is_not_adopted(shop, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from collections.abc import Collection, Iterable
@@ -33,26 +34,33 @@ class Page:
     def grudge(self) -> Grudge:
         return model.from_file(self.header, self.body, os.path.basename(self.path))
 
+    def time(self) -> float:
+        return moment(self.header.get("recorded_at", "")) or moment(self.grudge().date) or 0.0
+
 
 class _Owner:
     """Which pages are a project's. A book holds those of every repository."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._here = workspace, root_of(workspace)
-        self._ids = {workspace.project.id, *workspace.project.former}
-        self._is_ours = cache(self._is_our_root)
+        self._project_at = cache(self._identify)
         self._was_ours = cache(self._has_our_commit)
 
     def owns(self, page: Page) -> bool:
-        root = page.header["repo_root"]
-        if self._is_ours(root) or page.header.get("project") in self._ids:
-            return True
+        project, root = self._workspace.project, page.header["repo_root"]
+        for id in (self._project_at(root), page.header.get("project")):
+            # A checkout that got another remote shares nothing later with its former project.
+            former = id in project.former and page.time() <= project.until.get(id or "", math.inf)
+            if id == project.id or former:
+                return True
         return "project" not in page.header and self._was_ours(root, os.path.dirname(page.path))
 
-    def _is_our_root(self, root: str) -> bool:
-        real, there = Path(os.path.realpath(root)), self._workspace.at(root).project
-        ours = there.id in self._ids and (there.root == real or not os.path.exists(root))
-        return ours or real == self._here
+    def _identify(self, root: str) -> str | None:
+        """The id of the project of which this is, or was, the top folder."""
+        if (real := Path(os.path.realpath(root))) == self._here:
+            return self._workspace.project.id
+        there = self._workspace.at(root).project
+        return there.id if there.root == real or not os.path.exists(root) else None
 
     def _has_our_commit(self, root: str, folder: str) -> bool:
         """A checkout that moved before failmem saw it is known by the commits in its pages."""
@@ -72,7 +80,7 @@ def follow(workspace: Workspace) -> None:
     """Have the index hold this project's pages as `grudge` records."""
     *others, own = paths.books(workspace)
     read = partial(_contents, workspace, _Owner(workspace))
-    version = " ".join(workspace.project.former)
+    version = f"{workspace.project.former} {workspace.project.until}"
     for name, book in {"own": own, "other": others[0] if others else None}.items():
         kit.Folder(workspace, f"{name} book", book, read, wanted=_is_read, version=version).follow()
 
@@ -84,9 +92,7 @@ def _is_read(path: str) -> bool:
 def _contents(workspace: Workspace, owner: _Owner, path: Path) -> kit.Contents:
     if not owner.owns(page := _read(path)):
         return kit.Contents()
-    grudge = page.grudge()
-    time = moment(page.header.get("recorded_at", "")) or moment(grudge.date) or 0.0
-    record = workspace.record("grudge", attrs.asdict(grudge), id=page.id, time=time)
+    record = workspace.record("grudge", attrs.asdict(page.grudge()), id=page.id, time=page.time())
     return kit.Contents(records=[record])
 
 
