@@ -119,6 +119,13 @@ def test_a_plugin_that_was_changed_is_noticed_and_replaced(command, user):
     assert list(folder.iterdir()) == []
 
 
+def test_hooks_that_the_plugin_cannot_read_are_named(command, user):
+    command("install", "opencode", "--no-mcp")
+    hooks = user / ".config/opencode/plugins/failmem.json"
+    hooks.write_text(hooks.read_text(), encoding="utf-8-sig")
+    assert "remove the byte order mark" in command("install", "opencode", "--no-mcp")
+
+
 def test_the_users_own_plugin_of_that_name_is_left_alone(command, user):
     (plugin := user / ".config/opencode/plugins/failmem.js").parent.mkdir(parents=True)
     plugin.write_text("export default {}\n")

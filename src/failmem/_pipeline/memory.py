@@ -92,14 +92,16 @@ class Memory:
             self._workspace.report("brief", error)
             return Advice()
 
-    def answer(self, runtime: str, payload: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    def answer(
+        self, runtime: str, payload: Mapping[str, Any], *, category: str | None = None
+    ) -> Mapping[str, Any] | None:
         """Do what `failmem hook RUNTIME` does with a payload, and give what it would print.
 
         A memory made with no project or name sends each event to the project of its own folder.
         It never raises: a fault is logged, and the answer is None.
         """
         try:
-            return self._receiver.answer(runtime, payload, time.monotonic())
+            return self._receiver.answer(runtime, payload, time.monotonic(), category)
         except Exception as error:
             self._workspace.report(f"hook {runtime[:40]}", error)
             return None

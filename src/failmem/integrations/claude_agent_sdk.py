@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,7 +38,7 @@ def with_memory(
     def answer(payload: dict[str, Any]) -> dict[str, Any]:
         def send(**changes: str) -> Mapping[str, Any]:
             marked = payload | {"failmem_in_process": True} | changes
-            return memory._receiver.answer("claude-code", marked, time.monotonic(), category) or {}
+            return memory.answer("claude-code", marked, category=category) or {}
 
         # The SDK reports neither the start of a session nor its end.
         event, session = payload["hook_event_name"], payload["session_id"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from failmem import Advice, Entry, Event, FailmemError, Runtime, Setup
+from failmem import Advice, Check, Entry, Event, FailmemError, Runtime, Setup
 from failmem_plugins.runtimes import payloads
 from failmem_plugins.runtimes.opencode import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
@@ -83,6 +83,11 @@ class OpenCode(Runtime):
         from failmem_plugins.runtimes.opencode import settings
 
         return settings.entries(setup)
+
+    def checks(self, setup: Setup) -> Iterable[Check]:
+        from failmem_plugins.runtimes.opencode import settings
+
+        return settings.checks(setup)
 
     def transcripts(self) -> Iterable[Path]:
         from failmem_plugins.runtimes.opencode import transcripts

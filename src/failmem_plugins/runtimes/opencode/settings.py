@@ -7,7 +7,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from failmem import Entry, Setup
+from failmem import Check, Entry, Setup
+from failmem_plugins.runtimes import settings as shared
 
 
 def _folder() -> Path:
@@ -18,6 +19,11 @@ def _folder() -> Path:
 
 def present() -> bool:
     return _folder().is_dir() or shutil.which("opencode") is not None
+
+
+def checks(setup: Setup) -> Iterator[Check]:
+    hooks = next(entry.file for entry in entries(setup) if entry.keys[0] == "hooks")
+    return shared.ignored("opencode", hooks, "utf-8")
 
 
 def entries(setup: Setup) -> Iterator[Entry]:
