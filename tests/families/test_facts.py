@@ -118,6 +118,7 @@ def test_the_step_that_failed_is_found_though_the_line_exits_0(either, step, com
         ("gh issue view 7 | head", "title: Setup\nbash: gh: command not found\nPlease help."),
         ("git status | head", "/home/dev/.zshrc:12: command not found: pyenv\nOn branch a"),
         ("ssh box 'tail app.log' | cat", "Error: permission denied"),
+        ("git commit -qm a; git log --oneline", "1a2b3c4 a branch must have a name"),
         ("git commit -m a; ls", "error: the branch is old\n[cart 1a2b3c4] a"),
     ],
 )
@@ -192,10 +193,13 @@ def test_a_runtimes_hook_is_quoted_whole_up_to_a_limit(either, start):
 
 
 @pytest.mark.parametrize(
-    ("command", "step"), [("git commit -qm a", 0), ("true && git commit -m a; git status -sb", 1)]
+    ("command", "step"),
+    [("git commit -qm a", 0), ("git add -A && git commit -qm a; git status -s", 1)],
 )
-def test_a_real_git_hooks_refusal(project, command, step):
-    rule = "error: the subject must start with a ticket. See the guide."
+@pytest.mark.parametrize(
+    "rule", ["error: the subject lacks a ticket. See the guide.", "messages must start with fix:"]
+)
+def test_a_real_git_hooks_refusal(project, command, step, rule):
     hook = project / ".git/hooks/commit-msg"
     hook.parent.mkdir(exist_ok=True)
     hook.write_text(f"#!/bin/sh\necho '{rule}'\nexit 1\n")

@@ -319,6 +319,7 @@ ALARMS = (
     *("err", "fail", "fatal", "not ", "no ", "n't ", "denied", "usage", "invalid", "unknown"),
     *("unrecognized", "illegal", "unable", "panic", "exception", "conflict", "unmatched"),
     *("bad ", "***", "read-only", "killed", "segmentation", "is a directory", ".go:", "missing"),
+    *("must ", "should ", "require", "forbidden"),
     *(
         "sed: ",
         "sh: ",

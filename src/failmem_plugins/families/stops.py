@@ -22,6 +22,8 @@ _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-push", "pre-rec
 _HOOK_MARKS = (*_HOOKS, "hook declined", "hook id:", "hook failed", "lefthook")
 #: An error with one of these words is about a commit or a push, and not about a step before it.
 _ABOUT_GUARDED = r"\b(commit|subject|message|branch|push|sign(ed)?-off)"
+#: A line that states a rule. A commit's subject in a log, or a server's remark, is none.
+_DEMAND = r"(?![0-9a-f]{7}|remote:).*\b(must|should|require[sd]?|not allowed|may not|forbidden)\b"
 #: What a command that hangs waits for, by what it has printed.
 _WAITS = {
     "editor": r"waiting for your editor|(output|input) is not (to|from) a terminal",
@@ -75,6 +77,13 @@ def hidden_refusal(lines: Sequence[OutputLine], steps: Steps) -> list[OutputLine
     """The error of a hook whose refusal a later step's exit status hides."""
     errors = [line for line in lines[:SHORT] if line.kind == "error" and _is_about_guarded(line)]
     stated = [line for line in errors if line.lower.startswith(("error", "remote: e", *_HOOKS))]
+    # After a quiet step, a refusal in plain words is the first thing printed.
+    first = [line for line in lines if line.kind != "aside"][:1]
+    demands = [line for line in first if re.match(_DEMAND, line.lower)]
+    if not stated and demands:
+        others = (step for step in steps.suspects if not steps.tools.lookup("guarded", step))
+        is_alone = all(steps.tools.effect(step) == "looks" for step in others)
+        stated = demands if is_alone or _is_about_guarded(demands[0]) else []
     return stated if stated and unfinished(steps) else []
 
 
