@@ -46,10 +46,10 @@ def test_a_briefing_is_short_and_ranked_by_sessions_then_recency(agent, clock):
     ]
 
 
-def test_a_fact_about_the_machine_lasts_for_months_and_one_about_a_project_for_weeks(agent, clock):
+def test_a_named_part_lasts_for_months_and_one_failure_of_a_step_for_weeks(agent, clock):
     first = agent()
     first.learns_python3()
-    first.fails("npm run lint", 'npm error Missing script: "lint"')
+    first.fails("npm run lint", "sh: biome: command not found", 127)
     for days, lines in ((40, 2), (130, 1), (11, 0)):
         clock.advance(days * DAY)
         assert len(agent().briefing.hints) == lines
@@ -195,14 +195,15 @@ def test_the_demo_learns_and_leaves_nothing(project, home):
     assert not list(home.glob("projects/*")) and [p.name for p in project.iterdir()] == [".git"]
 
 
-def test_one_unnamed_failure_is_warned_of_only_on_a_plain_retry(agent):
+def test_one_failure_that_names_no_part_is_neither_briefed_nor_warned_of(agent):
     one = agent()
     one.fails("pytest a.py", NO_NUMPY)
-    assert one.asks("pytest a.py -v | tail") and not one.asks("pytest a.py -p no:x")
-    two = agent()
-    assert not two.briefing and not two.asks("pytest a.py")
-    one.edits("a.py")
-    assert not one.asks("pytest a.py")
+    assert not one.asks("pytest a.py") and not agent().briefing
+    agent().fails("pytest a.py", NO_NUMPY)
+    three = agent()
+    assert three.briefing and three.asks("pytest a.py -v | tail")
+    three.edits("a.py")
+    assert not three.asks("pytest a.py")
 
 
 def test_an_unexplained_failure_is_briefed_once_it_keeps_coming_back(agent, clock):
@@ -213,3 +214,15 @@ def test_an_unexplained_failure_is_briefed_once_it_keeps_coming_back(agent, cloc
     assert "[3x] `./seed.sh`" in agent().briefing.text
     clock.advance(25 * HOUR)
     assert not agent().briefing
+
+
+def test_the_advice_in_a_users_tool_file_is_told(home, project):
+    import failmem
+
+    (home / "tools").mkdir(parents=True)
+    error = "{pattern: lease expired, family: config, advice: Renew it., example: lease expired}"
+    (home / "tools" / "acme.yaml").write_text(f"errors: [{error}]\n")
+    with failmem.Memory(project) as memory:
+        for name in "ab":
+            memory.session(name).after("acme sync", exit_code=1, output="error: lease expired")
+        assert memory.brief().text.endswith("Renew it.")

@@ -50,6 +50,8 @@ CARRIED = [
     ("pytest t", missing("pytest"), ".venv/bin/pytest t", "pytest u", ".venv/bin/pytest u"),
     ("pytest", missing("pytest"), "python3 -m pytest", "pytest u", "python3 -m pytest u"),
     ("pip install a", missing("pip"), "pip3 install a", "pip list", "pip3 list"),
+    ("gti status", missing("gti"), "git status", "gti log", "git log"),
+    ("pyton3 --version", missing("pyton3"), "python3 --version", "pyton3 a.py", "python3 a.py"),
     ("pip install a", missing("pip"), "uv pip install a", "pip list", "uv pip list"),
     ("tsc -p .", missing("tsc"), "pnpm tsc -p .", "tsc --noEmit", "pnpm tsc --noEmit"),
     ("tsc -p .", missing("tsc"), "npx tsc -p .", "tsc --noEmit", "npx tsc --noEmit"),

@@ -238,8 +238,10 @@ def test_a_remote_that_is_down_is_down_for_every_step(agent):
     assert not agent().briefing.hints
 
 
-def test_a_warning_without_a_fix_is_not_repeated_to_a_session_that_saw_no_error(agent):
-    agent().fails("cat -A f", BSD_CAT)
+def test_a_warning_is_not_repeated_to_a_session_that_saw_no_error(agent):
+    first = agent()
+    first.fails("cat -A f", BSD_CAT)
+    first.runs("cat -v f")
     session, hidden = agent(), "cat -A g 2>/dev/null | head"
     assert session.asks(hidden).hints
     session.runs(hidden)

@@ -57,7 +57,7 @@ def failmem_observe(workspace: Workspace, situation: Situation) -> None:
     if situation.record and situation.event in ("after", "edited"):
         touched = lookup.triggered(workspace, situation)
         unmended = lookup.unmended(workspace, situation) if situation.run else []
-        if touched or unmended or situation.record.type == "failure":
+        if touched or unmended or lookup.is_news(workspace, situation):
             from failmem_plugins.gotchas.episodes import observe
 
             observe(workspace, situation, touched, unmended)
@@ -80,7 +80,7 @@ def failmem_match(workspace: Workspace, situation: Situation) -> Iterable[Hint]:
         ids = lookup.triggered(workspace, situation)
     if event in ("prompt", "recall") and situation.prompt:
         ids += lookup.named(workspace, situation)
-    if not ids and not failed:
+    if not (ids or lookup.is_news(workspace, situation)):
         return ()
     from failmem_plugins.gotchas.advice import hints
 

@@ -5,24 +5,26 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
 import attrs
 
 from failmem import Budget, Family, Hint
-from failmem.kit import code, defuse, one_line, quote, run_of, stable_id
+from failmem.kit import PatternError, Searcher, code, defuse, one_line, quote, run_of, stable_id
 from failmem_plugins.gotchas import lookup, policy
-from failmem_plugins.gotchas.episodes import between, extras, is_guarded, was_helped
 from failmem_plugins.gotchas.gotcha import Gotcha, has
 from failmem_plugins.gotchas.parts import blame
 from failmem_plugins.gotchas.parts.operands import Parameter
 from failmem_plugins.gotchas.remedies.surroundings import FolderAbove, OtherFolder, PriorStep
 from failmem_plugins.gotchas.remedies.words import AddedWords, OtherWords, Variable
+from failmem_plugins.gotchas.retirement import extras, is_guarded, was_helped
 from failmem_plugins.gotchas.steps import (
     ELIDED,
     INCIDENTAL,
     Site,
+    between,
     essence,
     is_flag,
     main_sites,
@@ -122,45 +124,35 @@ def _about_to_hit(gotcha: Gotcha, situation: Situation, run: Run) -> Hint | None
 
 def _will_fail(gotcha: Gotcha, situation: Situation, site: Site) -> bool:
     found, part = gotcha.blame, gotcha.blame.part
-    if is_guarded(found, site) or (site.asks_for_help and not part.definite):
+    if is_guarded(found, site) or gotcha.state != "active" or gotcha.is_mended_in(site):
         return False
-    if not part.definite and extras(gotcha, site, flags=part.kind == "argument"):
+    unlike = site.asks_for_help or extras(gotcha, site, flags=part.kind == "argument")
+    if (unlike and not part.definite) or found.kind == "no-upstream":
+        return False
+    remedy = gotcha.remedy
+    if isinstance(remedy, PriorStep):
+        ran = between(gotcha.workspace, situation, 0, 400) if part.is_proof else []
+        done = any(remedy.new[-1] in run_of(r).command for r in ran if r.type == "success")
+        return part.is_proof and not (done or has(remedy, site))
+    if part.kind == "module" and len(part.head) > 1 and was_helped(gotcha, situation):
         return False
     same = any(essence(failure.blame.step) == essence(site.text) for failure in gotcha.failures)
     same = same and ELIDED not in site.text
-    own = {failure.session for failure in gotcha.failures} == {situation.session}
-    if gotcha.state != "active":
-        # A lasting cause that is too little seen to be briefed is still there for the same step.
-        suspected = gotcha.state == "unconfirmed" and found.nature == "lasting" and same and own
-        return suspected and not _has_changed(gotcha, situation, site)
-    remedy = gotcha.remedy
-    if gotcha.is_mended_in(site) or found.kind == "no-upstream":
-        return False
-    if isinstance(remedy, PriorStep):
-        ran = between(gotcha.workspace, situation, 0, 400) if part.is_proof else []
-        done = (other.text for record in ran for other in _ran(gotcha, record, remedy.steps[-1]))
-        return part.is_proof and not has(remedy, site) and remedy.steps[-1] not in done
-    if part.kind == "module" and len(part.head) > 1 and was_helped(gotcha, situation):
-        return False
-    if part.definite or part.kind == "argument":
-        return True
-    if remedy and remedy.apply(site.text, site.folder):
+    if remedy and (part.kind != "step" or remedy.apply(site.text, site.folder)):
         flags = set(filter(is_flag, found.opening)) <= {*site.argv, *INCIDENTAL}
         around = isinstance(remedy, OtherFolder | Variable) and flags
         return same or around or gotcha.sessions > 1 or part.kind != "step"
     if found.nature == "passing":  # to try once more is the right thing
-        return len(gotcha.failures) > 1 and found.family != "state"
-    if found.kind in ("refusal", "hang"):
-        return same and own and not _has_changed(gotcha, situation, site)
-    if part.kind == "module" and len(part.head) == 1:
-        return not own or not _has_changed(gotcha, situation, site)
-    recurs = gotcha.sessions > 1 and found.nature == "lasting" and part.kind != "module"
-    return recurs or (same and not _has_changed(gotcha, situation, site))
-
-
-def _ran(gotcha: Gotcha, record: Record, step: str) -> list[Site]:
-    wanted = record.type == "success" and step.split()[-1] in run_of(record).command
-    return sites_of(gotcha.workspace, record) if wanted else []
+        return len(gotcha.failures) > 1 and found.family in ("transient", "ratelimit")
+    if part.is_proof or part.kind == "argument":
+        # The session that saw the error may well have put it right.
+        own = {failure.session for failure in gotcha.failures} == {situation.session}
+        return site.is_seen and not (own and _has_changed(gotcha, situation, site))
+    # Of a whole step, only what has failed in several sessions is known to be at fault.
+    endpoint = "/N" in part.shown
+    general = gotcha.sessions > 1 and (bool(remedy) or endpoint or found.kind == "bad-usage")
+    retried = same and (gotcha.sessions > 1 or gotcha.repeated) and found.kind != "refusal"
+    return general or (retried and not _has_changed(gotcha, situation, site))
 
 
 def _repeats_task(gotcha: Gotcha, situation: Situation, run: Run) -> bool:
@@ -270,13 +262,15 @@ def _polls(gotcha: Gotcha, run: Run) -> bool:
     return bool(waits) or any(re.search(_POLLS, " ".join(words)) for words in asked)
 
 
-def _shells_advice(gotcha: Gotcha) -> str:
-    """How PowerShell or cmd.exe writes what it refused. It is from the tool file, not a record."""
+def _tools_advice(gotcha: Gotcha) -> str:
+    """What a tool file advises for this error. It is never taken from a record."""
     found = gotcha.blame
-    for error in gotcha.workspace.tools.errors(found.key_line) if found.shell else ():
-        is_own = error["tool"] == found.shell and "advice" in error
-        if is_own and re.search(error["pattern"], found.key_line, re.IGNORECASE):
-            return f" {error['advice']}"
+    for error in gotcha.workspace.tools.errors(found.key_line):
+        # A shipped file's advice is for its own shell, or says no more than the error does.
+        wanted = "advice" in error and (error["tool"] == found.shell or "built_in" not in error)
+        with suppress(PatternError):
+            if wanted and Searcher().search(error["pattern"], found.key_line, ignore_case=True):
+                return f" {one_line(error['advice'], 200)}"
     return ""
 
 
@@ -289,7 +283,7 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hin
     subject = re.sub(r"(?<=[` ])/(?:[^\s/`]+/){3,}(?=[^\s/`]+/[^\s/`]+/)", "…/", subject)
     verb = {"refusal": "is refused", "hang": "hangs"}.get(found.kind, "fails")
     opening = f"[{gotcha.count or len(gotcha.sightings)}x] {subject} {verb}"
-    ending = f" What worked: {what_worked(gotcha)}." if remedy else _shells_advice(gotcha)
+    ending = f" What worked: {what_worked(gotcha)}." if remedy else _tools_advice(gotcha)
     if gotcha.note:
         ending += f" Note: {defuse(one_line(gotcha.note, NOTE_LIMIT))}"
     if fix and "\n" not in fix and len(fix) <= 160:
@@ -331,13 +325,9 @@ def what_worked(gotcha: Gotcha) -> str:
         old, new, shown = " ".join(remedy.old), " ".join(remedy.new), f" {part.shown} "
         if new and f" {old} " in shown:
             return code(shown.replace(f" {old} ", f" {new} ", 1))
-    if (
-        isinstance(remedy, AddedWords)
-        and remedy.after in part.head
-        and not is_flag(remedy.words[0])
-    ):
+    if isinstance(remedy, AddedWords) and remedy.after in part.head and not is_flag(remedy.new[0]):
         after = f" {remedy.after} "
-        return code(f" {part.shown} ".replace(after, f"{after}{' '.join(remedy.words)} ", 1))
+        return code(f" {part.shown} ".replace(after, f"{after}{' '.join(remedy.new)} ", 1))
     return remedy.text if remedy else ""
 
 

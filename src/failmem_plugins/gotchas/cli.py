@@ -120,7 +120,7 @@ def _remedy(workspace: Workspace, episode: Episode, text: str, first: str | None
     if first is not None:
         if not (step := one_line(clean(first))):
             raise FailmemError("--first needs a command")
-        return PriorStep((step,))
+        return PriorStep(new=(step,))
     line = sites(workspace, Run(text, cwd=episode.folder, shell=episode.shell))
     if not line or any(site.step.after not in ("", "&&") or site.step.redirects for site in line):
         raise FailmemError("give one command, with at most other steps before it, joined by &&")
@@ -148,7 +148,9 @@ def _difference(old: list[str], new: list[str], blamed: str) -> Remedy:
     if gone:
         return OtherWords(tuple(gone), tuple(come))
     return (
-        AddedWords(tuple(come), old[start - 1]) if start else OtherWords((old[0],), (*come, old[0]))
+        AddedWords((old[start - 1],), tuple(come))
+        if start
+        else OtherWords((old[0],), (*come, old[0]))
     )
 
 

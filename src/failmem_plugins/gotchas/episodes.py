@@ -1,6 +1,6 @@
-"""What a run or an edit shows of earlier failures: how a job got past one, or that it has gone.
+"""Watching each run for how a job got past an earlier failure.
 
-Both go to the log, as `episode` and `retirement` records, so that nothing depends on a journal.
+That goes to the log as an `episode` record, so that nothing learned depends on a journal.
 """
 
 from __future__ import annotations
@@ -8,33 +8,24 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
-from itertools import islice, takewhile
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import attrs
-
 from failmem import Run
-from failmem.kit import run_of, stable_id
-from failmem_plugins.gotchas import lookup, store
-from failmem_plugins.gotchas.gotcha import DAY, LIFE_DAYS, Gotcha
-from failmem_plugins.gotchas.parts import Blame, id_of
-from failmem_plugins.gotchas.parts.names import Module, Program
-from failmem_plugins.gotchas.parts.operands import GLOB, MissingPath, Parameter
-from failmem_plugins.gotchas.remedies import to_edit
-from failmem_plugins.gotchas.remedies.words import AddedWords, OtherWords, Quotes
+from failmem.kit import stable_id
+from failmem_plugins.gotchas.gotcha import Gotcha
+from failmem_plugins.gotchas.parts import Blame
+from failmem_plugins.gotchas.parts.operands import GLOB
+from failmem_plugins.gotchas.retirement import doubt, weigh
+from failmem_plugins.gotchas.sharing import share
 from failmem_plugins.gotchas.steps import (
     ELIDED,
-    INCIDENTAL,
     Site,
-    flag_name,
-    is_flag,
+    between,
     is_same_program,
     joined,
-    leaf,
     sites,
     sites_of,
-    slashed,
 )
 
 if TYPE_CHECKING:
@@ -44,11 +35,6 @@ if TYPE_CHECKING:
 _EVENTS, _STEPS = 20, 6
 #: A step that is this like the one that failed may be its job, done in another way.
 _SIMILAR = 0.55
-#: After so many sessions, an error that may have gone unseen behind a pipe retires nothing.
-_ESTABLISHED = 3
-_SESSION_LIMIT = 400
-_AT_ONCE_SECONDS = 300
-_SYSTEM = ("brew", "apt", "apt-get", "apk", "dnf", "yum", "winget", "choco", "scoop")
 
 
 def observe(
@@ -62,7 +48,7 @@ def observe(
     row = workspace.db.execute(query, (situation.record.id,)).fetchone()
     hit = Blame.loads(row[0]) if row else None
     if hit:
-        _share(situation, Gotcha(workspace, hit.id, situation.time))
+        share(situation, Gotcha(workspace, hit.id, situation.time))
     if situation.record.data.get("unsandboxed"):
         return  # it shows nothing of what works inside the sandbox
     passed = _passed(workspace, situation, hit)
@@ -75,15 +61,13 @@ def observe(
             data["records"] = [id]
             name = stable_id("episode", id, situation.record.id)
             workspace.append([workspace.record("episode", data, id=name, situation=situation)])
-            _share(situation, Gotcha(workspace, found.id, situation.time))
+            share(situation, Gotcha(workspace, found.id, situation.time))
             done.add(found.id)
     for id in touched:
         gotcha = Gotcha(workspace, id, situation.time)
         stands = gotcha.open and not (hit and id == hit.id)
-        if stands and (reason := _why_gone(gotcha, situation, passed, hit)):
-            _retire(situation, gotcha, reason)
-        elif stands and not hit and id not in done:
-            _doubt(situation, gotcha)
+        if stands and not weigh(gotcha, situation, passed, hit) and not hit and id not in done:
+            doubt(situation, gotcha)
 
 
 def _passed(workspace: Workspace, situation: Situation, hit: Blame | None) -> list[Site]:
@@ -94,15 +78,7 @@ def _passed(workspace: Workspace, situation: Situation, hit: Blame | None) -> li
     if hit and hit.at is not None:
         before = [site for site in line[: hit.at] if site.step.after == "&&"]
         line = before + line[hit.at : hit.at + 1] * (hit.family == "code" and hit.nature == "work")
-    return [site for site in line if site.words and site.is_seen and not site.asks_for_help]
-
-
-def between(workspace: Workspace, situation: Situation, start: float, limit: int) -> list[Record]:
-    """The first runs and edits of a session since `start`, before the event in hand."""
-    found = workspace.records("success", "failure", "edit", session=situation.session, since=start)
-    own = situation.record.id if situation.record else None
-    earlier = takewhile(lambda record: record.time <= situation.time and record.id != own, found)
-    return list(islice(earlier, limit)) if situation.session else []
+    return [site for site in line if site.words and site.is_seen]
 
 
 def _episode(
@@ -142,6 +118,8 @@ def _episode(
 def _likeness(found: Blame, old: Site, new: Site) -> float:
     """How surely a step that worked is the job of the one that failed, from 0 to 1."""
     was, now = old.core.argv, new.core.argv
+    if new.asks_for_help and was[1:] != now[1:]:
+        return 0
     if not (was or now):  # the same value, for a variable of another name
         return 0.9 * (old.text != new.text and old.text.split("=")[1:] == new.text.split("=")[1:])
     if was == now or old.argv == new.argv:
@@ -222,208 +200,3 @@ def _needs(workspace: Workspace, found: Blame, site: Site, steps: list[str]) -> 
         if root and not path.startswith(("~", "..")) and os.path.exists(root / path):
             return {"needs": path}
     return {}
-
-
-def _why_gone(
-    gotcha: Gotcha, situation: Situation, passed: Sequence[Site], hit: Blame | None
-) -> str | None:
-    """`worked`, `installed`, `created` or `edited`, or None if the gotcha may still stand."""
-    run, found = situation.run, gotcha.blame
-    if situation.time < gotcha.last and not situation.live:
-        return None
-    if run is None:
-        return _put_right_by(gotcha, situation.files)
-    if run.tool != found.tool or (hit and found.nature == "work"):
-        return None
-    if isinstance(found.part, Parameter):
-        return "worked" if not hit and found.part.is_in(run.command) else None
-    if not hit and any(_installs(site, gotcha, situation) for site in passed):
-        return "installed"
-    worked = any(
-        _worked_as_it_was(gotcha, site, situation.session) for site in gotcha.sites_in(passed)
-    )
-    if found.part.kind == "task" or found.nature == "work":
-        worked = worked or (not hit and _is_same_task(gotcha, run))
-    return "worked" if worked and not was_helped(gotcha, situation) else None
-
-
-def _put_right_by(gotcha: Gotcha, files: Iterable[str]) -> str | None:
-    part = gotcha.blame.part
-    path = posixpath.normpath(posixpath.join(part.folder or "", part.word))
-    for file in files:
-        if isinstance(part, MissingPath | Program) and f"{file}/".startswith(f"{path}/"):
-            return "created"
-        if leaf(file) == part.script and gotcha.blame.nature != "work":
-            return "edited"
-    return None
-
-
-def _installs(site: Site, gotcha: Gotcha, situation: Situation) -> bool:
-    """Whether a step installs the missing program or module."""
-    part, argv = gotcha.blame.part, site.argv
-    verb = next((word for word in argv[1:5] if word in lookup.INSTALLING), None)
-    if not (verb and isinstance(part, Program | Module)) or gotcha.blame.family != "dependency":
-        return False
-    if isinstance(part, Program) and verb != "install":
-        return False  # what a project's own manager adds is not thereby on the PATH
-    given = (word.lower() for word in argv[argv.index(verb) + 1 :] if not is_flag(word))
-    packages = {leaf(re.split(r"(?<=.)[@=<>~\[]", word)[0]).replace("_", "-") for word in given}
-    name = part.word.lower().replace("_", "-")
-    loose = (f"py{name}", f"{name}-binary", f"python-{name}") * isinstance(part, Module)
-    # A system's package is often not called for its program, as `ripgrep` is not for `rg`.
-    fitting = site.step.program in _SYSTEM if isinstance(part, Program) else not packages
-    own = any(failure.session == situation.session for failure in gotcha.failures[:1])
-    at_once = own and situation.time - gotcha.last < _AT_ONCE_SECONDS
-    return not packages.isdisjoint((name, *loose)) or (fitting and at_once and not gotcha.remedy)
-
-
-def is_guarded(found: Blame, site: Site, *, by_install: bool = True) -> bool:
-    """Whether the line expects a step to fail, or first does what may put the cause right."""
-    step, word = site.step, found.part.word
-    last = [site, *site.pipe][-1]
-    fallback = last.step.after == "||" and not {"true", ":", "exit"}.issuperset(
-        other.step.program for other in site.line[last.at + 1 : last.at + 2]
-    )
-    if found.part.kind == "syntax":
-        return False
-    if step.tested or fallback:
-        return True
-    missing = found.family in ("dependency", "path", "config")
-    for other in site.earlier if missing else ():
-        probes = other.step.program in ("which", "type", "command", "hash", "test", "[", "[[")
-        makes = found.family == "path" and other.effect != "looks"
-        named = any(word in text for text in (*other.argv[1:], *other.step.written))
-        prepares = other.sets_up_shell or (by_install and other.effect == "prepares")
-        if ((probes or makes) and named) or (prepares and found.family != "path"):
-            return True
-    return missing and any(prefix.text.startswith("PATH=") for prefix in step.prefix)
-
-
-def extras(gotcha: Gotcha, site: Site, *, flags: bool) -> bool:
-    """Whether a step has a variable, wrapper or launcher, or a flag, that no failed step had."""
-    failed = (failure.blame.step for failure in gotcha.failures)
-    had = {flag_name(word) for step in (gotcha.blame.step, *failed) for word in step.split()}
-    front = [word.text for word in site.core.prefix if word in site.words]
-    words = (*front, *site.argv[:1], *filter(is_flag, site.core.argv * flags))
-    return not had.union(INCIDENTAL).issuperset(map(flag_name, words))
-
-
-def _worked_as_it_was(gotcha: Gotcha, site: Site, session: str | None) -> bool:
-    """Whether a step worked as it was when it failed, and not for what was added to it."""
-    found, part = gotcha.blame, gotcha.blame.part
-    if is_guarded(found, site, by_install=False) or "--dry-run" in site.argv:
-        return False
-    mending = any(failure.session == session for failure in gotcha.failures)
-    if part.definite:
-        worked = part.kind != "doubled" and (gotcha.sessions < _ESTABLISHED or site.decides)
-    elif found.kind in ("refusal", "no-upstream") and part.kind == "step":
-        worked = False  # most commits obey the rule, and most pushes have an upstream
-    elif found.kind in ("hang", "sandbox"):  # the session may have been let out of its sandbox
-        worked = site.text == found.step and not (mending and found.kind == "sandbox")
-    else:
-        strict = part.kind == "argument" or (mending and found.nature != "passing")
-        worked = not extras(gotcha, site, flags=strict)
-    return worked and not gotcha.is_mended_in(site)
-
-
-def _is_same_task(gotcha: Gotcha, run: Run) -> bool:
-    """Whether this very command failed. If they open alike, its description will do."""
-    failed = gotcha.blame.command
-    alike = failed.split()[:2] == run.command.split()[:2] or failed == run.description
-    query = "SELECT 1 FROM gotcha_keys WHERE gotcha = ? AND key = ?"
-    keys = lookup.task_keys(run)[: None if alike else 1]
-    return any(gotcha.workspace.db.execute(query, (gotcha.id, key)).fetchone() for key in keys)
-
-
-def was_helped(gotcha: Gotcha, situation: Situation) -> bool:
-    """Whether the session has done something that a success may owe to, and that does not last."""
-    found = gotcha.blame
-    if found.family not in ("dependency", "config"):
-        return False
-    script = leaf(found.part.head[-1]) if isinstance(found.part, Module) else ""
-    start = max((f.time for f in gotcha.failures if f.session == situation.session), default=0)
-    for record in between(gotcha.workspace, situation, start, _SESSION_LIMIT):
-        if record.type == "edit":
-            # A script that was rewritten may just do without the module now.
-            if script in map(leaf, record.data.get("files", ())):
-                return True
-        elif re.search(r"(?i)\$env:|source|export|activate|nvm|^\. |> ?\S", run_of(record).command):
-            for site in sites_of(gotcha.workspace, record):
-                helps = site.sets_up_shell if found.family == "config" else site.finds_programs
-                if helps or script in map(leaf, site.step.written):
-                    return True
-    line = sites(gotcha.workspace, situation.run) if situation.run else []
-    return any(script in map(leaf, site.step.written) for site in line)
-
-
-def _doubt(situation: Situation, gotcha: Gotcha) -> None:
-    """Note a step that showed no error, though it does not prove that the cause has gone."""
-    workspace, found = gotcha.workspace, gotcha.blame
-    if (
-        not (situation.run and gotcha.record)
-        or found.nature == "work"
-        or situation.time < gotcha.last
-    ):
-        return
-    unfixed = [
-        site
-        for site in gotcha.sites_in(sites(workspace, situation.run))
-        if not (is_guarded(found, site) or site.asks_for_help)
-        if found.part.definite or not extras(gotcha, site, flags=found.part.kind == "argument")
-    ]
-    if not unfixed or gotcha.is_doubted(situation.session):
-        return
-    if not found.part.definite and was_helped(gotcha, situation):
-        return
-    if not all(map(gotcha.is_mended_in, unfixed)):
-        name = stable_id("doubt", gotcha.record, situation.session)
-        record = workspace.record(
-            "doubt", {"failures": [gotcha.record]}, id=name, situation=situation
-        )
-        workspace.append([record], to="journal" if found.part.definite else "log")
-
-
-def _retire(situation: Situation, gotcha: Gotcha, reason: str) -> None:
-    assert situation.record
-    workspace = gotcha.workspace
-    _share(situation, gotcha, gone=True)
-    # Those that a wrong clock dated after this moment are named, as its time cannot cover them.
-    ahead = [failure.id for failure in gotcha.failures if failure.time >= situation.time]
-    ids = ahead or [failure.id for failure in gotcha.failures[:1]]
-    ids += [record.id for record in gotcha.sightings[:1]]
-    if ids:
-        name = stable_id("retirement", ids[0], situation.record.id)
-        data = {"failures": ids, "reason": reason}
-        workspace.append([workspace.record("retirement", data, id=name, situation=situation)])
-
-
-def _share(situation: Situation, gotcha: Gotcha, *, gone: bool = False) -> None:
-    """Tell the machine's other projects of a gotcha, unless enough of them have said the same."""
-    workspace, found = gotcha.workspace, gotcha.blame
-    plain = found.id == id_of(found.part) and found.nature == "lasting"
-    if not (found.part.about_machine and plain and gotcha.open):
-        return
-    rows = store.sightings(workspace.db, gotcha.id)
-    fresh = situation.time - LIFE_DAYS * DAY / 2
-    told = {
-        project: record
-        for project, id, time, went in rows
-        if not went and (time > fresh or gone) and (record := workspace.get(id))
-    }
-    # A folder, or a path such as `.venv/bin/python`, is this project's own.
-    remedy = None if gone else gotcha.remedy
-    general = remedy and isinstance(remedy, OtherWords | AddedWords | Quotes)
-    edit = to_edit(remedy) if remedy and general and "/" not in slashed(remedy.text) else None
-    own = told.get(workspace.project.id)
-    edits = [record.data["edit"] for record in told.values() if "edit" in record.data]
-    teaches = edit and len(edits) < store.PROJECTS and not (own and own.data.get("edit") == edit)
-    if not (own if gone else teaches or (not own and len(told) < store.PROJECTS)):
-        return
-    part = {"kind": found.part.kind, **attrs.asdict(found.part)}
-    data = {"blame": part, "family": found.family, "key_line": found.phrase, "gone": gone}
-    # Naming a failure lets a `forget` from another machine take this record too.
-    data |= {"records": [failure.id for failure in gotcha.failures[:1]]}
-    time = max(situation.time, own.time + 1e-3) if own and situation.live else situation.time
-    id = stable_id("sighting", workspace.project.id, gotcha.id, time, gone)
-    record = workspace.record("sighting", data | ({"edit": edit} if edit else {}), id=id, time=time)
-    workspace.append([record], to="user")

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 DAY = 86_400
 #: A gotcha that has not been seen for so many days is stale.
 LIFE_DAYS = 180
-#: The same, if it is no fact about the machine and only one session has seen it.
+#: The same, if its error names no part, and it has not been confirmed by a second session.
 _UNCONFIRMED_DAYS = 45
 #: A passing cause that comes back within so many days is not new.
 _RELAPSE_DAYS = 3
@@ -45,7 +45,14 @@ _HALF_LIFE_DAYS = 30
 #: So many of a gotcha's latest failures, and of its episodes, are weighed.
 _FAILURES, _EPISODES = 30, 8
 #: Errors that the next session will meet too, whatever their words.
-_SETTLED = ("refusal", "sandbox", "too-large", "missing-variable", "wrong-runner")
+_SETTLED = (
+    "refusal",
+    "sandbox",
+    "too-large",
+    "missing-variable",
+    "missing-program",
+    "wrong-runner",
+)
 
 
 #: Errors that one session may well meet twice by its own doing.
@@ -351,7 +358,8 @@ class Gotcha:
         twice = self.count > 1 and found.kind not in _CHANCY and found.family != "config"
         if not (self.is_proven or self.sessions > 1 or twice or self.remedy):
             return "unconfirmed"
-        lasts = found.part.definite or (self.sessions > 1 and (self.is_proven or self.remedy))
+        named = self.is_proven and found.part.kind != "step"
+        lasts = named or (self.sessions > 1 and (self.is_proven or self.remedy))
         return "active" if lasts or self.days_idle <= _UNCONFIRMED_DAYS else "stale"
 
     def _passing_state(self) -> str:
@@ -382,9 +390,7 @@ class Gotcha:
         found = self.blame
         if self.state != "active":
             return False
-        lasts = self.sessions > 1 or self.sightings or found.part.about_machine
-        if not lasts and self.days_idle > _UNCONFIRMED_DAYS:
-            return False
+
         # A long line of which no part is to blame will never be typed again.
         one_off = found.part.kind == "task" and (len(found.command) > 70 or "…" in found.command)
         # Nor does it help to hear that `curl` failed, if the cause lay in what it was given.
@@ -413,7 +419,7 @@ def _rank(one: Evidence) -> tuple[object, ...]:
 def has(remedy: Remedy, site: Site) -> bool:
     """Whether a step, with those before it in its line, has a remedy already."""
     if isinstance(remedy, PriorStep):
-        return set(remedy.steps) <= {other.text for other in site.earlier}
+        return set(remedy.new) <= {other.text for other in site.earlier}
     return remedy.apply(site.text, site.folder) == site.text
 
 

@@ -42,7 +42,7 @@ SAME_JOB = 0.8
 #: The key of what an install may put right, and the words that bring it up.
 INSTALL, INSTALLING = "+install", frozenset(("install", "add", "sync", "ci", "i"))
 #: An episode lasts at most so long, and only so many of a context's failures have one open.
-_EPISODE_SECONDS = 3 * 3600
+_EPISODE_SECONDS = 3600
 _OPEN_EPISODES = 5
 _NAME_LIMIT = 200
 _KEYS_LIMIT = 300
@@ -93,7 +93,7 @@ def unmended(workspace: Workspace, situation: Situation) -> list[tuple[str, floa
 
     Each is its id, time and blame, and how like it the likest step that worked since was.
     """
-    return workspace.db.execute(
+    rows = workspace.db.execute(
         "SELECT record, time, blame, (SELECT coalesce(max(likeness), 0) FROM gotcha_outcomes"
         "  WHERE failure = f.record) AS best"
         " FROM (SELECT * FROM gotcha_failures WHERE session = ? AND agent = ?"
@@ -103,7 +103,23 @@ def unmended(workspace: Workspace, situation: Situation) -> list[tuple[str, floa
             *(situation.session, situation.agent or "", situation.time),
             *(situation.time - _EPISODE_SECONDS, _OPEN_EPISODES, SAME_JOB),
         ),
-    ).fetchall()
+    )
+    return [row for row in rows if situation.run and _may_mend(situation.run, json.loads(row[2]))]
+
+
+def _may_mend(run: Run, blame: dict[str, str]) -> bool:
+    """A red test is mended only by the same step, and any other by one with a word in common."""
+    words = [word for word in tokens(f"{blame['step']} {blame['source']}") if len(word) > 1]
+    found = (word in run.command for word in words)
+    return all(found) if blame["family"] == "code" or not words else any(found)
+
+
+def is_news(workspace: Workspace, situation: Situation) -> bool:
+    """False for a red test that is seen for the first time, of which there is nothing to say."""
+    query = "SELECT 1 FROM gotcha_failures AS f JOIN gotchas ON id = gotcha WHERE f.record = ?"
+    query += " AND count = 1 AND nature = 'work'"
+    failed, record = situation.diagnosis and situation.diagnosis.failed, situation.record
+    return bool(failed) and not (record and workspace.db.execute(query, (record.id,)).fetchone())
 
 
 def briefable(workspace: Workspace) -> list[str]:

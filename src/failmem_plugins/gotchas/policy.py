@@ -169,7 +169,7 @@ class Change:
             obeys = self.kind == "refusal" and self.is_suggested
             return None if obeys else "the step before it may change things"
         # The last check has read a script that is given by its path.
-        script = re.search(r"[./]", site.names[-1]) or site.sets_up_shell
+        script = site.sets_up_shell or re.search(r"[./]", "".join(site.names[-1:]))
         if site.effect == "unknown" and not script:
             return "what the step before it does is not known"
         # An error can talk an agent into fetching something, with any package manager.
@@ -251,7 +251,7 @@ class Change:
             same = self.old.names == self.new.names and sum(map(is_flag, self.added)) < 2
             return (same or self.is_equivalent) and self._keeps_its_words
         kin = self.is_respelt or self.is_launched or self.is_equivalent or self._drops_wrapper
-        longer = self.new.effect == "checks" and self.new.names[-1].startswith(f"{episode.blamed}:")
+        longer = self.new.effect == "checks" and f" {episode.blamed}:" in self.new.text
         if self.kind == "bad-subcommand" and episode.blamed in self.new.argv[1:]:
             kin = self.is_equivalent and leaf(self.old.argv[0]) != leaf(self.new.argv[0])
         if (kin or longer) and self.kind in (

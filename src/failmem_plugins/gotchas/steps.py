@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -16,7 +16,7 @@ from failmem import Run
 from failmem.kit import Step, parse_shell, run_of
 
 if TYPE_CHECKING:
-    from failmem import Record, Tools, Workspace
+    from failmem import Record, Situation, Tools, Workspace
     from failmem.kit import Word
 
 
@@ -257,6 +257,14 @@ def sites_of(workspace: Workspace, record: Record) -> list[Site]:
     return sites(workspace, run_of(record), record.data.get("root"))
 
 
+def between(workspace: Workspace, situation: Situation, start: float, limit: int) -> list[Record]:
+    """The first runs and edits of a session since `start`, before the event in hand."""
+    found = workspace.records("success", "failure", "edit", session=situation.session, since=start)
+    own = situation.record.id if situation.record else None
+    earlier = takewhile(lambda record: record.time <= situation.time and record.id != own, found)
+    return list(islice(earlier, limit)) if situation.session else []
+
+
 def main_sites(line: Sequence[Site]) -> list[Site]:
     """The steps that a line is for: those that do something, or else those that look."""
     found = [
@@ -370,7 +378,7 @@ def is_near(old: str, new: str) -> bool:
     one, other = sorted((re.sub(r"[-_:'\"]", "", word) for word in (old, new)), key=len)
     if one == other or (len(one) > 2 and other == f"{one}s"):
         return True
-    if len(one) < 4 or one[0] != other[0] or not (one + other).isalpha():
+    if len(one) < 3 or one[0] != other[0] or not (one + other).isalpha():
         return False
     shortened = (other[:at] + other[at + 1 :] for at in range(len(other)))
     return sorted(one) == sorted(other) or (len(one) > 4 and one in shortened)

@@ -44,7 +44,8 @@ class Program(Part):
     @classmethod
     def find(cls, error: Error) -> Iterator[tuple[Part, Site]]:
         cannot_start = error.run.exit_code in (126, 127) or error.kind in _CANNOT_START
-        echoed = error.echoed if cannot_start and "speaker" not in error.facts else []
+        echoed = [error.facts["path"]] if "path" in error.facts else error.echoed
+        echoed = echoed if cannot_start and "speaker" not in error.facts else []
         names = error.named("program", "missing-program") or echoed
         if error.kind == "missing-program" and not names:  # a stub, as Windows has for Python
             typed = (site.argv[0] for site in error.sites[:1])
@@ -136,11 +137,13 @@ class Flag(Part):
         value = error.facts.get("value") if error.kind == "bad-value" else None
         name = error.facts.get("flag", "") if value or error.kind == "bad-flag" else ""
         if error.diagnosis.family == "path":  # a flag that was taken for a file
-            name = "".join([word for word in error.said.split() if is_flag(word)][:1])
+            name = "".join(filter(is_flag, error.said.split()[-1:]))
         if not name or re.search(_MISUSED, error.said):
             return
         speaking = [site for site in error.sites if site.core.program == error.facts.get("speaker")]
-        for site in speaking or error.sites:
+        # With `rg ... | grep`, it may be `rg` that answers in grep's name.
+        alike = (s for s in error.sites for one in speaking if s.tools.equivalent(s.step, one.step))
+        for site in [*speaking, *alike] or error.sites:
             for argv, names, place in _takers(site):
                 for at, word in enumerate(argv[1:], 1):
                     spellings = [flag_name(word), *letters(word)] if is_flag(word) else []

@@ -37,7 +37,8 @@ class Syntax(Part):
         facts = error.facts if error.kind == "shell" else {}
         token, glob = facts.get("token", ""), facts.get("glob", "")
         tokens = [word for word in error.echoed if word in _OPERATORS]
-        tokens += ["=="] * token.startswith("=") + [token] * (token in (*_OPERATORS, "<<"))
+        slip = re.search("parse error|syntax error", error.said) and token not in _OPERATORS
+        tokens += ["==" if token.startswith("=") else token] if token and not slip else []
         tokens += [GLOB] * bool(glob) + ["<<"] * ("here doc" in error.said)
         tokens += [f"{facts['variable']}="] if facts.get("variable") else []
         # No machine lacks `head`. In zsh, a line that sets `path` has overwritten its PATH.

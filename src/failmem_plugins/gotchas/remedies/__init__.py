@@ -38,7 +38,7 @@ def remedies(episode: Episode) -> Iterator[Remedy]:
         yield from other_arguments(episode)
         return
     if episode.diagnosis.facts.get("kind") == "shell":
-        yield OtherCommand(episode.worked) if is_assignment(episode.blamed) else Quotes()
+        yield OtherCommand(new=(episode.worked,)) if is_assignment(episode.blamed) else Quotes()
         return
     yield from folders(episode)
     if FolderAbove().apply(episode.failed, episode.folder) and episode.blamed.count("/"):
@@ -52,7 +52,7 @@ def remedies(episode: Episode) -> Iterator[Remedy]:
     # An example must be short, and hold no path of a checkout that may be gone.
     fit = len(episode.worked) <= _EXAMPLE and not re.search(_LOCAL, episode.worked)
     if fit and not (found or unchanged):
-        yield OtherCommand(without_numbers(episode.worked))
+        yield OtherCommand(new=(without_numbers(episode.worked),))
 
 
 def from_edit(edit: object, *, tool: str) -> Remedy | None:
@@ -72,32 +72,30 @@ def from_edit(edit: object, *, tool: str) -> Remedy | None:
         return Quotes()
     if folder:
         plain = re.fullmatch(r"[\w ./~@:+-]+", folder)
-        return FolderAbove() if folder == ".." else OtherFolder(folder) if plain else None
+        return FolderAbove() if folder == ".." else OtherFolder(new=(folder,)) if plain else None
     if first:
-        return PriorStep((first,))
+        return PriorStep(new=(first,))
     added = [text for text in new if text not in old]
     if added and new[len(added) :] == old and all(map(is_assignment, added)):
         return Variable.of(added)
     if added and new[: len(old)] == old and len(old) <= 1:
-        return AddedWords(tuple(added), "".join(old))
+        return AddedWords(old, tuple(added))
     return OtherWords(old, new) if old else None
 
 
 def to_edit(remedy: Remedy | None) -> dict[str, object] | None:
     """The inverse of `from_edit`, for the remedies that a user can give."""
     match remedy:
-        case OtherWords(old, new) | OtherArguments(old, new):
+        case OtherWords(old, new) | OtherArguments(old, new) | Variable(old, new):
             return {"old": list(old), "new": list(new)}
-        case AddedWords(words, after):
-            return {"old": after.split(), "new": [*after.split(), *words]}
-        case Variable(assignments):
-            return {"new": list(assignments)}
+        case AddedWords(old, new):
+            return {"old": list(old), "new": [*old, *new]}
         case Quotes():
             return {"quote": True}
-        case OtherFolder(folder):
+        case OtherFolder(new=[folder]):
             return {"folder": folder}
         case FolderAbove():
             return {"folder": ".."}
-        case PriorStep(steps):
+        case PriorStep(new=steps):
             return {"first": " && ".join(steps)}
     return None

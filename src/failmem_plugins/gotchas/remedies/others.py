@@ -4,34 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import attrs
-
 from failmem import Episode, Remedy
 from failmem.kit import code
 from failmem_plugins.gotchas.parts.operands import name_of, parameters
+from failmem_plugins.gotchas.remedies.words import Edit
 from failmem_plugins.gotchas.steps import mentions
 
 
-@attrs.frozen
-class OtherCommand(Remedy):
+class OtherCommand(Edit):
     """An example of what did the job. It cannot be carried over to another step."""
-
-    command: str
 
     @property
     def text(self) -> str:
-        return code(self.command)
+        return code(self.new[0])
 
     def apply(self, step: str, folder: str | None) -> None:
         return None
 
 
-@attrs.frozen
-class OtherArguments(Remedy):
+class OtherArguments(Edit):
     """In the call of a tool that is no shell, the arguments `old` give way to `new`."""
-
-    old: tuple[str, ...]
-    new: tuple[str, ...]
 
     @property
     def text(self) -> str:

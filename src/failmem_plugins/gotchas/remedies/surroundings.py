@@ -6,43 +6,36 @@ import posixpath
 import shlex
 from collections.abc import Iterator
 
-import attrs
-
 from failmem import Episode, Remedy
 from failmem.kit import code
 from failmem_plugins.gotchas.parts.base import folder_name
+from failmem_plugins.gotchas.remedies.words import Edit
 from failmem_plugins.gotchas.steps import ELIDED, joined
 
 _CHAIN = 3
 
 
-@attrs.frozen
-class OtherFolder(Remedy):
-    """The step is run in `folder`, which is relative to the project or absolute."""
-
-    folder: str
+class OtherFolder(Edit):
+    """The step is run in the folder in `new`, which is relative to the project or absolute."""
 
     @property
     def text(self) -> str:
-        return f"running it in {folder_name(self.folder)}"
+        return f"running it in {folder_name(self.new[0])}"
 
     def apply(self, step: str, folder: str | None) -> str | None:
-        if folder == self.folder:
+        if folder == self.new[0]:
             return step
-        if folder is None or (folder[:1] in "/~" and self.folder[:1] not in "/~"):
+        if folder is None or (folder[:1] in "/~" and self.new[0][:1] not in "/~"):
             return None
-        inside = self.folder[:1] not in "/~" or folder[:1] == self.folder[:1]
-        way = posixpath.relpath(f"/{self.folder}", f"/{folder}") if inside else self.folder
+        inside = self.new[0][:1] not in "/~" or folder[:1] == self.new[0][:1]
+        way = posixpath.relpath(f"/{self.new[0]}", f"/{folder}") if inside else self.new[0]
         return f"cd {way if way.startswith('~') else shlex.quote(way)} && {step}"
 
 
-@attrs.frozen
-class FolderAbove(Remedy):
+class FolderAbove(Edit):
     """The step is run in the folder from which its paths start."""
 
-    @property
-    def text(self) -> str:
-        return "going back up first"
+    text = "going back up first"
 
     def apply(self, step: str, folder: str | None) -> str | None:
         names = (folder or "").split("/")
@@ -53,18 +46,15 @@ class FolderAbove(Remedy):
         return None
 
 
-@attrs.frozen
-class PriorStep(Remedy):
-    """`steps` come first."""
-
-    steps: tuple[str, ...]
+class PriorStep(Edit):
+    """The steps in `new` come first."""
 
     @property
     def text(self) -> str:
-        return f"{code(' && '.join(self.steps).replace(ELIDED, '…'))} first"
+        return f"{code(' && '.join(self.new).replace(ELIDED, '…'))} first"
 
     def apply(self, step: str, folder: str | None) -> str:
-        return " && ".join([*self.steps, step])
+        return " && ".join([*self.new, step])
 
 
 def folders(episode: Episode) -> Iterator[Remedy]:
@@ -75,11 +65,13 @@ def folders(episode: Episode) -> Iterator[Remedy]:
     if FolderAbove().apply(episode.failed, old) == f"cd {way} && {episode.failed}":
         yield FolderAbove()
     elif new[0] not in "/~" or ".." not in way:  # not another checkout
-        yield OtherFolder(new)
+        yield OtherFolder(new=(new,))
 
 
 def prior_steps(episode: Episode) -> Iterator[Remedy]:
     """All that came between, and each step of it by itself."""
     if 1 < len(episode.steps) <= _CHAIN:
-        yield PriorStep((joined(episode.steps, episode.shell),) if episode.shell else episode.steps)
-    yield from (PriorStep((step,)) for step in episode.steps)
+        yield PriorStep(
+            new=(joined(episode.steps, episode.shell),) if episode.shell else episode.steps
+        )
+    yield from (PriorStep(new=(step,)) for step in episode.steps)

@@ -48,11 +48,15 @@ def _find(words: Sequence[str], wanted: Sequence[str]) -> int | None:
 
 
 @attrs.frozen
-class OtherWords(Remedy):
-    """The words `old` become `new`, which may be none."""
+class Edit(Remedy):
+    """What the built-in remedies are made of: words that are put in, and words of the step."""
 
-    old: tuple[str, ...]
-    new: tuple[str, ...]
+    old: tuple[str, ...] = ()
+    new: tuple[str, ...] = ()
+
+
+class OtherWords(Edit):
+    """The words `old` become `new`, which may be none."""
 
     @property
     def text(self) -> str:
@@ -90,63 +94,58 @@ class OtherWords(Remedy):
         return None
 
 
-@attrs.frozen
-class AddedWords(Remedy):
-    """`words` go after the word `after`, or at the end."""
+class AddedWords(Edit):
+    """`new` goes after the word in `old`, or at the end."""
 
-    words: tuple[str, ...]
-    after: str = ""
+    @property
+    def after(self) -> str:
+        return "".join(self.old)
 
     @property
     def text(self) -> str:
-        if is_flag(self.after) or (self.after and not is_flag(self.words[0])):
-            return code(" ".join([self.after, *self.words]))
-        return f"adding {code(' '.join(self.words))}"
+        if is_flag(self.after) or (self.after and not is_flag(self.new[0])):
+            return code(" ".join([self.after, *self.new]))
+        return f"adding {code(' '.join(self.new))}"
 
     def apply(self, step: str, folder: str | None) -> str | None:
-        words, first = split(step), flag_name(self.words[0])
+        words, first = split(step), flag_name(self.new[0])
         given = {part for word in words for part in (flag_name(bare(word)), *letters(word))}
         if bare(first) in given:  # a flag with another value is still there
             return step
         if self.after and self.after not in words:
             return None
         at = words.index(self.after) + 1 if self.after else len(words)
-        return " ".join([*words[:at], *self.words, *words[at:]])
+        return " ".join([*words[:at], *self.new, *words[at:]])
 
 
-@attrs.frozen
-class Variable(Remedy):
+class Variable(Edit):
     """Variables are set for the step. Of one that holds an address or a secret, only the name."""
-
-    assignments: tuple[str, ...]
 
     @classmethod
     def of(cls, assignments: Sequence[str]) -> Variable:
         private = r"(?i)://|@|\[REDACTED|^\w*(url|uri|host|dsn|token|key|secret|password)s?="
         names = (f"{flag_name(a)}={ELIDED}" if re.search(private, a) else a for a in assignments)
-        return cls(tuple(names))
+        return cls(new=tuple(names))
 
     @property
     def text(self) -> str:
-        return f"setting {code(' '.join(self.assignments).replace(f'={ELIDED}', ''))}"
+        return f"setting {code(' '.join(self.new).replace(f'={ELIDED}', ''))}"
 
     def apply(self, step: str, folder: str | None) -> str:
         given = {flag_name(word) for word in split(step) if is_assignment(word)}
-        return " ".join([*(a for a in self.assignments if flag_name(a) not in given), step])
+        return " ".join([*(a for a in self.new if flag_name(a) not in given), step])
 
 
-@attrs.frozen
-class Quotes(Remedy):
+class Quotes(Edit):
     """Each word that the shell would expand, though it is meant as text, is put in quotes."""
 
-    @property
-    def text(self) -> str:
-        return "putting it in quotes"
+    text = "putting it in quotes"
 
     def apply(self, step: str, folder: str | None) -> str:
         words = [word for one in parse_shell(step).steps[:1] for word in one.words]
         for word in filter(is_meant_as_text, reversed(words)):
-            step = step[: word.start] + shlex.quote(word.text) + step[word.end :]
+            quoted = shlex.quote(word.text) if "'" in word.text else f"'{word.text}'"
+            step = step[: word.start] + quoted + step[word.end :]
         return step
 
 
@@ -231,7 +230,7 @@ def _added(episode: Episode, old: list[str], at: int, words: list[str]) -> Remed
     if not anchored and not (is_flag(words[0]) or mentions(episode.output, bare(words[0]))):
         return None  # one more operand
     after = old[at - 1] if anchored and not (at == len(old) and is_flag(words[0])) else ""
-    return AddedWords(tuple(slots.get(bare(word), word) for word in words), after)
+    return AddedWords(tuple(after.split()), tuple(slots.get(bare(word), word) for word in words))
 
 
 def _other_flag(
