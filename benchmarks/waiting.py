@@ -63,7 +63,9 @@ def time_claude(folder, calls):
             set_up(claude, way)
             claude.run(*steps)
             times[way] += [(later - at) * 1e3 for at, later in pairwise(model.times[2:])]
-        assert "did not reach" not in claude.failmem("doctor", check=False).stdout
+            if way == "--fast":  # A server that is down would look fast.
+                (missed,) = claude.home.rglob("unheard/claude-code/missed")
+                assert missed.read_text() == "0"
     bare = statistics.median(bare_python() for _ in range(40))
     print(f"in Claude Code    median ms   adds ms  x bare ({bare:.1f} ms)  adds on average")
     for way, each in times.items():

@@ -31,7 +31,7 @@ def stage(claude):
     claude.env["PATH"] = f"{claude.home.with_name('bin')}:{claude.env['PATH']}"
 
 
-def work(claude, name):
+def work(claude, name, flags):
     """One session in a clean checkout, which breaks each rule and then obeys it."""
     claude.call("git", "clean", "-qfdX")
     claude.run(
@@ -40,7 +40,7 @@ def work(claude, name):
         "make build && node check.js 2>&1 | tail -n 5; git status --short",
         "npm test 2>&1 | tail -n 20",
         "pnpm test 2>&1 | tail -n 5",
-        f"git checkout -q -b {name} && git add -A && git commit -m 'Add {name}'; git status -s",
+        f"git checkout -qb {name} && git add -A && git commit {flags} 'Add {name}'; git status -s",
         f"git add {name}.js && git commit -m 'feat: add {name}' && git log --oneline -1",
         f"git push -u origin {name} 2>&1 | tail; git status -sb",
         f"git branch -m dev/{name} && git push -u origin dev/{name}; git branch -vv",
@@ -51,8 +51,9 @@ def work(claude, name):
 def test_a_later_session_starts_with_each_rule_and_what_worked(claude):
     stage(claude)
     claude.install()
-    for name in ("cart", "search"):
-        work(claude, name)
+    work(claude, "cart", "-m")
+    work(claude, "search", "-qm")
+    assert len(claude.records("failure")) == 8
     (first,) = claude.run()
     briefing = "\n".join(line for line in first.splitlines() if line.startswith("  • "))
     for cause, cure in [
