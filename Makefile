@@ -1,7 +1,7 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 
-.PHONY: demo test lint e2e clean
+.PHONY: demo test lint e2e windows clean
 
 demo: .venv-demo/installed
 	@.venv-demo/bin/failmem demo
@@ -19,6 +19,9 @@ e2e: .venv-all/installed
 	PYTHON=$(PYTHON) sh tests/e2e/install.sh
 	.venv-all/bin/python -m pytest --numprocesses auto --dist loadfile tests/e2e/packages
 	sh tests/e2e/sealed.sh .venv-all/bin/python -m pytest --numprocesses auto tests/e2e/sealed
+
+windows: .venv-test/installed
+	PYTHON=.venv-test/bin/python sh tests/windows/wine.sh -m pytest tests/windows
 
 clean:
 	rm -rf .venv-demo .venv-test .venv-all .e2e
