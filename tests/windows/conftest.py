@@ -10,7 +10,7 @@ collect_ignore_glob = [] if sys.platform == "win32" else ["test_*.py"]
 
 @pytest.fixture(scope="session", autouse=True)
 def desktop():
-    """Wine starts its desktop on first use. Started by a child, it would hold that child's pipes."""
+    """Wine starts its desktop on first use. Started by a child, it would hold its pipes."""
     ctypes.windll.user32.GetDesktopWindow()
 
 
