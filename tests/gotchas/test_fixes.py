@@ -50,6 +50,7 @@ CARRIED = [
     ("pytest t", missing("pytest"), ".venv/bin/pytest t", "pytest u", ".venv/bin/pytest u"),
     ("pytest", missing("pytest"), "python3 -m pytest", "pytest u", "python3 -m pytest u"),
     ("pip install a", missing("pip"), "pip3 install a", "pip list", "pip3 list"),
+    ("pyton -m this", missing("pyton"), "python3 -m this", "pyton -m a", "python3 -m a"),
     ("gti status", missing("gti"), "git status", "gti log", "git log"),
     ("pyton3 --version", missing("pyton3"), "python3 --version", "pyton3 a.py", "python3 a.py"),
     ("pip install a", missing("pip"), "uv pip install a", "pip list", "uv pip list"),

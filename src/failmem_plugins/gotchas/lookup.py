@@ -108,10 +108,13 @@ def unmended(workspace: Workspace, situation: Situation) -> list[tuple[str, floa
 
 
 def _may_mend(run: Run, blame: dict[str, str]) -> bool:
-    """A red test is mended only by the same step, and any other by one with a word in common."""
+    """A red test is mended only by the same step, and any other by one with words in common."""
     words = [word for word in tokens(f"{blame['step']} {blame['source']}") if len(word) > 1]
-    found = (word in run.command for word in words)
-    return all(found) if blame["family"] == "code" or not words else any(found)
+    found = [word in run.command for word in words]
+    if blame["family"] == "code" or not words:
+        return all(found)
+    # A missing program may come back in another spelling, with other operands.
+    return blame["part"][0] in ("program", "syntax") or 3 * sum(found) >= len(found)
 
 
 def is_news(workspace: Workspace, situation: Situation) -> bool:

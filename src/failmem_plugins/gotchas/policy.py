@@ -87,6 +87,8 @@ class Change:
     def is_respelt(self) -> bool:
         """Whether the step itself is as it was, but for its launcher or a near spelling."""
         old, new = self.old.core.argv, self.new.core.argv
+        if self.old.argv[1:] == self.new.argv[1:]:  # a misspelt launcher is not known as one
+            old, new = self.old.argv, self.new.argv
         if old and new and len(old) != len(new):  # as `docker-compose` and `docker compose`
             return [*old[0].split("-"), *old[1:]] == [*new[0].split("-"), *new[1:]]
         if not (old and new):
