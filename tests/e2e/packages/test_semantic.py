@@ -135,6 +135,7 @@ def test_once_it_is_fetched_the_hub_is_not_asked_again(project, hub_cache, dead_
     assert dead_hub == []
 
 
+@pytest.mark.logs("cannot load all-MiniLM")
 def test_without_the_hub_words_still_find_it_and_doctor_tells(project, dead_hub):
     assert incident(project, "remember", INVOICE)["semantic_status"] == "index_pending"
     assert sum(path.endswith("tokenizer.json") for path in dead_hub) == 1
@@ -142,6 +143,7 @@ def test_without_the_hub_words_still_find_it_and_doctor_tells(project, dead_hub)
     assert "incidents.model" in cli("doctor", cwd=project).stdout
 
 
+@pytest.mark.logs("cannot load all-MiniLM")
 def test_a_folder_without_the_model_is_named(workspace, tmp_path, monkeypatch):
     monkeypatch.setenv("FAILMEM_INCIDENTS_MODEL", str(tmp_path))
     assert remember(workspace, INVOICE)["status"] == "recorded"
