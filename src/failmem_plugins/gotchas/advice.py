@@ -282,6 +282,9 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hin
         subject = code(found.command, 70)
     subject = re.sub(r"(?<=[` ])/(?:[^\s/`]+/){3,}(?=[^\s/`]+/[^\s/`]+/)", "…/", subject)
     verb = {"refusal": "is refused", "hang": "hangs"}.get(found.kind, "fails")
+    # With no word to blame and no remedy, it is not known which uses of the step fail.
+    if verb == "fails" and found.part.kind == "step" and not (remedy or gotcha.repeated):
+        verb = "has failed"
     opening = f"[{gotcha.count or len(gotcha.sightings)}x] {subject} {verb}"
     ending = f" What worked: {what_worked(gotcha)}." if remedy else _tools_advice(gotcha)
     if gotcha.note:
@@ -323,7 +326,7 @@ def what_worked(gotcha: Gotcha) -> str:
         if not remedy.new and part.kind == "argument":
             return "leaving it out"
         old, new, shown = " ".join(remedy.old), " ".join(remedy.new), f" {part.shown} "
-        if new and f" {old} " in shown:
+        if new and f" {old} " in shown and (len(shown) < 40 or old == part.shown):
             return code(shown.replace(f" {old} ", f" {new} ", 1))
     if isinstance(remedy, AddedWords) and remedy.after in part.head and not is_flag(remedy.new[0]):
         after = f" {remedy.after} "

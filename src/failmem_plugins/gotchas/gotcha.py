@@ -356,6 +356,7 @@ class Gotcha:
             return "expired" if self.count >= least else "unconfirmed"
         # An error that a session met twice is not one that an agent puts right at a glance.
         twice = self.count > 1 and found.kind not in _CHANCY and found.family != "config"
+        twice = twice and found.part.kind != "argument"
         if not (self.is_proven or self.sessions > 1 or twice or self.remedy):
             return "unconfirmed"
         named = self.is_proven and found.part.kind != "step"

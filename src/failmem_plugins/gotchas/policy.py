@@ -163,8 +163,10 @@ class Change:
         return "it may not be the same job, and the step may change things"
 
     def _against_prior(self, site: Site) -> str | None:
-        if site.names == self.old.names:
+        if site.names == self.old.names or site.text in self.old.text:
             return "it is the step that failed"
+        if site.effect == "checks" and re.search(r"\b(test|lint|check)s?\b", site.text):
+            return "the step before it only checks"
         if self.tools.cures(site.step, self.old.step, self.episode.diagnosis):
             return None
         if site.effect == "changes":
@@ -251,7 +253,9 @@ class Change:
             return self.kind in _MISPLACED and self._keeps_its_words and not episode.edited
         if self.kind == "bad-flag" and episode.blamed in self.removed:
             same = self.old.names == self.new.names and sum(map(is_flag, self.added)) < 2
-            return (same or self.is_equivalent) and self._keeps_its_words
+            left = (word for word in self.new.operands if word != "…")
+            kept = all(word[:40] in episode.worked for word in left)
+            return (same or self.is_equivalent) and self._keeps_its_words and kept
         kin = self.is_respelt or self.is_launched or self.is_equivalent or self._drops_wrapper
         longer = self.new.effect == "checks" and f" {episode.blamed}:" in self.new.text
         if self.kind == "bad-subcommand" and episode.blamed in self.new.argv[1:]:

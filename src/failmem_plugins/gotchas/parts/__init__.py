@@ -174,7 +174,8 @@ def _is_incidental(error: Error, part: Part, site: Site) -> bool:
         place.startswith("/tmp/") for place in places
     )
     # Prose that a slip in quoting ran, or a line that has overwritten its own PATH.
-    prose = site.step.substituted and "`" in error.run.command
+    titled = not error.run.shell and re.match("[A-Z][a-z]+[A-Z]", part.word)
+    prose = bool(titled) or (site.step.substituted and "`" in error.run.command)
     lost = part.word in UTILITIES and not site.step.shell
     odd = lost or not re.fullmatch(r"[\w./~+@-]+", slashed(part.word))
     slip = isinstance(part, Program) and (prose or odd)
@@ -183,7 +184,8 @@ def _is_incidental(error: Error, part: Part, site: Site) -> bool:
     unreadable = error.diagnosis.family == "path" or error.kind == "sandbox"
     absent = "glob" in error.facts or (unreadable and looked)
     named = re.fullmatch(r"[\w./~$@+:\\-]+", "".join(site.names[:1]))
-    aside = site.step.program in SCAFFOLDING or error.diagnosis.family == "instrument"
+    filtered = site.step.before == "|" and error.diagnosis.family in ("instrument", "unknown")
+    aside = site.step.program in SCAFFOLDING or filtered
     scaffolding = isinstance(part, Job) and (aside or not named)
     conflict = error.said.startswith("CONFLICT")
     return scratch or slip or scaffolding or conflict or (absent and not part.definite)

@@ -145,6 +145,8 @@ class Flag(Part):
         alike = (s for s in error.sites for one in speaking if s.tools.equivalent(s.step, one.step))
         for site in [*speaking, *alike] or error.sites:
             for argv, names, place in _takers(site):
+                if (speaker := error.facts.get("speaker")) in UTILITIES.intersection(argv):
+                    names = (speaker,)  # it was started by a wrapper that no tool file knows
                 for at, word in enumerate(argv[1:], 1):
                     spellings = [flag_name(word), *letters(word)] if is_flag(word) else []
                     for flag in (one for one in spellings if one.lstrip("-") == name.lstrip("-")):

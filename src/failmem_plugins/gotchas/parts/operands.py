@@ -187,7 +187,7 @@ class Operand(Part):
         for name in names:
             for site in error.sites:
                 part = cls(site.names, name.rstrip("/"), None, site.step.place)
-                if len(part.word) > 1 and part.words_in(site):
+                if re.fullmatch(r"[\w./:@+=~^ ,-]{2,}", part.word) and part.words_in(site):
                     yield part, site
 
     def words_in(self, site: Site) -> list[str]:

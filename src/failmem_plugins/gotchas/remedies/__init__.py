@@ -38,7 +38,10 @@ def remedies(episode: Episode) -> Iterator[Remedy]:
         yield from other_arguments(episode)
         return
     if episode.diagnosis.facts.get("kind") == "shell":
-        yield OtherCommand(new=(episode.worked,)) if is_assignment(episode.blamed) else Quotes()
+        if not is_assignment(episode.blamed):
+            yield Quotes()
+        elif " " not in episode.worked:
+            yield OtherCommand(new=(episode.worked,))
         return
     yield from folders(episode)
     if FolderAbove().apply(episode.failed, episode.folder) and episode.blamed.count("/"):
