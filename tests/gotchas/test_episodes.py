@@ -180,3 +180,18 @@ def test_few_projects_tell_the_user_log_of_one_fact(agent, tmp_path, clock, home
             agent(other).learns_python3()
     assert (home / "user" / "log.jsonl").read_text().count('"sighting"') == 4
     assert agent().fix_for("python x.py") == "python3 x.py"
+
+
+def test_a_named_part_has_the_id_that_an_earlier_release_gave_it(agent):
+    agent().learns_python3()
+    assert agent().briefing.hints[0].id == "9be89e2979f6"
+
+
+def test_quotes_spread_to_the_other_projects_of_a_machine(agent, tmp_path, clock):
+    for name in "ab":
+        (folder := tmp_path / name).mkdir()
+        with failmem.Memory(folder, clock=clock) as other:
+            one = agent(other)
+            one.fails("gh api a?b=1", "zsh: no matches found: a?b=1")
+            one.runs("gh api 'a?b=1'")
+    assert agent().fix_for("grep -r x --include=*.py") == "grep -r x '--include=*.py'"

@@ -164,6 +164,7 @@ def sighted(record: Record) -> Blame | None:
         sound = isinstance(family, str) and isinstance(said, str) and part.about_machine
     except (KeyError, TypeError, IndexError, AttributeError):
         return None
+    step = "grep --include=*" if step == GLOB else step  # a step that has the part
     error = next((e for e, named in _SIGHTED_KINDS.items() if named == kind), "missing-program")
     texts = {"key_line": said, "phrase": said, "command": step, "step": step, "kind": error}
     found = Blame(id=id_of(part), part=part, family=family, nature="lasting", shell=shell, **texts)

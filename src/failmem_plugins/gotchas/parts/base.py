@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -85,7 +86,8 @@ class Part:
 
     def identity(self, error: str) -> tuple[object, ...]:
         """What all failures of one lesson share. `error` is the error less what it echoes."""
-        return self.kind, self.head, self.word, self.folder, self.place
+        # In this form, a named part has the id that release 0.1 gave it, which mutes may hold.
+        return json.dumps([self.kind, self.head, self.word, self.folder]), self.place
 
     def keys(self) -> list[str]:
         """Texts, of one of which a command that has this part must hold the longest word."""
