@@ -226,3 +226,9 @@ def test_the_advice_in_a_users_tool_file_is_told(home, project):
         for name in "ab":
             memory.session(name).after("acme sync", exit_code=1, output="error: lease expired")
         assert memory.brief().text.endswith("Renew it.")
+
+
+def test_a_command_in_a_variable_that_zsh_does_not_split_is_briefed(agent):
+    error = "zsh: no such file or directory: ssh -i /keys/a.pem box"
+    agent().fails('SSH="ssh -i /keys/a.pem box"; $SSH ls', error, 127)
+    assert "`$SSH" in agent().briefing.text

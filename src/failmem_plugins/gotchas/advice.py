@@ -138,8 +138,8 @@ def _will_fail(gotcha: Gotcha, situation: Situation, site: Site) -> bool:
         return False
     same = any(essence(failure.blame.step) == essence(site.text) for failure in gotcha.failures)
     same = same and ELIDED not in site.text
+    flags = set(filter(is_flag, found.opening)) <= {*site.argv, *INCIDENTAL}
     if remedy and (part.kind != "step" or remedy.apply(site.text, site.folder)):
-        flags = set(filter(is_flag, found.opening)) <= {*site.argv, *INCIDENTAL}
         around = isinstance(remedy, OtherFolder | Variable) and flags
         return same or around or gotcha.sessions > 1 or part.kind != "step"
     if found.nature == "passing":  # to try once more is the right thing
@@ -149,8 +149,9 @@ def _will_fail(gotcha: Gotcha, situation: Situation, site: Site) -> bool:
         own = {failure.session for failure in gotcha.failures} == {situation.session}
         return site.is_seen and not (own and _has_changed(gotcha, situation, site))
     # Of a whole step, only what has failed in several sessions is known to be at fault.
-    endpoint = "/N" in part.shown
-    general = gotcha.sessions > 1 and (bool(remedy) or endpoint or found.kind == "bad-usage")
+    endpoint = "/N" in part.shown and part.matches(site) and flags
+    misused = found.kind == "bad-usage" and flags
+    general = gotcha.sessions > 1 and (bool(remedy) or endpoint or misused)
     retried = same and (gotcha.sessions > 1 or gotcha.repeated) and found.kind != "refusal"
     return general or (retried and not _has_changed(gotcha, situation, site))
 

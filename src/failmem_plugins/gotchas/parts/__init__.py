@@ -119,7 +119,7 @@ def blame(workspace: Workspace, run: Run, diagnosis: Diagnosis, root: object = N
         part=part,
         family=diagnosis.family,
         nature=nature,
-        kind=error.kind,
+        kind="missing-program" if _is_unsplit(error, site) else error.kind,
         key_line=diagnosis.key_line,
         phrase=error.facts.get("refusal") or _phrase(error),
         command=command,
@@ -131,6 +131,12 @@ def blame(workspace: Workspace, run: Run, diagnosis: Diagnosis, root: object = N
         tool=run.tool,
         shell=run.shell,
     )
+
+
+def _is_unsplit(error: Error, site: Site | None) -> bool:
+    """Whether a command in a variable was taken for the name of one program, as zsh does."""
+    held = site is not None and site.argv[:1] != [] and site.step.words[0].dynamic
+    return held and error.run.exit_code == 127
 
 
 def _stand_in(error: Error, part: Part) -> str:
