@@ -211,6 +211,18 @@ def test_a_real_git_hooks_refusal(project, command, step, rule):
     assert (found.step, named(found)) == (step, {"kind": "refusal", "refusal": rule})
 
 
+@pytest.mark.parametrize(("ending", "exit_code"), [("", 1), (" 2>&1 | tail; git status -sb", 0)])
+def test_a_servers_hook_is_quoted_without_the_branch_that_it_refused(ending, exit_code):
+    output = (
+        "remote: branch names must start with dev/   \n"
+        "remote: error: hook declined to update refs/heads/cart\nTo ../remote.git\n"
+        " ! [remote rejected] cart -> cart (hook declined)\n"
+        "error: failed to push some refs to '../remote.git'\n"
+    )
+    found = classify(f"git push origin cart{ending}", exit_code=exit_code, output=output)
+    assert (found.step, found.facts["refusal"]) == (0, "branch names must start with dev/")
+
+
 def test_a_formatter_that_a_hook_ran_is_a_rule_and_a_red_test_is_work():
     formatted = (
         "ruff format......Failed\n- hook id: ruff-format\n- files were modified by this hook"

@@ -74,17 +74,27 @@ def unfinished(steps: Steps) -> list[Step]:
 
 
 def hidden_refusal(lines: Sequence[OutputLine], steps: Steps) -> list[OutputLine]:
-    """The error of a hook whose refusal a later step's exit status hides."""
-    errors = [line for line in lines[:SHORT] if line.kind == "error" and _is_about_guarded(line)]
-    stated = [line for line in errors if line.lower.startswith(("error", "remote: e", *_HOOKS))]
-    # After a quiet step, a refusal in plain words is the first thing printed.
-    first = [line for line in lines if line.kind != "aside"][:1]
-    demands = [line for line in first if re.match(_DEMAND, line.lower)]
-    if not stated and demands:
+    """The words of a hook whose refusal a later step's exit status hides."""
+    spoken = [line for line in lines if line.kind != "aside"]
+    if any("hook declined" in line.lower for line in spoken):
+        stated = [one for one in spoken if _is_remote(one) or "hook declined" in one.lower]
+    else:
+        stated = [line for line in spoken[:SHORT] if _is_about_guarded(line) and _refuses(line)]
+    if not stated and spoken and re.match(_DEMAND, spoken[0].lower):
+        # A rule in other words counts if no other step could have printed it.
         others = (step for step in steps.suspects if not steps.tools.lookup("guarded", step))
-        is_alone = all(steps.tools.effect(step) == "looks" for step in others)
-        stated = demands if is_alone or _is_about_guarded(demands[0]) else []
+        stated = spoken[:1] if all(steps.tools.effect(one) == "looks" for one in others) else []
     return stated if stated and unfinished(steps) else []
+
+
+def _refuses(line: OutputLine) -> bool:
+    is_error = line.kind == "error" and line.lower.startswith(("error", "remote: e", *_HOOKS))
+    return is_error or bool(re.match(_DEMAND, line.lower))
+
+
+def _is_remote(line: OutputLine) -> bool:
+    """Whether a server says it, and not to show its progress."""
+    return line.lower.startswith("remote: ") and "% (" not in line.lower
 
 
 def refused(
@@ -99,9 +109,7 @@ def refused(
     marked = [line for line in lines if any(mark in line.lower for mark in _HOOK_MARKS)]
     hook = next((name for line in marked[::-1] for name in _HOOKS if name in line.lower), "")
     # A commit that fails keeps the push after it from running.
-    is_push = (
-        "push" in hook or "receive" in hook or any(one.lower[:7] == "remote:" for one in lines)
-    )
+    is_push = "push" in hook or "receive" in hook or any(map(_is_remote, lines))
     step = guarded[-1] if is_push else guarded[0]
     facts = {**cause.facts, **({"hook": hook} if hook else {})}
     if not (cause.sign and cause.sign.kind == "refusal"):
@@ -136,14 +144,14 @@ def _refusal(
     assert cause.line
     spoken = [line for line in lines if line.kind in ("error", "plain", "tally")]
     own = [line for line in marked if line in spoken and line.lower.startswith(_HOOKS)]
-    if own:
-        return own
+    remote = [line for line in spoken if _is_remote(line) and "hook declined" not in line.lower]
+    if own or remote:
+        return own or remote
     if cause.line not in spoken:
         return [cause.line]
     at = spoken.index(cause.line)
-    if cause.sign:  # a known refusal is introduced by the hook's name, or followed by its reasons
-        reasons = [line for line in spoken[at + 1 :][:3] if line.lower.startswith("remote: ")]
-        return [*(line for line in spoken[:at][-2:] if line in marked), cause.line, *reasons]
+    if cause.sign:  # a known refusal is introduced by the hook's name
+        return [*(line for line in spoken[:at][-2:] if line in marked), cause.line]
     if sum(len(line.text) for line in spoken) <= REFUSAL_LIMIT:
         return spoken
     return [line for line in spoken if _is_about_guarded(line) or line is cause.line][-4:]

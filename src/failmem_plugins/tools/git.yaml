@@ -58,7 +58,7 @@ safe:
   - GIT_TERMINAL_PROMPT|GIT_OPTIONAL_LOCKS=0
 guarded:
   git commit: '^\[\S.* [0-9a-f]{7,}\] |nothing (added )?to commit|no changes added to commit'
-  git push: '^(?!!).*\S +-> \S+|^everything up-to-date|set up to track'
+  git push: '^(?! *!).*\S +-> \S+|^everything up-to-date|set up to track'
 equivalents:
   - [git checkout -b, git switch -c]
   - [git branch --show-current, git rev-parse --abbrev-ref, git symbolic-ref --short]
