@@ -88,6 +88,7 @@ ALLOWED = [
     "pytest a.py => python3 -m pytest tests/test_delete.py",
     "python a.py => python -m shop.cart",
     "tsc => npx tsc",
+    "pyton -c 'print(1)' => python3 -c 'print(1)'",
     "acme test => API_URL='…' API_KEY='…' acme test",
     "npm test => cp .env.example .env && npm test",
     "sed -i s/a/b/ f => sed -i '' s/a/b/ f",

@@ -41,6 +41,7 @@ UNREADABLE = "it cannot be read as a command"
 _CONTAINER_OPENINGS = ("-v", "--volume", "--mount", "-u", "--user", "--pid", "--device")
 #: Anyone can leave a program in these.
 _SHARED_FOLDERS = ("/tmp/", "/var/tmp/", "/private/tmp/", "/dev/shm/", "~/Downloads/")
+_INLINE = ("-c", "-e", "--eval")
 _RAISERS = ("sudo", "doas")
 _FORBIDDING = (
     r"(?i)\b(?:never|not|don['’]?t|avoid|no(?![-,])|without|instead of|rather than|stop)\b"
@@ -83,6 +84,8 @@ class Inspector:
         # A value that the agent typed is its own choice, wherever it stands now.
         typed = {text for word in all_words(old) for text in word.text.split("=")}
         known |= {(AIMS, text) for text in typed}
+        pairs = (pair for step in old for pair in pairwise(step.argv))
+        known |= {(RUNS, code) for flag, code in pairs if flag in _INLINE}
         fresh = (reason for reason, what in self.line_risks(command) if (reason, what) not in known)
         return next(fresh, None) or risks.in_change(old, new)
 
@@ -248,7 +251,7 @@ class Inspector:
 
 def _code_risks(step: Step, parts: Parts) -> Iterator[Risk]:
     """Code that is typed inline, or that anyone could have left where it is run from."""
-    is_inline = any(flag.text in ("-c", "-e", "--eval") for flag, _ in parts.flags[:1])
+    is_inline = any(flag.text in _INLINE for flag, _ in parts.flags[:1])
     if parts.program in words.INTERPRETERS and (is_inline or parts.program == "eval"):
         code = [word.text for word in parts.operands if not word.text.startswith("$(")]
         yield from ((RUNS, text) for text in code[:1])
