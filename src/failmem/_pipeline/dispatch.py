@@ -148,11 +148,11 @@ class Handling:
             workspace.ledger.catch_up(session)
         if kind == "end":
             self._summarise()
-        if kind not in ("before", "said"):
-            workspace.plugins.notify("failmem_observe", workspace=workspace, situation=situation)
-        if workspace.ledger.blocked and situation.record:
-            with suppress(OSError):  # The plugins could not look it up, so they see it again.
+        if urgent and workspace.ledger.blocked:
+            with suppress(OSError):  # Plugins would not find it in the index, so they see it later.
                 self.leave_for_later()
+        elif kind not in ("before", "said"):
+            workspace.plugins.notify("failmem_observe", workspace=workspace, situation=situation)
         self._observed = True
         advice = Advice()
         if self._live and kind != "end":

@@ -47,6 +47,8 @@ def observe(
     query = "SELECT blame FROM gotcha_failures WHERE record = ?"
     row = workspace.db.execute(query, (situation.record.id,)).fetchone()
     hit = Blame.loads(row[0]) if row else None
+    if hit is None and situation.record.type == "failure":
+        return  # It is not indexed, and must not be taken for a success.
     if hit:
         share(situation, Gotcha(workspace, hit.id, situation.time))
     if situation.record.data.get("unsandboxed"):
