@@ -1,9 +1,12 @@
 import json
+import os
 import random
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 import failmem
 from tests.core.plugins import logged
@@ -22,9 +25,14 @@ for n in range(count):
 """
 
 
-def writer(project, name, count):
+def give_way():
+    """So many processes would make the hooks of the tests beside this one miss their deadline."""
+    os.nice(15)
+
+
+def writer(project, name, count, **options):
     command = [sys.executable, "-c", WRITER, name, str(count)]
-    return subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True, **options)
 
 
 def indexed(project):
@@ -32,17 +40,19 @@ def indexed(project):
     return sorted(r.data["command"] for r in records if "job" in r.data["command"])
 
 
+@pytest.mark.logs("database is locked")
 def test_32_writers_with_clean_up_and_forget_lose_and_double_nothing(project, home):
     past = failmem.Memory(project, clock=lambda: time.time() - 40 * DAY)
     for n in range(20):
         past.session(f"idle{n}").after("ls", exit_code=0)
 
     def by_library(name):
-        return writer(project, name, 20).communicate()[0].splitlines()
+        return writer(project, name, 20, preexec_fn=give_way).communicate()[0].splitlines()
 
     def by_command(name):
         lines = [f"exit {code} # job {name}" for code in (0, 3)]
-        assert [cli("run", line, cwd=project).returncode for line in lines] == [0, 3]
+        runs = [cli("run", line, cwd=project, preexec_fn=give_way) for line in lines]
+        assert [run.returncode for run in runs] == [0, 3]
         return lines
 
     def forget():
@@ -61,9 +71,9 @@ def test_32_writers_with_clean_up_and_forget_lose_and_double_nothing(project, ho
         written = sorted(line for job in jobs for line in job.result())
         forgetting.result()
     assert len(written) == 16 * 2 + 16 * 20
+    assert indexed(project) == written
     on_disk = [record["data"]["command"] for record in stored(home, "failure", "success")]
     assert sorted(command for command in on_disk if command != "ls") == written
-    assert indexed(project) == written
     assert stored(home, "summary")
 
 

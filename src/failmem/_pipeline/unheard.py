@@ -41,7 +41,7 @@ class Unheard:
     def missed(self) -> int:
         """How many calls had to be filled in, until a session ends with none."""
         with suppress(OSError, ValueError):
-            return int(self._missed.read_text())
+            return int(self._missed.read_bytes())
         return 0
 
     def before(self, event: Event, runtime: Runtime, learn: Learn, switched_off: bool) -> None:
