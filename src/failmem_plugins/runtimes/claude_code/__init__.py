@@ -9,8 +9,9 @@ from pathlib import Path
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Runtime, Setup
+from failmem import Advice, Entry, Event, FailmemError, Setup
 from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.base import BuiltIn, SettingsModule, TranscriptsModule
 from failmem_plugins.runtimes.claude_code import results
 from failmem_plugins.runtimes.claude_code.results import Call
 from failmem_plugins.runtimes.payloads import Payload, block_text, optional, table, text
@@ -20,7 +21,7 @@ _FOREIGN_FIELDS = ("cursor_version", "timestamp", "sessionId")
 _IGNORED = ("PreCompact", "PostCompact", "Stop", "SubagentStop", "Notification")
 
 
-class ClaudeCode(Runtime):
+class ClaudeCode(BuiltIn):
     name = "claude-code"
     skill_folders = (".claude/skills", "~/.claude/skills")
     windows_shell = "none"  # Given a line, it would use Git Bash or PowerShell, whichever is there.
@@ -74,40 +75,15 @@ class ClaudeCode(Runtime):
             return payloads.session_example(event, "UserPromptSubmit")
         return common | {"hook_event_name": "PostToolBatch", "tool_calls": [call | fields]}
 
-    def present(self) -> bool:
-        from failmem_plugins.runtimes.claude_code import settings
+    def modules(self) -> tuple[SettingsModule, TranscriptsModule]:
+        from failmem_plugins.runtimes.claude_code import settings, transcripts
 
-        return settings.present()
-
-    def entries(self, setup: Setup) -> Iterable[Entry]:
-        from failmem_plugins.runtimes.claude_code import settings
-
-        return settings.entries(setup)
+        return settings, transcripts
 
     def former_entries(self, setup: Setup) -> Iterable[Entry]:
         from failmem_plugins.runtimes.claude_code import settings
 
         return settings.entries(setup, settings.FORMER_HOOKS)
-
-    def checks(self, setup: Setup) -> Iterable[Check]:
-        from failmem_plugins.runtimes.claude_code import settings
-
-        return settings.checks(setup)
-
-    def transcripts(self) -> Iterable[Path]:
-        from failmem_plugins.runtimes.claude_code import transcripts
-
-        return transcripts.find()
-
-    def wrote(self, transcript: Path) -> bool:
-        from failmem_plugins.runtimes.claude_code import transcripts
-
-        return transcripts.wrote(transcript)
-
-    def history(self, transcript: Path) -> Iterator[Event]:
-        from failmem_plugins.runtimes.claude_code import transcripts
-
-        return transcripts.history(transcript)
 
 
 RUNTIME = ClaudeCode()

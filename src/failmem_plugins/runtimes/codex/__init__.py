@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Run, Runtime, Setup, classify
+from failmem import Advice, Event, FailmemError, Run, classify
 from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.base import BuiltIn, SettingsModule, TranscriptsModule
 from failmem_plugins.runtimes.codex import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
@@ -20,7 +21,7 @@ _MOST_MCP_FAILURES = 10
 _IN_SCRIPT = "exec-"
 
 
-class Codex(Runtime):
+class Codex(BuiltIn):
     name = "codex"
     skill_folders = (".agents/skills", ".codex/skills", "~/.agents/skills", "~/.codex/skills")
     windows_shell = "powershell"
@@ -84,35 +85,10 @@ class Codex(Runtime):
             file.write(json.dumps(line) + "\n")
         return call | {"transcript_path": str(transcript), "tool_response": run.output}
 
-    def present(self) -> bool:
-        from failmem_plugins.runtimes.codex import settings
+    def modules(self) -> tuple[SettingsModule, TranscriptsModule]:
+        from failmem_plugins.runtimes.codex import settings, transcripts
 
-        return settings.present()
-
-    def entries(self, setup: Setup) -> Iterable[Entry]:
-        from failmem_plugins.runtimes.codex import settings
-
-        return settings.entries(setup)
-
-    def checks(self, setup: Setup) -> Iterable[Check]:
-        from failmem_plugins.runtimes.codex import settings
-
-        return settings.checks(setup)
-
-    def transcripts(self) -> Iterable[Path]:
-        from failmem_plugins.runtimes.codex import transcripts
-
-        return transcripts.find()
-
-    def wrote(self, transcript: Path) -> bool:
-        from failmem_plugins.runtimes.codex import transcripts
-
-        return transcripts.wrote(transcript)
-
-    def history(self, transcript: Path) -> Iterator[Event]:
-        from failmem_plugins.runtimes.codex import transcripts
-
-        return transcripts.history(transcript)
+        return settings, transcripts
 
 
 RUNTIME = Codex()

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Runtime, Setup
+from failmem import Advice, Event, FailmemError
 from failmem.kit import without_injected
 from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.base import BuiltIn, SettingsModule, TranscriptsModule
 from failmem_plugins.runtimes.copilot import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
@@ -31,7 +32,7 @@ _EVENTS = {
 }
 
 
-class Copilot(Runtime):
+class Copilot(BuiltIn):
     name = "copilot"
     skill_folders = (
         *(".agents/skills", ".claude/skills", ".github/skills"),
@@ -88,35 +89,10 @@ class Copilot(Runtime):
         }.get(event.kind)
         return payload | fields if fields else None
 
-    def present(self) -> bool:
-        from failmem_plugins.runtimes.copilot import settings
+    def modules(self) -> tuple[SettingsModule, TranscriptsModule]:
+        from failmem_plugins.runtimes.copilot import settings, transcripts
 
-        return settings.present()
-
-    def entries(self, setup: Setup) -> Iterable[Entry]:
-        from failmem_plugins.runtimes.copilot import settings
-
-        return settings.entries(setup)
-
-    def checks(self, setup: Setup) -> Iterable[Check]:
-        from failmem_plugins.runtimes.copilot import settings
-
-        return settings.checks(setup)
-
-    def transcripts(self) -> Iterable[Path]:
-        from failmem_plugins.runtimes.copilot import transcripts
-
-        return transcripts.find()
-
-    def wrote(self, transcript: Path) -> bool:
-        from failmem_plugins.runtimes.copilot import transcripts
-
-        return transcripts.wrote(transcript)
-
-    def history(self, transcript: Path) -> Iterator[Event]:
-        from failmem_plugins.runtimes.copilot import transcripts
-
-        return transcripts.history(transcript)
+        return settings, transcripts
 
 
 RUNTIME = Copilot()

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Run, Runtime, Setup
+from failmem import Advice, Entry, Event, FailmemError, Run, Setup
 from failmem.kit import without_injected
 from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.base import BuiltIn, SettingsModule, TranscriptsModule
 from failmem_plugins.runtimes.gemini import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
@@ -19,7 +20,7 @@ _SHORT_TRANSCRIPT = 1 << 18
 _ESCAPES = "\n(Above, &lt; and &gt; stand for the plain angle brackets. Type those in a command.)"
 
 
-class Gemini(Runtime):
+class Gemini(BuiltIn):
     name = "gemini"
     skill_folders = (".agents/skills", ".gemini/skills", "~/.agents/skills", "~/.gemini/skills")
     windows_shell = "powershell"
@@ -76,40 +77,15 @@ class Gemini(Runtime):
         content = f"<untrusted_context>\n{result}\n</untrusted_context>"
         return call | {"tool_response": {"llmContent": content}}
 
-    def present(self) -> bool:
-        from failmem_plugins.runtimes.gemini import settings
+    def modules(self) -> tuple[SettingsModule, TranscriptsModule]:
+        from failmem_plugins.runtimes.gemini import settings, transcripts
 
-        return settings.present()
-
-    def entries(self, setup: Setup) -> Iterable[Entry]:
-        from failmem_plugins.runtimes.gemini import settings
-
-        return settings.entries(setup)
+        return settings, transcripts
 
     def former_entries(self, setup: Setup) -> Iterable[Entry]:
         from failmem_plugins.runtimes.gemini import settings
 
         return settings.entries(setup, passes_variables=False)
-
-    def checks(self, setup: Setup) -> Iterable[Check]:
-        from failmem_plugins.runtimes.gemini import settings
-
-        return settings.checks(setup)
-
-    def transcripts(self) -> Iterable[Path]:
-        from failmem_plugins.runtimes.gemini import transcripts
-
-        return transcripts.find()
-
-    def wrote(self, transcript: Path) -> bool:
-        from failmem_plugins.runtimes.gemini import transcripts
-
-        return transcripts.wrote(transcript)
-
-    def history(self, transcript: Path) -> Iterator[Event]:
-        from failmem_plugins.runtimes.gemini import transcripts
-
-        return transcripts.history(transcript)
 
 
 RUNTIME = Gemini()

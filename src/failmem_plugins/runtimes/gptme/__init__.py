@@ -9,13 +9,14 @@ from typing import Any
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Run, Runtime, Setup
+from failmem import Advice, Check, Event, FailmemError, Run, Setup
 from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.base import BuiltIn, SettingsModule, TranscriptsModule
 from failmem_plugins.runtimes.gptme import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
 
-class Gptme(Runtime):
+class Gptme(BuiltIn):
     name = "gptme"
 
     def events(self, payload: Payload) -> Iterator[Event]:
@@ -83,35 +84,15 @@ class Gptme(Runtime):
             return place | {"hook": "tool.confirm"}
         return place | {"hook": "tool.execute.post", "result_msgs": [{"content": result}]}
 
-    def present(self) -> bool:
-        from failmem_plugins.runtimes.gptme import settings
-
-        return settings.present()
-
-    def entries(self, setup: Setup) -> Iterable[Entry]:
-        from failmem_plugins.runtimes.gptme import settings
-
-        return settings.entries(setup)
-
     def checks(self, setup: Setup) -> Iterable[Check]:
         from failmem_plugins.runtimes.gptme import settings
 
-        return settings.checks(self, setup)
+        return [*settings.loading_checks(self), *settings.checks(setup)]
 
-    def transcripts(self) -> Iterable[Path]:
-        from failmem_plugins.runtimes.gptme import transcripts
+    def modules(self) -> tuple[SettingsModule, TranscriptsModule]:
+        from failmem_plugins.runtimes.gptme import settings, transcripts
 
-        return transcripts.find()
-
-    def wrote(self, transcript: Path) -> bool:
-        from failmem_plugins.runtimes.gptme import transcripts
-
-        return transcripts.wrote(transcript)
-
-    def history(self, transcript: Path) -> Iterator[Event]:
-        from failmem_plugins.runtimes.gptme import transcripts
-
-        return transcripts.history(transcript)
+        return settings, transcripts
 
 
 RUNTIME = Gptme()

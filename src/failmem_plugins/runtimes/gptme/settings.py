@@ -39,8 +39,7 @@ def entries(setup: Setup) -> Iterator[Entry]:
         yield Entry(file=local, keys=("mcp", "servers"), value=server)
 
 
-def checks(runtime: Runtime, setup: Setup) -> Iterator[Check]:
-    yield from _loading_checks(runtime)
+def checks(setup: Setup) -> Iterator[Check]:
     project = shared.project_of(setup)
     if setup.project and not _files(project)[0].exists():
         message = "gptme reads gptme.local.toml only beside a gptme.toml"
@@ -79,7 +78,7 @@ def _interpreter() -> str | None:
     return shutil.which("python", path=Path(script).resolve().parent)
 
 
-def _loading_checks(runtime: Runtime) -> Iterator[Check]:
+def loading_checks(runtime: Runtime) -> Iterator[Check]:
     source = shlex.quote(installed_from())
     if not (python := _interpreter()):
         message = "gptme is not on PATH, so whether it can load failmem is not known"

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import evolve
 
-from failmem import Advice, Check, Entry, Event, FailmemError, Runtime, Setup
+from failmem import Advice, Event, FailmemError
 from failmem_plugins.runtimes import payloads
+from failmem_plugins.runtimes.base import BuiltIn, SettingsModule, TranscriptsModule
 from failmem_plugins.runtimes.opencode import results
 from failmem_plugins.runtimes.payloads import Payload, optional, table, text
 
 
-class OpenCode(Runtime):
+class OpenCode(BuiltIn):
     name = "opencode"
     skill_folders = (
         *(".agents/skills", ".claude/skills", ".opencode/skills"),
@@ -74,35 +75,10 @@ class OpenCode(Runtime):
         }
         return {**call, "tool": "bash", "state": state}
 
-    def present(self) -> bool:
-        from failmem_plugins.runtimes.opencode import settings
+    def modules(self) -> tuple[SettingsModule, TranscriptsModule]:
+        from failmem_plugins.runtimes.opencode import settings, transcripts
 
-        return settings.present()
-
-    def entries(self, setup: Setup) -> Iterable[Entry]:
-        from failmem_plugins.runtimes.opencode import settings
-
-        return settings.entries(setup)
-
-    def checks(self, setup: Setup) -> Iterable[Check]:
-        from failmem_plugins.runtimes.opencode import settings
-
-        return settings.checks(setup)
-
-    def transcripts(self) -> Iterable[Path]:
-        from failmem_plugins.runtimes.opencode import transcripts
-
-        return transcripts.find()
-
-    def wrote(self, transcript: Path) -> bool:
-        from failmem_plugins.runtimes.opencode import transcripts
-
-        return transcripts.wrote(transcript)
-
-    def history(self, transcript: Path) -> Iterator[Event]:
-        from failmem_plugins.runtimes.opencode import transcripts
-
-        return transcripts.history(transcript)
+        return settings, transcripts
 
 
 RUNTIME = OpenCode()
