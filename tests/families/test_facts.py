@@ -232,3 +232,8 @@ def test_a_formatter_that_a_hook_ran_is_a_rule_and_a_red_test_is_work():
     red = "(fail) adds [1ms]\n1 fail\nhusky - pre-commit script failed (code 1)"
     found = classify("git commit -m a", exit_code=1, output=red)
     assert (found.nature, named(found)) == ("work", {"hook": "pre-commit"})
+
+
+def test_a_phrase_keeps_its_closing_bracket():
+    said = "You must be logged in to the server (Unauthorized)"
+    assert classify("kubectl get", exit_code=1, output=f"error: {said}").facts["phrase"] == said

@@ -438,3 +438,11 @@ def test_a_tools_call_is_fixed_by_its_shape(agent, failed, error, worked, new, f
 def test_one_failure_is_briefed_only_if_its_error_names_a_part(agent, command, error, blamed):
     agent().fails(command, error)
     assert [hint.title.split("`")[1] for hint in agent().briefing.hints] == [blamed] * bool(blamed)
+
+
+@pytest.mark.parametrize(("verb", "told"), [("view", True), ("close", False)])
+def test_a_guessed_verb_that_looks_is_mended_only_by_one_that_looks(memory, verb, told):
+    session = memory.session()
+    session.after("gh pr show 12", exit_code=1, output='unknown command "show" for "gh pr"')
+    session.after(f"gh pr {verb} 12", exit_code=0)
+    assert (verb in memory.brief().text) == told

@@ -229,4 +229,5 @@ def _phrase(text: str, spans: list[Span], *, is_named: bool) -> str:
         " ".join(clauses[-2 if is_bare else -1 :]).split(" ")[-7 if is_named else -20 :]
     )
     lead = lead if len(lead + said) <= _PHRASE_LIMIT else ""
-    return re.sub(r"^\W*\d+: ", "", lead + said).strip()[:_PHRASE_LIMIT]
+    phrase = re.sub(r"^\W*\d+: ", "", lead + said).strip()[:_PHRASE_LIMIT]
+    return phrase + ")" * (phrase.count("(") > phrase.count(")") and f"{phrase})" in text)

@@ -260,6 +260,10 @@ class Change:
         longer = self.new.effect == "checks" and f" {episode.blamed}:" in self.new.text
         if self.kind == "bad-subcommand" and episode.blamed in self.new.argv[1:]:
             kin = self.is_equivalent and leaf(self.old.argv[0]) != leaf(self.new.argv[0])
+        # Another verb that only looks, at the very same thing, as `view 12` for `show 12`.
+        swapped = self.removed == [episode.blamed] != self.old.argv[-1:] and len(self.added) == 1
+        if swapped and self.kind == "bad-subcommand" and self.new.effect == "looks":
+            kin = kin or (self._keeps_its_words and self.old.effect == "looks")
         if (kin or longer) and self.kind in (
             "missing-program",
             "bad-subcommand",

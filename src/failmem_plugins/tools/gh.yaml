@@ -1,7 +1,7 @@
 # The GitHub and GitLab command lines.
 options: [gh|glab -R|--repo|--json|--jq|-q|-X|--method|-f|-F|-H|--template|--body|--title]
 shows:
-  - gh|glab * view|diff|list|checks|watch|status
+  - gh|glab * view|show|get|diff|list|ls|checks|watch|status
   - gh|glab api|search|status
 changes:
   - gh|glab
