@@ -217,7 +217,8 @@ def test_copilot_is_briefed_by_the_first_hook_after_compaction(port):
 def test_copilot_learns_from_long_outputs_and_background_commands(port):
     port.install()
     start, poll = port.in_background(f"sleep 4; {FAILING}")
-    port.run("seq 1 30000; gti status", start, poll, poll)
+    # Without the pause, the error can overtake the output, which has a pipe of its own.
+    port.run("seq 1 30000; sleep 1; gti status", start, poll, poll)
     lines = [failure["data"]["key_line"] for failure in port.records("failure")]
     assert [line.split(": ")[-2] for line in lines] == ["gti", "pyton"]
     assert "0 new commands" in port.failmem("learn").stdout

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -9,9 +11,16 @@ from playwright.sync_api import sync_playwright
 import failmem
 from tests.control import webshop
 from tests.control.mistakes import play
-from tests.support import cli, make_repository, stored
+from tests.support import make_repository, stored
 
 MARKUP = "<script>document.title='run'</script><img/src=x/onerror=alert(1)>"
+ODD_FAMILY = """
+import failmem
+
+@failmem.hookimpl
+def failmem_families():
+    return [failmem.Family(name="</svg><script>family", patterns=["oddity"])]
+"""
 SECTIONS = ["failures", "gotchas", "repeats", "lessons", "effects", "characters", "stale"]
 
 
@@ -32,7 +41,8 @@ def report(browser):
         page.on(event, lambda what: noise.append(what))
 
     def open_report(project, *arguments):
-        cli("report", *arguments, cwd=project, check=True)
+        command = [sys.executable, "-m", "failmem", "report", *arguments]
+        subprocess.run(command, cwd=project, check=True, capture_output=True)
         page.goto((project / "failmem-report.html").as_uri())
         return page
 
@@ -82,17 +92,17 @@ def test_an_empty_memory_says_what_to_do(report, project):
     assert page.locator("svg, table").count() == 0
 
 
-def test_markup_in_commands_errors_and_titles_stays_text(report, tmp_path, clock):
+def test_markup_in_commands_errors_and_titles_stays_text(report, tmp_path, clock, monkeypatch):
     project = make_repository(tmp_path / "<i>shop")
 
-    class Odd:
-        @failmem.hookimpl
-        def failmem_families(self):
-            return [failmem.Family(name="</svg><script>family", patterns=["oddity"])]
-
+    # The report reads failures again without a family that is gone, so its process needs it too.
+    (tmp_path / "odd_family.py").write_text(ODD_FAMILY)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("FAILMEM_PLUGINS_LOAD", "odd_family")
     error = ("tool", 127, f"bash: tool: command not found {MARKUP}")
-    command = (f'make "{MARKUP}"', 2, "oddity")
-    with failmem.Memory(project, clock=clock, plugins=[Odd()]) as memory:
+    command = (f'"./<i>build" "{MARKUP}"', 2, "oddity")
+    with failmem.Memory(project, clock=clock) as memory:
         for number in range(50):
             runs = [error, command] * 3 * (number < 2)
             play(memory, f"s{number}", *runs, runtime="<script>r", category="<script>c")
@@ -104,7 +114,7 @@ def test_markup_in_commands_errors_and_titles_stays_text(report, tmp_path, clock
     assert page.locator("script, img, i:not(:empty)").count() == 0
     assert page.title() == "failmem: all projects"
     gotchas = page.text_content("#gotchas")
-    assert f"command not found {MARKUP}" in gotchas and 'make "' in gotchas
+    assert f"command not found {MARKUP}" in gotchas and "i>build" in gotchas
     assert f"Title {MARKUP}" in page.text_content("#stale")
     assert "</svg><script>family" in page.inner_text(".legend")
     assert "<script>c" in page.text_content("#other-hints")
