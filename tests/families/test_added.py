@@ -93,3 +93,19 @@ def test_adding_or_removing_a_family_reads_old_failures_again():
         memory.session("one").after("train", exit_code=1, output="GPU quota exhausted")
     other = failmem.Family(name="gpu", patterns=["GPU"])
     assert [family(GPU), family(), family(other)] == ["gpu-quota", "ratelimit", "gpu"]
+
+
+def test_a_plugins_advice_is_briefed_and_stock_advice_is_not(project):
+    class Quota:
+        @failmem.hookimpl
+        def failmem_families(self):
+            return [failmem.Family(name="quota", patterns=["quota is gone"], advice="Ask Ops.")]
+
+    with failmem.Memory(project, plugins=[Quota()]) as memory:
+        for _ in range(3):
+            memory.session().after("submit job", exit_code=1, output="error: the quota is gone")
+            memory.session().after("okapi", exit_code=127, output="bash: okapi: command not found")
+        assert {hint.text.rpartition('"')[2] for hint in memory.brief().hints} == {
+            ".",
+            ". Ask Ops.",
+        }

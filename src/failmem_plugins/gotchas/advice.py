@@ -37,6 +37,11 @@ if TYPE_CHECKING:
 
 HEADING = "GOTCHAS (learned from earlier failures here)"
 BRIEFING = Budget(hints=14, characters=1800)
+#: Their advice is a guess, which is not worth a briefing's room. That of a plugin's family is.
+_STOCK_FAMILIES = (
+    *("usage", "path", "dependency", "config", "instrument", "transient", "ratelimit", "lock"),
+    *("resource", "fatal", "state", "code", "unknown", "benign"),
+)
 BUDGET = Budget(hints=3, characters=1000)
 #: More than a briefing holds, as some may be muted or too long.
 _CANDIDATES = 18
@@ -275,6 +280,12 @@ def _tools_advice(gotcha: Gotcha) -> str:
     return ""
 
 
+def _familys_advice(gotcha: Gotcha) -> str:
+    families = gotcha.workspace.collect("failmem_families", Family)
+    own = (family.advice for family in families if family.name == gotcha.blame.family)
+    return f" {one_line(next(own, ''), 200)}"
+
+
 def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hint:
     """Output is only ever quoted, and commands are only ever code."""
     found, parts, remedy = gotcha.blame, gotcha.parts, gotcha.remedy
@@ -299,11 +310,8 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hin
         return f"{opening}{said}.{ending}"
 
     text = sentence(_REFUSAL if found.kind == "refusal" else _QUOTE)
-    if advise and gotcha.repeated and not ending and found.kind not in ("refusal", "sandbox"):
-        families = gotcha.workspace.collect("failmem_families", Family)
-        text += "".join(
-            [f" {one_line(f.advice, 200)}" for f in families if f.name == found.family][:1]
-        )
+    if gotcha.repeated and not ending and found.kind not in ("refusal", "sandbox"):
+        text += _familys_advice(gotcha) if advise or found.family not in _STOCK_FAMILIES else ""
     return Hint(
         id=gotcha.id,
         kind="gotcha",
