@@ -132,22 +132,19 @@ class Gotcha:
     @cached_property
     def failures(self) -> list[Failure]:
         """The latest failures since it was last retired."""
-        rows = self._db.execute(
-            "SELECT record, time, session, blame FROM gotcha_failures WHERE gotcha = ?"
-            " AND time > ? ORDER BY time DESC, record DESC LIMIT ?",
-            (self.id, self._since, _FAILURES),
-        )
-        return [Failure(id, time, session, Blame.loads(text)) for id, time, session, text in rows]
+        return _failures(self.workspace, *self._version)
 
     @cached_property
     def parts(self) -> list[Part]:
         """Each part that has been blamed, the latest first, or all that open as they do."""
-        blames = [self.blame, *(failure.blame for failure in self.failures if self.count > 1)]
-        parts = list(dict.fromkeys(found.part for found in blames))
-        if len(parts) > 1 and all(isinstance(part, Job) and not part.folder for part in parts):
-            common = Opening.common_to([found.opening for found in blames], parts[0].place)
-            return [common] if common and not is_interpreter(common.head[0]) else parts
-        return parts
+        if self.count < 2:
+            return [self.blame.part]
+        return _parts(self.workspace, self.blame, *self._version)
+
+    @property
+    def _version(self) -> tuple[str, float, int, str | None]:
+        """It changes whenever the gotcha's failures do."""
+        return self.id, self._since, self.count, self.record
 
     def sites_in(self, line: Sequence[Site]) -> list[Site]:
         """The steps of a line that have one of its parts."""
@@ -207,7 +204,7 @@ class Gotcha:
     def correction(self) -> dict[str, object]:
         """What the user has said: the latest remedy, note, and remedy to allow."""
         said: dict[str, object] = {}
-        for record, _ in self._outcomes("'manual'") if self.mended else ():
+        for record, _ in self._outcomes("manual") if self.mended else ():
             data, here = record.data, record.machine == self.workspace.machine
             if "edit" in data and "record" not in said:
                 said |= {"record": record, "allowed": here and data.get("allow") is True}
@@ -223,15 +220,17 @@ class Gotcha:
     def note(self) -> str:
         return str(self.correction.get("note", ""))
 
-    def _outcomes(self, types: str) -> Iterator[tuple[Record, Blame]]:
-        rows = self._db.execute(
-            "SELECT o.record, f.blame FROM gotcha_outcomes AS o"
+    def _outcomes(self, *types: str) -> Iterator[tuple[Record, Blame]]:
+        # One query for each type, since SQLite would sort all of them to merge two.
+        query = (
+            "SELECT o.time, o.record, f.blame FROM gotcha_outcomes AS o"
             " JOIN gotcha_failures AS f ON f.record = o.failure"
-            f" WHERE o.gotcha = ? AND type IN ({types}) AND (near OR ?) AND NOT tracked"
-            " ORDER BY o.time DESC, o.record DESC LIMIT ?",
-            (self.id, self.blame.portable, _EPISODES),
+            " WHERE o.gotcha = ? AND type = ? AND (near OR ?) AND NOT tracked"
+            " ORDER BY o.time DESC, o.record DESC LIMIT ?"
         )
-        for id, text in rows.fetchall():
+        asked = ((self.id, type, self.blame.portable, _EPISODES) for type in types)
+        rows = [row for values in asked for row in self._db.execute(query, values)]
+        for _, id, text in sorted(rows, reverse=True)[:_EPISODES]:
             if record := self.workspace.get(id):
                 yield record, Blame.loads(text)
 
@@ -240,7 +239,7 @@ class Gotcha:
         """Every remedy that has been seen, the best first. The user's word replaces them all."""
         found: dict[Remedy, Evidence] = {}
         given = self.correction.get("record")
-        outcomes = self._outcomes("'manual'" if given else "'episode', 'fix'")
+        outcomes = self._outcomes("manual") if given else self._outcomes("episode", "fix")
         shared = ((record, self.blame) for record in self.sightings if not given)
         for record, blame in [*(outcomes if self.mended else ()), *shared]:
             # A flag that is refused in other words is refused by another program, or version.
@@ -322,6 +321,8 @@ class Gotcha:
         """Whether a prior step has cured it in two sessions: a new checkout will need it too."""
         if not (self.mended and self.sessions > 1 and self.days_idle <= LIFE_DAYS):
             return False
+        if not any(isinstance(one.remedy, PriorStep) for one in self.evidence):
+            return False  # The policy is slow, and need not be asked.
         return bool(self.best and isinstance(self.remedy, PriorStep)) and (
             len(self.best.sessions) > 1 or self.best.manual  # type: ignore[union-attr]
         )
@@ -411,6 +412,26 @@ class Gotcha:
         return float(weight * 0.5 ** (self.days_idle / half_life))
 
 
+@remembered
+def _failures(workspace: Workspace, id: str, since: float, *version: object) -> list[Failure]:
+    rows = workspace.db.execute(
+        "SELECT record, time, session, blame FROM gotcha_failures WHERE gotcha = ?"
+        " AND time > ? ORDER BY time DESC, record DESC LIMIT ?",
+        (id, since, _FAILURES),
+    )
+    return [Failure(id, time, session, Blame.loads(text)) for id, time, session, text in rows]
+
+
+@remembered
+def _parts(workspace: Workspace, latest: Blame, *version: object) -> list[Part]:
+    blames = [latest, *(failure.blame for failure in _failures(workspace, *version))]
+    parts = list(dict.fromkeys(found.part for found in blames))
+    if len(parts) > 1 and all(isinstance(part, Job) and not part.folder for part in parts):
+        common = Opening.common_to([found.opening for found in blames], parts[0].place)
+        return [common] if common and not is_interpreter(common.head[0]) else parts
+    return parts
+
+
 def _rank(one: Evidence) -> tuple[object, ...]:
     """The commonest first. An edit says more than an example, and a replacement than a gap."""
     example, gap = isinstance(one.remedy, OtherCommand), one.remedy.text.startswith("leaving")
@@ -445,9 +466,13 @@ def _remedies_in(
     if isinstance(steps, list) and all(isinstance(t, str) for t in (*steps, worked, folder or "")):
         between = {"steps": tuple(steps), "edited": bool(data.get("edited"))}
         episode = attrs.evolve(episode, worked=worked, worked_in=folder, **between)  # type: ignore[arg-type]
-        for remedy in workspace.collect("failmem_remedies", Remedy, episode=episode):  # type: ignore[type-abstract]
-            if remedy.apply(episode.failed, episode.folder) != episode.failed:
-                yield remedy, episode
+        yield from ((remedy, episode) for remedy in _remedies_of(workspace, episode))
+
+
+@remembered
+def _remedies_of(workspace: Workspace, episode: Episode) -> list[Remedy]:
+    given = workspace.collect("failmem_remedies", Remedy, episode=episode)  # type: ignore[type-abstract]
+    return [one for one in given if one.apply(episode.failed, episode.folder) != episode.failed]
 
 
 def failed_episode(workspace: Workspace, record: Record, blame: Blame) -> Episode:
