@@ -22,7 +22,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         from failmem._pipeline import hook
 
         hook.main(arguments[1:])
-    gc.set_threshold(50_000)  # Collecting at the usual pace took a tenth of `learn`.
     from failmem._cli.parser import run
 
     return run(arguments)
