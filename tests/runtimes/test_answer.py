@@ -54,4 +54,4 @@ def test_only_the_payloads_own_runtime_is_loaded(project):
         "print(*(name.split('.', 2)[2] for name in sys.modules if '.runtimes.' in name))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=project, text=True)
-    assert set(loaded.split()) == {"payloads", "claude_code", "claude_code.results"}
+    assert set(loaded.split()) == {"base", "payloads", "claude_code", "claude_code.results"}
