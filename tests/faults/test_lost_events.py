@@ -137,3 +137,21 @@ done.set()
 def test_a_child_forked_while_a_thread_records_can_record(project, home):
     subprocess.run([sys.executable, "-c", FORKS], cwd=project, check=True, timeout=200)
     assert [c for c in commands(home) if c != "job"] == [f"child {n}" for n in range(10)]
+
+
+@pytest.mark.logs("stopped after")
+def test_a_failure_left_at_the_deadline_is_classified_later(project, tmp_path, monkeypatch):
+    source = "import os, time, failmem\n@failmem.hookimpl\ndef failmem_classify():\n"
+    (tmp_path / "slow_once.py").write_text(f"{source}    time.sleep(int(os.getenv('NAP', 0)))\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    # Both processes have the same plugins, since a change of them reads every failure again.
+    monkeypatch.setenv("FAILMEM_PLUGINS_LOAD", "slow_once")
+    subprocess.run(
+        [sys.executable, "-m", "failmem", "hook", "claude-code"],
+        input=json.dumps(ran(project, "pip list", NO_PIP)).encode(),
+        env=os.environ | {"PYTHONPATH": str(tmp_path), "NAP": "600"},
+        timeout=120,
+    )
+    with failmem.Memory(project) as memory:
+        (failure,) = memory.workspace.records("failure")
+        assert memory.workspace.diagnosis(failure).family == "dependency"

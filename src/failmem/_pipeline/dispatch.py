@@ -101,7 +101,7 @@ class Handling:
             if (situation := self._situation(workspace.now())) is None:
                 return
             type, data = self._content(situation)
-            data.pop("classified_by", None)  # So it is classified when it is read.
+            data.pop("read_with", None)  # So it is classified when it is read.
             record = workspace.record(type, data, id=self._call_id(), situation=situation)
         workspace.ledger.leave(record, _DESTINATIONS.get(record.type, "journal"))
 
