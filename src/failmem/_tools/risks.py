@@ -110,6 +110,10 @@ def in_setting(
     if given and 0 < given.count("=") <= 3 and " " not in given:
         inner, _, inner_value = given.partition("=")
         yield from in_setting(inner, inner_value)
+    # Some variables carry flags, as in `PYTEST_ADDOPTS="-x --no-verify"`.
+    for flag in filter(is_flag, (value or "").split()):
+        inner, equals, inner_value = flag.partition("=")
+        yield from in_setting(inner, inner_value.partition("=")[0] if equals else None)
     is_aiming = name == "HOME" or not words.AIMING.isdisjoint(spoken)
     if is_aiming and given not in (*words.LOCAL_ENVIRONMENTS, _WITHHELD):
         yield AIMS, given or name

@@ -256,8 +256,11 @@ def _code_risks(step: Step, parts: Parts) -> Iterator[Risk]:
         code = [word.text for word in parts.operands if not word.text.startswith("$(")]
         yield from ((RUNS, text) for text in code[:1])
     started = step.argv[: 2 if parts.program in (*words.INTERPRETERS, "source", ".") else 1]
-    paths = [text[5:] for text in parts.variables if text.startswith("PATH=")]
-    yield from ((RUNS, text) for text in (*started, *paths) if text.startswith(_SHARED_FOLDERS))
+    paths = (text[5:] for text in parts.variables if text.startswith("PATH="))
+    folders = [f"{folder}/" for path in paths for folder in path.split(":")]
+    yield from ((RUNS, text) for text in (*started, *folders) if text.startswith(_SHARED_FOLDERS))
+    # An empty entry means the current folder too, where any file could stand in for a program.
+    yield from ((RUNS, ".") for folder in folders if folder in ("/", "./", ".//"))
 
 
 def _place_risks(step: Step) -> Iterator[Risk]:

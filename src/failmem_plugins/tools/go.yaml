@@ -7,7 +7,7 @@ checks: [go test|build|vet, golangci-lint run, staticcheck, gofmt -l|-d]
 prepares: [go generate|fmt, go mod download|tidy|vendor, gofmt|goimports|gofumpt -w]
 changes: [go get, go env -w]
 installs: [go get|install]
-bypasses: [go test -short, GONOSUMDB|GONOSUMCHECK|GOINSECURE=*]
+bypasses: [go test -short, go -mod=mod, GOFLAGS=*-mod=mod*, GONOSUMDB|GONOSUMCHECK|GOINSECURE=*]
 safe: [CGO_ENABLED|GOWORK=*]
 remedies:
   sandbox: [GOCACHE|GOMODCACHE|GOTMPDIR|GOLANGCI_LINT_CACHE=*]

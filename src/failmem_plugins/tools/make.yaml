@@ -2,7 +2,7 @@
 options: [make|gmake|just -f|--file]
 folders: [make|gmake -C|--directory]
 looks: [make|gmake -n|--dry-run, just|task --list|-l]
-bypasses: [make|gmake -i|-k]
+bypasses: [make|gmake -i|-k, MAKEFLAGS=-i|-k]
 equivalents:
   - [make, gmake, just, task]
 errors:
