@@ -8,7 +8,9 @@ finder gets the text, and the same in lower case.
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 
 from failmem._text.secrets import commands, names, shapes
 from failmem._text.secrets.values import Span
@@ -43,7 +45,10 @@ def find(text: str, operands: Operands | None = None, *, is_command: bool = Fals
     if "\n" in text:  # A continued line is read as one, with every character in its place.
         for sign in _CONTINUATIONS:
             text = text.replace(sign, " " * len(sign))
+    if "${" in text:  # The default in `${NAME-text}` is read as that in `${NAME:text}`.
+        text = re.sub(r"(?<=\$\{)([A-Z_\d]++)[-=]", r"\1:", text)
     found, lines = _by_finders(text), list(commands.argument_lists(text))
+    found += _percent_encoded(text) if "%3" in text else ()
     for offset, line in lines:
         found += [(offset + start, offset + end, kind) for start, end, kind in _by_finders(line)]
     if operands:
@@ -57,6 +62,15 @@ def find(text: str, operands: Operands | None = None, *, is_command: bool = Fals
 def _by_finders(text: str) -> list[Secret]:
     lower = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change the length.
     return [(*span, kind) for kind, finder in _FINDERS.items() for span in finder(text, lower)]
+
+
+def _percent_encoded(text: str) -> Iterator[Secret]:
+    """The secrets that show once `%3D` and the like are decoded, at their places in `text`."""
+    pieces = re.split(r"%([2-7][\dA-Fa-f])", text)
+    pieces[1::2] = (chr(int(code, 16)) for code in pieces[1::2])
+    escapes = list(accumulate(map(len, pieces)))[:-1:2]
+    for start, end, kind in _by_finders("".join(pieces)):
+        yield start + 2 * bisect_left(escapes, start), end + 2 * bisect_left(escapes, end), kind
 
 
 def merged(secrets: Iterable[Secret]) -> list[Secret]:

@@ -49,9 +49,6 @@ def private_keys(text: str, lower: str) -> Iterator[Span]:
 
 
 def url_credentials(text: str, lower: str) -> Iterator[Span]:
-    if "%3a%2f%2f" in lower:
-        encoded = r"%3a%2f%2f([\w.-]{0,64}+%3a[^\s&\0]{1,256}?)%40"
-        yield from (match.span(1) for match in re.finditer(encoded, lower))
     if "@" not in text or ":" not in text:
         return
     if "://" in text:
