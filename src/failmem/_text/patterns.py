@@ -72,6 +72,7 @@ class Searcher:
         try:
             return compiled(pattern, ignore_case, lines).search(text, timeout=limit)
         except (TimeoutError, MemoryError) as error:
+            began = min(began, time.process_time() - limit)  # `regex` may stop a moment early.
             raise TooSlow(f"no answer within {limit:.2g} s") from error
         finally:
             self._left -= time.process_time() - began
