@@ -225,10 +225,10 @@ CARRIED = [
     ),
     (
         "go build ./...",
-        "go: inconsistent vendoring in /work/shop:\n\tTo ignore it, use -mod=mod.",
-        "go build -mod=mod ./...",
+        "go: build constraints exclude all Go files in /work/shop:\n\tUse -tags=dev.",
+        "go build -tags=dev ./...",
         "go build ./...",
-        "go build -mod=mod ./...",
+        "go build -tags=dev ./...",
     ),
     (
         "./seed.sh",
