@@ -29,7 +29,8 @@ CREATE TABLE gotcha_outcomes (
     PRIMARY KEY (failure, record)) WITHOUT ROWID;
 CREATE INDEX gotcha_outcomes_by_time ON gotcha_outcomes (gotcha, type, time);
 CREATE TABLE gotcha_keys (
-    gotcha TEXT, key TEXT, last REAL, count INT, PRIMARY KEY (gotcha, key)) WITHOUT ROWID;
+    gotcha TEXT, key TEXT, mark TEXT, last REAL, count INT,
+    PRIMARY KEY (gotcha, key)) WITHOUT ROWID;
 CREATE INDEX gotcha_keys_by_key ON gotcha_keys (key, last);
 CREATE TABLE gotcha_sightings (
     gotcha TEXT, project TEXT, time REAL, record TEXT, gone INT,
@@ -49,6 +50,8 @@ _KEYS_LIMIT = 300
 #: How many gotchas one key, or one ranking, may bring up. It keeps an event's cost flat.
 _PER_KEY = 16
 _CANDIDATES = 100
+#: Most globs are meant as globs. Only one in a flag, an address or a name can be a gotcha.
+_ODD_GLOB = r"""(?<![^\s'"])-[^\s*?[]*+[*?[]|\?\w++=|\[[\w.,]*+\]"""
 
 
 def tokens(text: str) -> list[str]:
@@ -66,9 +69,15 @@ def window_start(workspace: Workspace, now: float) -> float:
 
 
 def triggered(workspace: Workspace, situation: Situation) -> list[str]:
-    """The gotchas that stand, and that the command or the files in hand may be about."""
+    """The gotchas that stand, and that the command or the files in hand may be about.
+
+    A command must have a gotcha's key as a word, and hold that key's mark.
+    """
     run = situation.run
-    keys = list(dict.fromkeys(tokens(run.command if run else " ".join(situation.files))))
+    text = run.command if run else " ".join(situation.files)
+    keys = list(dict.fromkeys(tokens(text)))
+    if not {"*", "?", "["}.isdisjoint(keys) and not re.search(_ODD_GLOB, text):
+        keys = [key for key in keys if key not in "*?["]
     if situation.event == "after" and not INSTALLING.isdisjoint(keys):
         keys.insert(0, INSTALL)
     rows = workspace.db.execute(
@@ -76,12 +85,13 @@ def triggered(workspace: Workspace, situation: Situation) -> list[str]:
         " ON k.key = wanted.value AND k.gotcha IN ("
         "  SELECT gotcha FROM gotcha_keys WHERE key = wanted.value ORDER BY last DESC LIMIT ?)"
         " LEFT JOIN gotchas ON gotchas.id = k.gotcha"
-        " WHERE open AND (nature = 'lasting' OR mended OR gotchas.last >= ?"
-        "  OR (notable AND sessions > 1))"
-        " OR k.gotcha IN (SELECT gotcha FROM gotcha_spread)",
+        " WHERE coalesce(instr(?, mark), 1) AND ("
+        "  open AND (nature = 'lasting' OR mended OR gotchas.last >= ? OR notable AND sessions > 1)"
+        "  OR k.gotcha IN (SELECT gotcha FROM gotcha_spread))",
         (
             json.dumps(keys[:_KEYS_LIMIT] + (task_keys(run) if run else [])),
             _PER_KEY,
+            run and text,
             window_start(workspace, situation.time),
         ),
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -76,27 +77,40 @@ def _failure(workspace: Workspace, record: Record) -> list[str]:
         (id, record.time, record.time, record.id, text, found.nature, near, new_session),
     )
     if not found.elsewhere:
-        _add_keys(db, id, [*_keys(found), *lookup.task_keys(run)], record.time)
+        _add_keys(
+            db, id, [*_keys(found), *((key, "") for key in lookup.task_keys(run))], record.time
+        )
     db.execute("UPDATE gotcha_outcomes SET gotcha = ? WHERE failure = ?", (id, record.id))
     return [id]
 
 
-def _keys(found: Blame) -> list[str]:
-    """Words of which a command, an install or an edit that bears on it must have one."""
+def _keys(found: Blame) -> Iterator[tuple[str, str]]:
+    """Words of which a command, an install or an edit that bears on it has one, and their marks."""
     part = found.part
-    texts = [*part.keys(), part.script, part.word * (part.kind == "module")]
-    texts += found.opening[: part.kind == "step"]
-    # Red tests are many, and are known again by their whole command.
-    wanted = texts if found.family != "code" or part.kind != "step" else ()
-    keys = [max(words, key=len) for text in wanted if (words := lookup.tokens(text))]
-    return keys + [lookup.INSTALL] * (part.kind in ("program", "module"))
+    if found.family == "code" and part.kind == "step":
+        return  # Red tests are many, and are known again by their whole command.
+    texts = {part.script: part.script} | part.keys()
+    if part.kind == "step" and found.opening:
+        texts.setdefault(found.opening[0], "".join(found.opening[1:2]))
+    for text, mark in texts.items():
+        # Quotes may stand anywhere else in a word. A remote that is down is down for any step.
+        plain = re.findall(r"[\w./-]+", mark) if found.family != "transient" else ()
+        if words := lookup.tokens(text):
+            yield max(words, key=len), max(plain, key=len, default="")
+    if part.kind in ("program", "module"):
+        yield lookup.INSTALL, ""
 
 
-def _add_keys(db: Connection, id: str, keys: Iterable[str], time: float) -> None:
+def _add_keys(db: Connection, id: str, keys: Iterable[tuple[str, str]], time: float) -> None:
+    """A key that comes with two different marks keeps neither."""
+    marks: dict[str, str] = {}
+    for key, mark in keys:
+        marks[key] = mark if marks.get(key, mark) == mark else ""
     db.executemany(
-        "INSERT INTO gotcha_keys VALUES (?, ?, ?, 1)"
-        " ON CONFLICT DO UPDATE SET last = max(last, excluded.last), count = count + 1",
-        [(id, key, time) for key in set(keys)],
+        "INSERT INTO gotcha_keys VALUES (?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET"
+        " mark = iif(mark = excluded.mark, mark, ''), last = max(last, excluded.last),"
+        " count = count + 1",
+        [(id, key, mark, time) for key, mark in marks.items()],
     )
 
 

@@ -89,9 +89,9 @@ class Part:
         # In this form, a named part has the id that release 0.1 gave it, which mutes may hold.
         return json.dumps([self.kind, self.head, self.word, self.folder]), self.place
 
-    def keys(self) -> list[str]:
-        """Texts, of one of which a command that has this part must hold the longest word."""
-        return [self.word]
+    def keys(self) -> dict[str, str]:
+        """Texts, each with its mark. A command that has this part holds one, and its mark too."""
+        return {self.word: self.word}
 
     @property
     def shown(self) -> str:

@@ -31,8 +31,8 @@ class Job(Part):
         program = self.head[: 1 + is_interpreter(self.head[0])]
         return self.kind, program, error, self.place
 
-    def keys(self) -> list[str]:
-        return [self.head[0]]
+    def keys(self) -> dict[str, str]:
+        return {self.head[0]: self.head[-1].partition("N")[0]}  # `N` may stand for a number.
 
     @property
     def where(self) -> str:
@@ -65,8 +65,8 @@ class Task(Part):
     def identity(self, error: str) -> tuple[object, ...]:
         return self.kind, error
 
-    def keys(self) -> list[str]:
-        return []
+    def keys(self) -> dict[str, str]:
+        return {}
 
     @property
     def shown(self) -> str:

@@ -177,9 +177,9 @@ class Flag(Part):
     def matches(self, site: Site) -> bool:
         return bool(self.words_in(site))
 
-    def keys(self) -> list[str]:
+    def keys(self) -> dict[str, str]:
         name = flag_name(self.word.removeprefix(_PASSED_ON))
-        return [name if name.startswith("--") else self.head[-1]]
+        return {name: name} if name.startswith("--") else {self.head[-1]: name[1:]}
 
     @property
     def shown(self) -> str:
@@ -228,8 +228,9 @@ class Module(Part):
         runner = "" if is_interpreter(self.head[0]) else self.head[0]
         return self.kind, runner, self.word, self.place
 
-    def keys(self) -> list[str]:
-        return [self.head[0]]
+    def keys(self) -> dict[str, str]:
+        alone = len(self.head) == 1 and is_interpreter(self.head[0])
+        return {self.head[0]: self.word if alone else names_of(self.head)[-1], self.word: self.word}
 
     @property
     def shown(self) -> str:

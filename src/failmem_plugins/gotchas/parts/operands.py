@@ -71,8 +71,8 @@ class Syntax(Part):
         words = step.prefix if assigned else step.words
         return [w.text for w in words if (w.text if assigned else w.bare).startswith(self.word)]
 
-    def keys(self) -> list[str]:
-        return list("*?[") if self.word == GLOB else [self.word]
+    def keys(self) -> dict[str, str]:
+        return dict.fromkeys("*?[" if self.word == GLOB else [self.word], "")
 
     @property
     def about_machine(self) -> bool:
@@ -228,8 +228,8 @@ class Parameter(Part):
             return call == self.shown
         return call.partition("(")[0] == self.head[0] and self.word in parameters(call)
 
-    def keys(self) -> list[str]:
-        return [name_of(self.word)]
+    def keys(self) -> dict[str, str]:
+        return {name_of(self.word): ""}
 
     @property
     def shown(self) -> str:
