@@ -7,12 +7,9 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import attrs
-
-if TYPE_CHECKING:
-    pass
 
 FORMAT_VERSION = 1
 TOMBSTONE = "tombstone"

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import attrs
 
 from failmem._model.records import Record
-
-if TYPE_CHECKING:
-    pass
-
 
 Nature = Literal["lasting", "passing", "work"]
 

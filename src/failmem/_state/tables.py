@@ -37,6 +37,7 @@ CREATE TABLE mutes (target TEXT PRIMARY KEY, muted INT, time REAL, id TEXT) WITH
 -- The kit's Folder, Triggers and Topics, each of whose names is a scope.
 CREATE TABLE folders (scope INTEGER PRIMARY KEY, name, path, version, signature, problems, listed);
 CREATE TABLE folder_files (scope, path TEXT, real, stamp, problem, data, PRIMARY KEY (scope, path));
+CREATE INDEX folder_files_by_path ON folder_files (scope, path, real);
 CREATE TABLE folder_records (scope, path, record, PRIMARY KEY (scope, path, record)) WITHOUT ROWID;
 CREATE INDEX folder_records_by_record ON folder_records (record);
 CREATE TABLE triggers (scope, is_glob, run, literal, key, kind, value,

@@ -82,6 +82,8 @@ class Pattern:
 
     def fits(self, parts: Parts) -> bool:
         """The program is not compared, since patterns are filed under their programs."""
+        if (self.variables and not parts.variables) or (self.flags and not parts.flags):
+            return False
         return (
             _lead(self.operands, [word.text for word in parts.operands])
             and all(any(is_given(flag, *given) for given in parts.flags) for flag in self.flags)

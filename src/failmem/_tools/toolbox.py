@@ -153,13 +153,12 @@ class Toolbox(Tools):
         return [row.value if field in ("exits", "guarded") else row.text for row in rows]
 
     def errors(self, output: str | None = None) -> list[Mapping[str, str]]:
-        lower = (output or "").lower()
-        return [
-            error
-            for _, errors in self._reader.indexes
-            for literals, error in errors
-            if output is None or any(map(lower.__contains__, literals))
-        ]
+        filed = [row for _, errors in self._reader.indexes for row in errors]
+        if output is None:
+            return [error for _, error in filed]
+        lower = output.lower()
+        found = {id(error): error for texts, error in filed for text in texts if text in lower}
+        return list(found.values())
 
     def faults(self) -> Iterator[tuple[str, str]]:
         return self._sources.faults()

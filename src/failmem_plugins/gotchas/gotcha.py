@@ -266,8 +266,6 @@ class Gotcha:
         """Why a remedy is withheld, or None."""
         if one.allowed:
             return None
-        if not one.manual and (reason := self._lapse(one)):
-            return reason
         return policy.objection(
             self.workspace,
             one.remedy,
@@ -275,7 +273,7 @@ class Gotcha:
             sessions=len(one.sessions),
             vouched=one.vouched,
             manual=one.manual,
-        )
+        ) or (None if one.manual else self._lapse(one))
 
     def is_mended_in(self, site: Site) -> bool:
         """Whether a step has a change that has ended the error, even one that may not be told."""
@@ -321,11 +319,16 @@ class Gotcha:
         """Whether a prior step has cured it in two sessions: a new checkout will need it too."""
         if not (self.mended and self.sessions > 1 and self.days_idle <= LIFE_DAYS):
             return False
-        if not any(isinstance(one.remedy, PriorStep) for one in self.evidence):
-            return False  # The policy is slow, and need not be asked.
-        return bool(self.best and isinstance(self.remedy, PriorStep)) and (
-            len(self.best.sessions) > 1 or self.best.manual  # type: ignore[union-attr]
-        )
+        # Working out remedies is slow, and so is the policy, so each is asked only if it matters.
+        kept = (record.data for record, _ in self._outcomes("episode", "fix", "manual"))
+        if not (self.correction or any(data.get("steps") or "edit" in data for data in kept)):
+            return False
+        needs = [
+            one
+            for one in self.evidence
+            if isinstance(one.remedy, PriorStep) and (len(one.sessions) > 1 or one.manual)
+        ]
+        return any(self.objection(one) is None for one in needs) and self.best in needs
 
     @property
     def is_proven(self) -> bool:

@@ -107,13 +107,14 @@ def blame(workspace: Workspace, run: Run, diagnosis: Diagnosis, root: object = N
     if site and _is_incidental(error, part, site):
         part, site, nature = Task((), command), None, "work"
     red = diagnosis.family == "code" and nature == "work"
-    id = id_of(part, _gist(error))
     if red or isinstance(part, Task) or not diagnosis.key_line:
         id = id_of(Task(), diagnosis.fingerprint or command)
     elif isinstance(part, Flag) and (speaker := _stand_in(error, part)):
         id = id_of(Task(), f"{part.head} {speaker} {part.place}")
     elif isinstance(part, Job) and error.kind in _WHATEVER_RUNS:
         id = id_of(Task(), _gist(error) + part.place)
+    else:
+        id = id_of(part, _gist(error))
     return Blame(
         id=id,
         part=part,
@@ -161,16 +162,24 @@ def _narrowest(error: Error) -> tuple[Part, Site | None] | None:
 
 def _culprit(line: Sequence[Site], run: Run, diagnosis: Diagnosis) -> Site | None:
     """The step that failed: as the classifier says, or the only one that the error speaks of."""
-    found = list({site.names: site for site in main_sites(line)[::-1]}.values())[::-1]
     told = line[diagnosis.step : diagnosis.step + 1] if diagnosis.step is not None else []
     if diagnosis.family in ("transient", "ratelimit") and diagnosis.facts.get("kind") != "hang":
-        told = [site for site in (*told, *found) if not CONNECTING.isdisjoint(site.names)] or told
-    for text in (diagnosis.key_line, run.output) if len(found) > 1 and not told else ():
+        remote = (site for site in (*told, *_jobs(line)) if not CONNECTING.isdisjoint(site.names))
+        told = list(remote) or told
+    if told:
+        return told[0]
+    found = _jobs(line)
+    for text in (diagnosis.key_line, run.output) if len(found) > 1 else ():
         for which in (slice(1, None), slice(0, 1)):
             named = [site for site in found if any(mentions(text, n) for n in site.names[which])]
             if len(named) == 1:
                 return named[0]
-    return told[0] if told else found[0] if len(found) == 1 else None
+    return found[0] if len(found) == 1 else None
+
+
+def _jobs(line: Sequence[Site]) -> list[Site]:
+    """The steps that a line is for, and of those with the same names only the first."""
+    return list({site.names: site for site in main_sites(line)[::-1]}.values())[::-1]
 
 
 def _is_incidental(error: Error, part: Part, site: Site) -> bool:
