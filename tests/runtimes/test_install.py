@@ -257,8 +257,22 @@ def test_no_mcp_takes_the_server_out(command, user):
 
 def test_a_project_gets_no_second_copy_of_the_hooks(command, project):
     command("install", "claude-code")
-    assert "already installed for all" in command("install", "claude-code", "--project")
+    printed = command("install", "claude-code", "--project")
+    assert "already installed for all" in printed and "out of git" not in printed
     assert tree(project) == {}
+
+
+@pytest.mark.parametrize("scope", [[], ["--project"]])
+def test_the_suggested_fast_install_replaces_this_one(scope, command):
+    (suggested,) = re.findall("`failmem (install .*)`", command("install", "claude-code", *scope))
+    assert suggested.split() == ["install", "claude-code", *scope, "--fast"]
+    assert "second install" not in command(*suggested.split())
+
+
+def test_fast_is_not_suggested_without_the_server(command, monkeypatch):
+    monkeypatch.setattr("failmem._installing.changes.find_spec", lambda name: None)
+    printed = command("install", "claude-code")
+    assert "needs the extra `mcp`" in printed and "--fast" not in printed
 
 
 def test_claude_code_has_one_project_install_for_all_worktrees(command, project, tmp_path, user):

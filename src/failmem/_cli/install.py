@@ -139,7 +139,8 @@ def install(arguments: Namespace, workspace: LocalWorkspace) -> int:
     if arguments.dry_run:
         say("This was a dry run: nothing was changed.")
         return 0
-    if arguments.project:
+    here = [one.name for one in runtimes if arguments.project and own_install(one, workspace)]
+    if here:
         say("The project's files above are for this machine only: keep them out of git.")
     if changes.is_temporary():
         say(
@@ -150,8 +151,10 @@ def install(arguments: Namespace, workspace: LocalWorkspace) -> int:
         say(f"Still to do: {plural(len(left), 'step')} above, marked `Left to you`.")
     else:
         say("New sessions have a memory now.")
-    for name in () if arguments.fast or arguments.no_mcp else could_be_fast:
-        say(f"To spare each tool call a new process, run `failmem install {name} --fast`.")
+    for name in () if arguments.fast or arguments.no_mcp or obstacle else could_be_fast:
+        if name in here or not arguments.project:
+            command = f"failmem install {name}{' --project' * arguments.project} --fast"
+            say(f"To spare each tool call a new process, run `{command}`.")
     say("To start the memory from your past sessions, run `failmem learn`.")
     say("To check that everything works, run `failmem doctor`.")
     return 0
