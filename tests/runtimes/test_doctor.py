@@ -206,6 +206,12 @@ def test_a_plugin_that_hangs_is_named_and_does_not_hang_doctor(home, project, tm
     assert "slow failed in failmem_match: it ran for over" in done.stdout
 
 
+def test_a_misspelt_plugin_is_not_called_disabled(command, home):
+    configure(home, "plugins: {disable: [grudge, Lessons]}")
+    printed = command("doctor")
+    assert "disabled: lessons\n" in printed and "no plugin is called grudge\n" in printed
+
+
 def with_plugins(folder, *words, cwd):
     env = os.environ | {"PYTHONPATH": str(folder)}
     command = [sys.executable, "-m", "failmem", *words]

@@ -135,8 +135,14 @@ def _plugins(workspace: LocalWorkspace) -> Iterator[Check]:
     plugins = workspace.plugins
     names = [entry.name for entry in plugins.loaded]
     yield Check(subject="plugins", message=f"loaded: {', '.join(names) or 'none'}")
-    if plugins.disabled:
-        yield Check(subject="plugins", message=f"disabled: {', '.join(sorted(plugins.disabled))}")
+    known = {entry.name.lower() for entry in plugins.entries}
+    if disabled := plugins.disabled & known:
+        yield Check(subject="plugins", message=f"disabled: {', '.join(sorted(disabled))}")
+    for name in sorted(plugins.disabled - known):
+        message = f"plugins.disable: no plugin is called {name}"
+        yield Check(
+            subject="plugins", status="note", message=message, remedy="see `failmem plugins`"
+        )
     for name, fault in plugins.faults.items():
         remedy = f"update or remove it, or list it in plugins.disable in {workspace.home.config}"
         message = f"{name} failed in {fault}"
