@@ -1,6 +1,7 @@
 """`failmem add`, `failmem brief`, and what is said in time."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -121,6 +122,21 @@ def test_team_writes_a_lesson_that_a_teammate_hears(workspace, tmp_path, text, o
         assert briefed in teammate.brief().text if briefed else not teammate.brief()
         assert briefed or text in teammate.recall(f"do {options['when']} now").text
     assert not list(workspace.records("rule"))
+
+
+def test_a_rule_of_the_home_folder_gets_a_warning(project):
+    Path.home().mkdir(exist_ok=True)
+    assert "--everywhere" in cli("add", "Be brief.", cwd=Path.home()).stderr
+    assert not cli("brief", cwd=project).stdout
+    assert not cli("add", "Be brief.", "--everywhere", cwd=Path.home()).stderr
+    assert "Be brief." in cli("brief", cwd=project).stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--when", "deploy"]])
+def test_adding_a_muted_rule_says_that_it_is_muted(project, options):
+    id = cli("add", "Be brief.", *options, cwd=project).stdout.split()[1]
+    cli("mute", id, cwd=project)
+    assert f"`failmem unmute {id}`" in cli("add", "Be brief.", *options, cwd=project).stdout
 
 
 def test_team_overwrites_nothing_and_follows_no_link(project, workspace, tmp_path):

@@ -43,6 +43,8 @@ def _add(arguments: Namespace, workspace: Workspace) -> int:
     for old in done.replaced:
         say("It replaces ", (old.id, "cyan"), f" {old.text}")
     say((f"{_reach(workspace, rule)} `failmem forget {rule.id}` takes it back.", "dim"))
+    if workspace.project.root == Path.home().resolve() and not arguments.everywhere:
+        _warn("no project hears a rule of your home folder: add it in one, or with --everywhere")
     return 0
 
 
@@ -60,6 +62,8 @@ def _given_rule(arguments: Namespace, workspace: Workspace) -> Rule:
 
 def _reach(workspace: Workspace, rule: Rule) -> str:
     """When agents will hear a rule, in a sentence."""
+    if workspace.find(rule.id).state == "muted":
+        return f"It is muted until `failmem unmute {rule.id}`."
     if all(kept.rule.id != rule.id for kept in source.briefed(workspace)):
         return f"It is shown when {code(rule.key)} comes up."
     with _memory(workspace) as memory:
