@@ -185,6 +185,20 @@ def test_only_lasting_and_unmuted_gotchas_are_committed(failmem, listed, memory,
     assert "npm run test" in bullet
 
 
+def test_what_was_allowed_on_this_machine_stays_out_of_the_block(failmem, listed, memory, project):
+    refused = ("git commit -m x", 1, "commit-msg hook: the subject must start with a ticket")
+    for session in ("one", "two"):
+        play(memory, session, refused, ("git commit -m x --no-verify", 0, ""))
+    failmem("export", "--agents-md")
+    before = (project / "AGENTS.md").read_text()
+    id = listed()[0]["id"]
+    assert "--allow" not in failmem("export", id, "-o", "-")
+    assert "--no-verify" in failmem("fix", id, "--allow")
+    failmem("export", "--agents-md")
+    assert (project / "AGENTS.md").read_text() == before and "--no-verify" not in before
+    assert "with `--allow`" in failmem("export", id, "-o", "-")
+
+
 def test_claude_md_is_used_if_it_is_alone_or_has_the_block(failmem, memory, gotcha, project):
     (project / "CLAUDE.md").write_text("# Ours")
     assert "Updated CLAUDE.md" in failmem("export", "--agents-md")

@@ -51,6 +51,8 @@ def _export(arguments: Namespace, workspace: Workspace) -> int:
 def _export_lesson(workspace: Workspace, item: Item, output: Path | None) -> None:
     if item.hint.kind != "gotcha":
         raise FailmemError(f"only a gotcha can be exported, not this {item.hint.kind}")
+    if _is_allowed_here(workspace, item):
+        say("failmem: this shares what you allowed on this machine with `--allow`", stderr=True)
     text = _lesson(workspace, item)
     if output == _STANDARD_OUTPUT:
         print(text, end="")
@@ -65,6 +67,12 @@ def _export_lesson(workspace: Workspace, item: Item, output: Path | None) -> Non
         say(f"{_shown(path)} is up to date.")
     else:
         raise FailmemError(f"{path} exists and differs; delete it first, or use --output")
+
+
+def _is_allowed_here(workspace: Workspace, gotcha: Item) -> bool:
+    """Whether `failmem fix --allow` has lifted the policy for it, which holds on one machine."""
+    records = filter(None, map(workspace.get, gotcha.records))
+    return any(record.type == "fix" and record.data.get("local") for record in records)
 
 
 def _file_name(gotcha: Item) -> str:
@@ -128,7 +136,7 @@ def _literal(text: str) -> str:
 
 def _export_block(workspace: Workspace, output: Path | None) -> None:
     gotchas = [
-        attrs.evolve(item, state="muted") if workspace.is_muted(item.hint) else item
+        attrs.evolve(item, state="muted") if _is_private(workspace, item) else item
         for item in workspace.items()
         if item.hint.kind == "gotcha"
     ]
@@ -157,6 +165,12 @@ def _export_block(workspace: Workspace, output: Path | None) -> None:
             say(f"{_shown(path)} is up to date: {count}.")
         else:
             say(f"No lasting gotchas yet, so {_shown(path)} is unchanged. See `failmem learn`.")
+
+
+def _is_private(workspace: Workspace, gotcha: Item) -> bool:
+    """Whether the block leaves it alone, neither adding nor removing its line."""
+    allowed = gotcha.state == "active" and _is_allowed_here(workspace, gotcha)
+    return allowed or workspace.is_muted(gotcha.hint)
 
 
 def _instruction_files(workspace: Workspace) -> list[Path]:
