@@ -124,6 +124,12 @@ def test_team_writes_a_lesson_that_a_teammate_hears(workspace, tmp_path, text, o
     assert not list(workspace.records("rule"))
 
 
+def test_a_rule_that_was_also_given_to_the_team_is_heard_once(project):
+    for options in ([], ["--team"]):
+        assert cli("add", "Be brief.", *options, cwd=project).returncode == 0
+    assert cli("brief", cwd=project).stdout.count("Be brief.") == 1
+
+
 def test_a_rule_of_the_home_folder_gets_a_warning(project):
     Path.home().mkdir(exist_ok=True)
     assert "--everywhere" in cli("add", "Be brief.", cwd=Path.home()).stderr

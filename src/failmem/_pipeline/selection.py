@@ -57,7 +57,8 @@ def _ranked(hints: Iterable[Hint]) -> list[Hint]:
     best: dict[str, Hint] = {}
     for hint in sorted(hints, key=lambda h: (not h.repeat, h.document, h.kind, -h.score)):
         best.setdefault(hint.id, hint)
-    return list(best.values())
+    # A hint that may stand for another comes after it, whatever their kinds.
+    return sorted(best.values(), key=lambda hint: hint.same_as in best)
 
 
 def _choose(

@@ -164,6 +164,7 @@ def write_lesson(workspace: Workspace, rule: Rule) -> Path:
     lines = [
         "---",
         *front,
+        f'same_as: "{rule.id}"',  # Its author may have the rule too.
         "status: active",
         "---",
         f"# {one_line(text, 80)}",
