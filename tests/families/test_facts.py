@@ -105,6 +105,13 @@ def test_a_shell_can_be_what_refuses(command, output, facts):
         (1, "ls; python3 -m pytest | head", "a\n/usr/bin/python3.12: No module named pytest"),
         (0, "frob x | tail", "bash: ligne 1: frob : commande introuvable"),
         (None, "./one; ./two; ls", "=== 1 failed in 0.1s ==="),
+        (0, "acme build 2>&1 | tail", "Resolving...\nAcme Error: the moon is down"),
+        (0, "acme build 2>&1 | tail; ls", "** (Acme) Could not see the moon\nsrc"),
+        (
+            0,
+            "pytest --cov 2>&1 | tail",
+            "usage: …\npytest: error: unrecognized arguments: --cov",
+        ),
     ],
 )
 def test_the_step_that_failed_is_found_though_the_line_exits_0(either, step, command, output):
@@ -120,6 +127,9 @@ def test_the_step_that_failed_is_found_though_the_line_exits_0(either, step, com
         ("ssh box 'tail app.log' | cat", "Error: permission denied"),
         ("git commit -qm a; git log --oneline", "1a2b3c4 a branch must have a name"),
         ("git commit -m a; ls", "error: the branch is old\n[cart 1a2b3c4] a"),
+        ("acme ci trace 7 | tail", "$ sbt test\nbash: line 4: sbt: command not found"),
+        ("acme report | tail", 'passed: 4\nerror: 0\n"error": null'),
+        ("pytest 2>&1 | tail", "ERROR: the moon is down\n3 passed in 0.1s"),
     ],
 )
 def test_an_error_that_stopped_no_step_is_no_failure(command, output):
@@ -221,6 +231,13 @@ def test_a_servers_hook_is_quoted_without_the_branch_that_it_refused(ending, exi
     )
     found = classify(f"git push origin cart{ending}", exit_code=exit_code, output=output)
     assert (found.step, found.facts["refusal"]) == (0, "branch names must start with dev/")
+
+
+def test_a_refusal_leaves_out_the_checks_that_passed():
+    passed = [f"commit  Header Rule {number}  PASS  The header is in order" for number in range(6)]
+    output = "\n".join([*passed, "commit  Header Length  FAILED  The header is too long", *passed])
+    refusal = classify("git commit -m a", exit_code=1, output=output).facts["refusal"]
+    assert "too long" in refusal and "PASS" not in refusal
 
 
 def test_a_formatter_that_a_hook_ran_is_a_rule_and_a_red_test_is_work():

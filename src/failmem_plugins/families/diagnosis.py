@@ -22,6 +22,12 @@ from failmem_plugins.families.table import FAMILIES, SUCCESS
 
 _NATURES = ("lasting", "passing", "work")
 _STATED = ("error", "fatal", "npm err", "err_", "make: ***", "[error]", "conflict (", "e: ")
+#: In a short output these show a failure, whatever words follow: a line that calls itself an error,
+#: as in `CMake Error:`, and a first or last line that says what could not be done.
+_ANNOUNCED = (
+    r"(?:\S+ +){0,3}?\[?(?:error|fatal|abort)(?:\[\w+\])?\]?(?::(?!\s*(?:\d+|none|null)$)|$)"
+)
+_GIVES_UP = r"(?:\S*[^\w\s] +){0,2}(?:could not|couldn't|cannot|can't|unable to|failed to|error) \w"
 #: On one of these lines, a pattern that backtracks without end stalls.
 _STALLING = ("a" * 40 + "!", "a " * 40 + "!", "1" * 40 + "!")
 #: Of a long key line, so many characters before its sign are kept, so that a quotation shows it.
@@ -145,7 +151,20 @@ class _Reader:
         if is_fresh and (self._added_cause(lines) or self._shows_failure(lines)):
             return lines
         found = steps.complaints(lines, self.signs, amid_old_text=is_old)
-        return found or stops.hidden_refusal(lines, steps)
+        found = found or stops.hidden_refusal(lines, steps)
+        return lines if not found and is_fresh and self._is_only_an_error(lines) else found
+
+    def _is_only_an_error(self, lines: Lines) -> bool:
+        """Whether a short output is a failure by its shape, though no sign knows its words."""
+        steps, spoken = self.steps, [line for line in lines if line.kind != "aside"]
+        if len(spoken) > SHORT or any(line.kind == "green" for line in spoken):
+            return False
+        working = list(filter(steps.does_work, steps.suspects))
+        if working and all(steps.tools.lookup("guarded", step) for step in working):
+            return False  # A hook may complain, and still let a commit pass.
+        return any(re.match(_ANNOUNCED, line.lower) for line in spoken) or any(
+            re.match(_GIVES_UP, line.lower) for line in (*spoken[:1], *spoken[-1:])
+        )
 
     def _shows_failure(self, lines: Lines) -> bool:
         """Whether the output is that of a run which failed, and not of one that spoke of errors."""

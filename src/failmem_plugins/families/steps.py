@@ -18,6 +18,8 @@ _INSTALLS = ("install", "add", "i", "pull", "require", "update", "upgrade", "syn
 _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 #: They change files or the shell, and print nothing that could be taken for a program's error.
 _QUIET = ("mkdir", "touch", "export", "unset", "wait")
+#: With one of these subcommands, any program prints what was written before.
+_SHOWING = frozenset(["log", "logs", "trace", "history", "blame"])
 #: The facts that name a word of the step that failed.
 _TYPED_FACTS = ("flag", "subcommand", "value", "path", "glob", "token", "variable", "module")
 #: An output of so few lines is all about one thing.
@@ -96,7 +98,9 @@ class Steps:
         """Whether what a step prints is a file, a log, a page or another step's output."""
         if "--help" in step.argv or (step.program, "-exec" in step.argv) == ("find", True):
             return True
-        return step.program in ("tee", "xargs") or bool(self.tools.lookup("shows", step))
+        if step.program in ("tee", "xargs") or self.tools.lookup("shows", step):
+            return True
+        return not _SHOWING.isdisjoint(step.argv[1:3]) and not self._is_utility(step)
 
     def does_work(self, step: Step) -> bool:
         quiet = not step.words or step.program in _QUIET or self._is_utility(step)
@@ -219,6 +223,8 @@ class Steps:
             speaks = not speakers.isdisjoint(programs)
             return (
                 facts.get("program", "/").rpartition("/")[2] in programs - {""},
+                # A script may need a program that nobody typed, as in its first line.
+                "program" in facts and "/" in "".join(step.argv[:1]),
                 holds and speaks,
                 speaks and any(word in said for word in step.argv[1:]),
                 holds,
@@ -233,7 +239,7 @@ class Steps:
         ranked = sorted(((fit(step), step) for step in self.suspects), key=lambda one: one[0])
         best = [step for score, step in ranked if score == ranked[-1][0]]
         # Of several that the error names equally, the first met it first.
-        return best[0] if len(best) == 1 or (best and any(ranked[-1][0][:4])) else None
+        return best[0] if len(best) == 1 or (best and any(ranked[-1][0][:5])) else None
 
 
 def speaker_of(line: OutputLine) -> str:

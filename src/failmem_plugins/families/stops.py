@@ -19,11 +19,13 @@ _BLOCKED = (
     r"|Tool execution blocked):\s*(?:\[[^\n]*?\]: )?"
 )
 _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-push", "pre-receive")
-_HOOK_MARKS = (*_HOOKS, "hook declined", "hook id:", "hook failed", "lefthook")
+_HOOK_MARKS = (*_HOOKS, "hook declined", "hook id:", "hook failed", "hook exited", "lefthook")
 #: An error with one of these words is about a commit or a push, and not about a step before it.
 _ABOUT_GUARDED = r"\b(commit|subject|message|branch|push|sign(ed)?-off)"
 #: A line that states a rule. A commit's subject in a log, or a server's remark, is none.
 _DEMAND = r"(?![0-9a-f]{7}|remote:).*\b(must|should|require[sd]?|not allowed|may not|forbidden)\b"
+#: A hook may list the checks that passed, beside the one that did not.
+_PASSED = r"\b(PASS|PASSED|OK)\b"
 #: What a command that hangs waits for, by what it has printed.
 _WAITS = {
     "editor": r"waiting for your editor|(output|input) is not (to|from) a terminal",
@@ -133,7 +135,8 @@ def _has_own_cause(cause: Verdict, *, is_marked: bool) -> bool:
     assert cause.line
     if cause.sign:
         return not (is_marked and "rejected" in cause.line.lower)
-    is_work = cause.line.kind not in ("error", "plain", "echo") or "test" in cause.line.lower
+    is_test = bool(re.search(r"tests?\b", cause.line.lower))
+    is_work = is_test or cause.line.kind not in ("error", "plain", "echo")
     return is_work or (not is_marked and cause.line.lower.startswith("fatal:"))
 
 
@@ -143,6 +146,7 @@ def _refusal(
     """The lines in which a hook states its rule: all that it says, if that is little."""
     assert cause.line
     spoken = [line for line in lines if line.kind in ("error", "plain", "tally")]
+    spoken = [line for line in spoken if line is cause.line or not re.search(_PASSED, line.text)]
     own = [line for line in marked if line in spoken and line.lower.startswith(_HOOKS)]
     remote = [line for line in spoken if _is_remote(line) and "hook declined" not in line.lower]
     if own or remote:
