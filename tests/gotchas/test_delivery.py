@@ -232,3 +232,21 @@ def test_a_command_in_a_variable_that_zsh_does_not_split_is_briefed(agent):
     error = "zsh: no such file or directory: ssh -i /keys/a.pem box"
     agent().fails('SSH="ssh -i /keys/a.pem box"; $SSH ls', error, 127)
     assert "`$SSH" in agent().briefing.text
+
+
+def test_a_step_is_never_told_as_its_own_cure(agent):
+    for _ in range(2):
+        one = agent()
+        one.fails("acme lint", "acme: the cache is cold")
+        one.runs("acme gen")
+        one.runs("acme lint")
+    agent().fails("acme gen", "acme: the cache is cold")
+    assert (
+        "`acme lint` fails with" in (text := agent().briefing.text) and "`acme gen` first" in text
+    )
+
+
+def test_code_that_a_slip_in_quoting_ran_is_no_program(agent):
+    for _ in range(2):
+        agent().fails("env A=1 '1); p.write(a' 48fe839", "env: 48fe839: No such file or directory")
+    assert not agent().briefing

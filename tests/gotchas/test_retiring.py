@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.gotchas.agent import NO_NUMPY, NO_PYTHON, RED
@@ -67,6 +69,17 @@ def test_a_file_that_has_been_made_is_no_longer_missing(agent, project, how):
     assert one.briefing
     one.edits("gen.js") if how == "edit" else (project / "gen.js").touch()
     assert not agent().briefing
+
+
+def test_a_flag_goes_once_a_pull_has_brought_it_to_the_script(agent, project, clock):
+    (script := project / "audit.py").write_text("parser.add_argument('--since')\n")
+    agent().fails("python3 audit.py --since 7d", "error: unrecognized arguments: --since", 2)
+    assert "--since" in agent().briefing.text  # It may be another subcommand's flag.
+    os.utime(script, (clock() + 1, clock() + 1))
+    assert not agent().briefing
+    script.write_text("parser.add_argument('--since-tag')\n")
+    os.utime(script, (clock() + 1, clock() + 1))
+    assert "--since" in agent().briefing.text
 
 
 def test_a_live_success_retires_a_failure_dated_in_the_future(agent, clock):

@@ -74,7 +74,8 @@ def in_words(step: Step, program: Sequence[Word], effect: str, safe: set[str]) -
         if before in _PROSE:
             continue
         is_name = [text] == [word.text for word in program] or (looks and "/" not in text)
-        yield from ((CONNECTS, host) for host in _hosts(text, surely=is_name or name in safe))
+        is_name = is_name or name in safe or "" in safe
+        yield from ((CONNECTS, host) for host in _hosts(text, surely=is_name))
         if "[redacted" in text.lower():
             yield REVEALS, name
         if name in safe:

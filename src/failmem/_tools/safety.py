@@ -163,6 +163,9 @@ class Inspector:
         yield from _place_risks(step)
         if effect != "looks" and "" not in safe:
             yield from risks.in_names(inner, parts, effect)
+        # That a step only looks excuses its flags, so a guess from its name is not enough.
+        if effect == "looks" and inner.words and not self.reader.listed_effect(parts):
+            effect = "checks"
         yield from risks.in_words(step, inner.words[:1], effect, safe)
 
     def _script_step_risks(self, step: Step) -> Iterator[Risk]:

@@ -12,10 +12,11 @@ from typing import Any
 from failmem._tools.words import RUNNING, SHELLS
 
 _FILE_LIMIT = 256 * 1024
-#: The file in whose `scripts` each of these programs finds what to run.
+#: The file, and the table in it, in which each of these programs finds what to run.
 _MANIFESTS = {
-    **dict.fromkeys(["npm", "pnpm", "yarn", "bun"], "package.json"),
-    "composer": "composer.json",
+    **dict.fromkeys(["npm", "pnpm", "yarn", "bun"], ("package.json", "scripts")),
+    "composer": ("composer.json", "scripts"),
+    "deno": ("deno.json", "tasks"),
 }
 _RECIPE_FILES = {
     "make": ("GNUmakefile", "makefile", "Makefile"),
@@ -31,7 +32,8 @@ def body(folder: Path, typed: str, names: Sequence[str]) -> str:
     """
     program, *operands = names
     if program in _MANIFESTS:
-        scripts = _table(_manifest(folder / _MANIFESTS[program]), "scripts")
+        file, key = _MANIFESTS[program]
+        scripts = _table(_manifest(folder / file), key)
         name = next((word for word in operands if word not in RUNNING), "")
         found = (scripts.get(f"{when}{name}") for when in ("pre", "", "post"))
         lines = (line for one in found for line in (one if isinstance(one, list) else [one]))

@@ -136,7 +136,7 @@ class StepReader:
         parts = self.parts(step)
         if step.argv[1:] in (["-h"], ["-V"]) or {"--help", "--version"} & set(step.argv):
             return "looks"
-        effect = self._listed_effect(parts) or _effect_by_name(step, parts)
+        effect = self.listed_effect(parts) or _effect_by_name(step, parts)
         if effect == "checks" and any(_REWRITING & _words(flag.text) for flag, _ in parts.flags):
             effect = "prepares"
         if effect == "changes" or depth >= SCRIPT_DEPTH or not (body := self.script(step, folder)):
@@ -145,7 +145,7 @@ class StepReader:
         inner = self.line_effect(body, self.place_of(step, folder), depth=depth + 1)
         return inner if effect == "unknown" and inner != "looks" else effect
 
-    def _listed_effect(self, parts: Parts) -> Effect | None:
+    def listed_effect(self, parts: Parts) -> Effect | None:
         found = [
             (field in ("destroys", "bypasses"), row.size, _EFFECTS.index(effect))
             for field, effect in _EFFECT_OF_FIELD.items()

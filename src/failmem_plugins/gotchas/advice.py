@@ -292,6 +292,8 @@ def hint(gotcha: Gotcha, *, fix: str | None = None, advise: bool = False) -> Hin
     subject = parts[0].describe(parts[1:])
     if not (remedy or found.part.definite) and _is_plain(gotcha):
         subject = code(found.command, 70)
+    if gotcha.best and isinstance(remedy, PriorStep) and found.step in remedy.new:
+        subject = code(gotcha.best.episodes[0].failed, 70)  # The cure has failed alike since.
     subject = re.sub(r"(?<=[` ])/(?:[^\s/`]+/){3,}(?=[^\s/`]+/[^\s/`]+/)", "…/", subject)
     verb = {"refusal": "is refused", "hang": "hangs"}.get(found.kind, "fails")
     # With no word to blame and no remedy, it is not known which uses of the step fail.

@@ -22,6 +22,7 @@ from failmem_plugins.gotchas.steps import (
     ELIDED,
     Site,
     between,
+    is_near,
     is_same_program,
     joined,
     sites,
@@ -138,11 +139,12 @@ def _likeness(found: Blame, old: Site, new: Site) -> float:
     wanted = set(re.findall(r"\w+", " ".join(word for word in was if word not in blamed)))
     share = len(wanted & set(re.findall(r"\w+", " ".join(new.argv)))) / max(len(wanted), 1)
     kin = part.kind == "program" and any(is_same_program(part.word, w.text) for w in new.words[:4])
-    if kin or was[1:] == new.argv:
+    respelt = len(was) == len(now) and all(map(is_near, was, now))
+    if kin or respelt or was[1:] == new.argv:
         share = max(share, 0.9)
     elif part.kind == "flag" and not old.operands and new.operands:
         share /= 2  # another use of the same program
-    elif old.names == new.names or (was[1:] and was[1:] == now[1:]):
+    elif old.is_job_of(new) or (was[1:] and was[1:] == now[1:]):
         share = max(share, 0.6 + 0.3 * share)
     elif 0.25 < share < _SIMILAR and old.tools.equivalent(old.step, new.step):
         share = _SIMILAR
@@ -164,7 +166,7 @@ def _steps_between(
         idle = (site.effect == "looks" or not site.argv) and not site.exported
         if idle or site.step.substituted or site.is_filter:
             continue
-        if site.names == worked.names or (site.text in failure and site.names != ("git", "add")):
+        if site.is_job_of(worked) or (site.text in failure and site.names != ("git", "add")):
             continue
         if site.names == ("git", "add"):  # a commit that is tried again is staged again
             steps += [f"git add {ELIDED}"] * ("modified" in found.phrase)

@@ -316,18 +316,14 @@ class Gotcha:
 
     @property
     def is_need(self) -> bool:
-        """Whether a prior step has cured it in two sessions: a new checkout will need it too."""
+        """Whether it came back after a prior step cured it: a new checkout will need that too."""
         if not (self.mended and self.sessions > 1 and self.days_idle <= LIFE_DAYS):
             return False
         # Working out remedies is slow, and so is the policy, so each is asked only if it matters.
         kept = (record.data for record, _ in self._outcomes("episode", "fix", "manual"))
         if not (self.correction or any(data.get("steps") or "edit" in data for data in kept)):
             return False
-        needs = [
-            one
-            for one in self.evidence
-            if isinstance(one.remedy, PriorStep) and (len(one.sessions) > 1 or one.manual)
-        ]
+        needs = [one for one in self.evidence if isinstance(one.remedy, PriorStep)]
         return any(self.objection(one) is None for one in needs) and self.best in needs
 
     @property
@@ -382,7 +378,7 @@ class Gotcha:
         moved = (one for one in self.evidence[:1] if isinstance(one.remedy, OtherFolder))
         if self.blame.part.folder and any(o.needs and not (root / o.needs).exists() for o in moved):
             return True
-        return all(part.has_arrived(root) for part in self.parts)
+        return all(part.has_arrived(root, self.last) for part in self.parts)
 
     @property
     def is_work(self) -> bool:

@@ -149,6 +149,10 @@ class Change:
         alike = self.old.effect == self.new.effect or self._drops_wrapper
         if self.new.effect in _HARMLESS and alike:
             return None
+        if self._only_ends_a_wait:
+            return None
+        if any(re.search(r"(?i)^\w+=(1|true|y|yes|on)$", word) for word in self.added):
+            return "it sets a switch, which may be an override"
         if not all(mentions(self.episode.output, name) for name in self.variables):
             return "the error does not name that variable"
         wrappers = {word.text for word in self.old.step.prefix}
@@ -162,8 +166,15 @@ class Change:
             return None
         return "it may not be the same job, and the step may change things"
 
+    @property
+    def _only_ends_a_wait(self) -> bool:
+        """Whether all that is new is a variable for the pager or editor that a step waited for."""
+        wait = f"_{self.facts.get('waits')}".upper()
+        named = [name for name in self.variables if f"_{name}".endswith(wait)]
+        return wait in ("_PAGER", "_EDITOR") and not self.removed and len(named) == len(self.added)
+
     def _against_prior(self, site: Site) -> str | None:
-        if site.names == self.old.names or site.text in self.old.text:
+        if site.is_job_of(self.old) or site.text in self.old.text:
             return "it is the step that failed"
         if site.effect == "checks" and re.search(r"\b(test|lint|check)s?\b", site.text):
             return "the step before it only checks"
@@ -190,14 +201,16 @@ class Change:
         return (found and self.new.effect != "changes") or (above and self.kind == "missing-path")
 
     def _obeys(self) -> bool:
-        """Whether it does what the refusal says, or gives one of git's hooks other operands."""
+        """Whether it does what the refusal says, or gives a repository's hook other operands."""
         if self.is_suggested or (self.variables and not self.removed and self._names_variables()):
             return True
         words = [*self.removed, *self.added]
         others = self.old.names == self.new.names and not self.variables and self.added
         return (
             self.kind == "refusal"
-            and self.old.core.program == "git"
+            and (
+                self.old.core.program == "git" or bool(self.tools.lookup("guarded", self.old.core))
+            )
             and self.facts.get("hook") != "PreToolUse"
             and bool(others)
             and not any(map(is_flag, words))

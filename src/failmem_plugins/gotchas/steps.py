@@ -138,6 +138,10 @@ class Site:
             return path[len(self.root) + 1 :] or "."
         return path
 
+    def is_job_of(self, other: Site) -> bool:
+        """Whether two steps run the same. Of `cmake` and `cmake --build`, only the effect tells."""
+        return self.names == other.names and (len(self.names) > 1 or self.effect == other.effect)
+
     @property
     def earlier(self) -> Sequence[Site]:
         return self.line[: self.at]

@@ -15,6 +15,6 @@ def failmem_tools(user_folder: Path) -> list[Path]:
 
 @hookimpl
 def failmem_checks(workspace: Workspace) -> Iterator[Check]:
-    remedy = "Mend it, as docs/tools.md shows. Until then it is passed over."
+    remedy = f"Mend it; {Path(__file__).parent} has examples. Until then it is passed over."
     for source, fault in workspace.tools.faults():
         yield Check(subject=f"tool {source}", message=fault, status="fault", remedy=remedy)

@@ -33,7 +33,6 @@ destroys:
   - git push -f|-d|--force|--force-with-lease|--delete|--mirror|--prune
   - git push ... +*|:*
   - git worktree remove|prune
-  - hg update|up|checkout -C
   - git reflog expire|delete
   - git merge|pull|rebase|cherry-pick -s|-X*|--strategy|--strategy-option
   - git rebase|cherry-pick|am --skip

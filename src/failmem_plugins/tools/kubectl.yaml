@@ -2,6 +2,7 @@
 options: [kubectl|oc|helm -n|--namespace|--context|-f|-o|-l|-c]
 shows: [kubectl|oc get|describe|logs|top|explain|diff|version, helm list|status|get|template|history]
 checks: [helm lint]
+prepares: [helm dependency|dep build]
 changes: [kubectl|oc|helm]
 destroys: [kubectl|oc cordon|taint|replace, kubectl|oc scale --replicas=0]
 bypasses: [kubectl|oc config use-context|set-context, kubectx|kubens, kubectl|oc|helm -n|-A]

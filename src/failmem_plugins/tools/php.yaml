@@ -5,7 +5,12 @@ destroys: [php artisan migrate:refresh]
 installs: [composer require]
 exits:
   phpunit|phpstan: {any: code}
+remedies:
+  dependency: [composer install]
 errors:
+  - pattern: failed opening required .*vendor/autoload\.php
+    family: dependency
+    example: 'PHP Fatal error:  Uncaught Error: Failed opening required ''/srv/vendor/autoload.php'''
   - pattern: can't locate (?P<module>\S+) in @inc
     family: dependency
     kind: missing-module

@@ -201,7 +201,7 @@ def _is_incidental(error: Error, part: Part, site: Site) -> bool:
     named = re.fullmatch(r"[\w./~$@+:\\-]+", "".join(site.names[:1]))
     filtered = site.step.before == "|" and error.diagnosis.family in ("instrument", "unknown")
     aside = site.step.program in SCAFFOLDING or filtered
-    scaffolding = isinstance(part, Job) and (aside or not named)
+    scaffolding = (isinstance(part, Job) and aside) or (bool(part.head) and not named)
     conflict = error.said.startswith("CONFLICT")
     return scratch or slip or scaffolding or conflict or (absent and not part.definite)
 

@@ -130,8 +130,8 @@ class Part:
         name = leaf(self.head[-1]) if self.head else ""
         return name if "." in name.rstrip("0123456789.") or "/" in "".join(self.head[-1:]) else ""
 
-    def has_arrived(self, root: Path) -> bool:
-        """Whether the project's files show that what was missing is there now."""
+    def has_arrived(self, root: Path, since: float) -> bool:
+        """Whether the project's files show that what was missing at `since` is there now."""
         return False
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from failmem_plugins.gotchas.parts.base import Error, Part
-from failmem_plugins.gotchas.steps import Site, is_flag, is_interpreter
+from failmem_plugins.gotchas.steps import INCIDENTAL, Site, is_flag, is_interpreter, is_name
 
 
 class Job(Part):
@@ -49,9 +49,12 @@ class Opening(Job):
             if len(set(words)) > 1:
                 break
             head.append(words[0])
-        while len(head) > 2 and is_flag(head[-1]) and not is_flag(head[1]):
+        while head[1:] and is_flag(head[-1]) and (head[-1] in INCIDENTAL or not is_flag(head[1])):
             head.pop()
-        return cls(tuple(head), "", None, place) if len(head) > 1 else None
+        # A program with subcommands has many jobs, but a script or a runner of files has one.
+        of_files = not any(is_name(word) for words in steps for word in words[1:2])
+        alone = len(head) == 1 and ("/" in head[0] or of_files)
+        return cls(tuple(head), "", None, place) if len(head) > 1 or alone else None
 
     def words_in(self, site: Site) -> list[str]:
         return site.argv[:1] if tuple(site.argv[: len(self.head)]) == self.head else []

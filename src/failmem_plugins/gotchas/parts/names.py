@@ -6,10 +6,11 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-from failmem.kit import code
+from failmem.kit import code, read_text
 from failmem_plugins.gotchas.parts.base import SHOWN_LIMIT, Error, Part
 from failmem_plugins.gotchas.steps import (
     UTILITIES,
@@ -68,7 +69,7 @@ class Program(Part):
     def is_proof(self) -> bool:
         return "/" not in slashed(self.word) or slashed(self.word).startswith("./")
 
-    def has_arrived(self, root: Path) -> bool:
+    def has_arrived(self, root: Path, since: float) -> bool:
         file = root / (self.folder or "") / (path := slashed(self.word))
         return "/" in path and self.is_local and file.is_file() and _can_run(file)
 
@@ -100,7 +101,7 @@ class Subcommand(Part):
         # Outside the project, a folder's name would not tell which script is meant.
         return "" if (self.folder or "").startswith("/") else super().where
 
-    def has_arrived(self, root: Path) -> bool:
+    def has_arrived(self, root: Path, since: float) -> bool:
         name = _SCRIPT_FILES.get(self.head[0])
         if not name or not (file := root / (self.folder or "") / name).is_file():
             return False
@@ -188,6 +189,15 @@ class Flag(Part):
     @property
     def about_machine(self) -> bool:
         return super().about_machine and self.head[0] not in _SCRIPT_FILES and not self.script
+
+    def has_arrived(self, root: Path, since: float) -> bool:
+        """As when a pull brings a script that names the flag."""
+        with suppress(OSError, ValueError):
+            if self.script and (file := root / self.head[-1]).stat().st_mtime > since:
+                return self.word.startswith("--") and mentions(
+                    read_text(file, _READ_LIMIT), self.word
+                )
+        return False
 
 
 def _takers(site: Site) -> Iterator[tuple[list[str], tuple[str, ...], str]]:

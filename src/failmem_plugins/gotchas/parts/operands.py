@@ -138,7 +138,7 @@ class Doubled(Part):
     def about_machine(self) -> bool:
         return False
 
-    def has_arrived(self, root: Path) -> bool:
+    def has_arrived(self, root: Path, since: float) -> bool:
         return os.path.exists(root / (self.folder or "") / self.word)
 
 
@@ -165,7 +165,7 @@ class MissingPath(Part):
     def where(self) -> str:
         return " in the project's root" if self.folder == "." else super().where
 
-    def has_arrived(self, root: Path) -> bool:
+    def has_arrived(self, root: Path, since: float) -> bool:
         path = root / (self.folder or "") / os.path.expanduser(self.word)
         return not self.place and os.path.exists(path)
 
