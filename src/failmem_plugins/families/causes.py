@@ -139,6 +139,9 @@ def _of_tests(lines: Lines, signs: SignFinder, output: str) -> Verdict:
                 break
             said = OutputLine(line.text[len(head) + 3 :], raised, "exception")
         elif line.kind == "error" and not line.text.startswith(_RAISED):
+            # It may be a log, but a tool file knows when its tool says that something is missing.
+            if (sign := signs.first(line.text, line.lower, ["dependency"])) and sign.entry:
+                return signed(line, sign)
             continue
         is_worded = ":" in said.lower or said.kind == "error"  # and not a panic's bare message
         reading = _reading(said, signs, output) if said.kind != "plain" and is_worded else None

@@ -218,9 +218,10 @@ class _Reader:
         if by_status and (
             cause.family == "unknown" or (by_status, cause.family) == ("fatal", "code")
         ):
-            return Verdict(
-                by_status, cause.line if cause.line and cause.line.kind != "plain" else None
-            )
+            # A plain line is only the last thing said, unless a program said no more and gave up.
+            is_all = len(lines) == 1 and by_status != "fatal"
+            said = cause.line and (is_all or cause.line.kind != "plain")
+            return Verdict(by_status, cause.line if said else None)
         return cause
 
     def _described(self, cause: Verdict, lines: Lines, step: Step | None) -> Diagnosis:

@@ -98,13 +98,18 @@ class Steps:
         """Whether what a step prints is a file, a log, a page or another step's output."""
         if "--help" in step.argv or (step.program, "-exec" in step.argv) == ("find", True):
             return True
-        if step.program in ("tee", "xargs") or self.tools.lookup("shows", step):
+        if step.program in ("tee", "xargs"):
             return True
-        return not _SHOWING.isdisjoint(step.argv[1:3]) and not self._is_utility(step)
+        # The longest fit wins, so `git diff --stat` shows no text where `git diff` does.
+        shows, looks = (
+            max((len(text.split()) for text in self.tools.lookup(field, step)), default=0)
+            for field in ("shows", "looks")
+        )
+        return shows >= looks if shows else not looks and _shows_log(step)
 
     def does_work(self, step: Step) -> bool:
         quiet = not step.words or step.program in _QUIET or self._is_utility(step)
-        return not quiet and not self.shows(step)
+        return not (quiet or self.shows(step) or self.tools.lookup("shows", step))
 
     def _is_utility(self, step: Step) -> bool:
         """Whether its program only ever looks or filters, as `ls` and `grep` do."""
@@ -144,16 +149,21 @@ class Steps:
         )
         found = [one for one in own if signs.first(one.text, one.lower) or self.unstarted(one)]
         first = _first_spoken(lines)
-        if found or not (self.suspects and first and signs.first(first.text, first.lower)):
+        if found or not (self.suspects and first):
             return found
         # An error at the very start is a step's own if it quotes it, or cannot be a file's text.
+        is_known = bool(signs.first(first.text, first.lower))
         passed = any(one.kind == "green" for one in lines)
         if first.lower.startswith("error: "):
             is_alone = len(lines) <= 3 and not (self._reading or passed)
-            is_own = is_alone or any(f"'{word}'" in first.text for word in self.typed)
+            is_shown = amid_old_text and not any(map(_shows_log, self.all))
+            quotes = any(f"'{word}'" in first.text for word in self.typed)
+            is_own = is_alone or quotes if is_known else is_alone and is_shown
         else:
+            quoted = first.text.partition('"')[2].partition('"')[0]
+            failed = self.run.exit_code or (quoted and quoted in self.run.command)
             is_own = (
-                bool(self.run.exit_code) and not self._reading and first.lower[:8] == "unknown "
+                is_known and bool(failed) and not self._reading and first.lower[:8] == "unknown "
             )
         return [first] if is_own else []
 
@@ -247,6 +257,10 @@ def speaker_of(line: OutputLine) -> str:
     speaker, colon, _ = line.text.partition(":")
     speaker = speaker.rstrip().rpartition("/")[2].removeprefix("-")
     return speaker if colon and {" ", '"'}.isdisjoint(speaker) else ""
+
+
+def _shows_log(step: Step) -> bool:
+    return not _SHOWING.isdisjoint(step.argv[1:3])
 
 
 def _first_spoken(lines: Sequence[OutputLine]) -> OutputLine | None:

@@ -115,7 +115,7 @@ def refused(
     step = guarded[-1] if is_push else guarded[0]
     facts = {**cause.facts, **({"hook": hook} if hook else {})}
     if not (cause.sign and cause.sign.kind == "refusal"):
-        if not cause.line or _has_own_cause(cause, is_marked=bool(marked)):
+        if not cause.line or _has_own_cause(cause, hook, is_marked=bool(marked)):
             return attrs.evolve(cause, facts=facts), step if marked else None
         others = (one for one in steps.suspects if one.program != step.program)
         is_alone = len(lines) <= SHORT and not any(map(steps.does_work, others))
@@ -130,11 +130,13 @@ def refused(
     return Verdict(family, cause.line if cause.line in said else said[0], facts=facts), step
 
 
-def _has_own_cause(cause: Verdict, *, is_marked: bool) -> bool:
+def _has_own_cause(cause: Verdict, hook: str, *, is_marked: bool) -> bool:
     """Whether an error is a known one, a fault in the code, or the program's and not its hook's."""
     assert cause.line
     if cause.sign:
         return not (is_marked and "rejected" in cause.line.lower)
+    if "commit-msg" in hook or (cause.line.kind == "tally" and _is_about_guarded(cause.line)):
+        return False  # What was checked is the commit itself, and no code.
     is_test = bool(re.search(r"tests?\b", cause.line.lower))
     is_work = is_test or cause.line.kind not in ("error", "plain", "echo")
     return is_work or (not is_marked and cause.line.lower.startswith("fatal:"))
@@ -158,7 +160,8 @@ def _refusal(
         return [*(line for line in spoken[:at][-2:] if line in marked), cause.line]
     if sum(len(line.text) for line in spoken) <= REFUSAL_LIMIT:
         return spoken
-    return [line for line in spoken if _is_about_guarded(line) or line is cause.line][-4:]
+    stating = (one for one in spoken if _is_about_guarded(one) or re.match(_DEMAND, one.lower))
+    return sorted({*stating, cause.line}, key=spoken.index)[-4:]
 
 
 def _is_about_guarded(line: OutputLine) -> bool:

@@ -129,6 +129,8 @@ def _likeness(found: Blame, old: Site, new: Site) -> float:
         return 1
     if not (was and now) or (found.family == "code" and found.nature == "work"):
         return 0
+    if is_near("".join(was), "".join(now)) and len(was) != len(now):
+        return 0.95  # as `docker-compose` and `docker compose`
     part = found.part
     if part.kind == "syntax":
         signs = re.search(r"[*?[]" if part.word == GLOB else re.escape(part.word), new.text)

@@ -20,7 +20,7 @@ from failmem_plugins.gotchas.parts.names import Module
 from failmem_plugins.gotchas.remedies import from_edit
 from failmem_plugins.gotchas.remedies.others import OtherCommand
 from failmem_plugins.gotchas.remedies.surroundings import OtherFolder, PriorStep
-from failmem_plugins.gotchas.remedies.words import Variable
+from failmem_plugins.gotchas.remedies.words import OtherWords, Variable
 from failmem_plugins.gotchas.steps import (
     CONNECTING,
     Site,
@@ -158,7 +158,7 @@ class Gotcha:
         if not found and isinstance(part, Module) and not is_interpreter(part.head[0]):
             # What lets a test runner find a module is needed whichever file it is given.
             launched = [site for site in line if site.names == names_of(part.head)]
-            found = launched if launched and isinstance(self.remedy, Variable) else []
+            found = launched if launched and isinstance(self.remedy, Variable | OtherWords) else []
         return found
 
     def records(self) -> tuple[str, ...]:

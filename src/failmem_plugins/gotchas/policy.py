@@ -105,10 +105,14 @@ class Change:
         program, rest = self.old.argv[:1], self.old.argv[1:]
         if self.new.argv[-len(rest) or len(self.new.argv) :] != rest:
             return False
-        front = self.new.argv[: len(self.new.argv) - len(rest)]
-        return (
-            len(front) == 2 and front[0] in _STARTERS and leaf(front[1]) == leaf("".join(program))
-        )
+        *front, last = self.new.argv[: len(self.new.argv) - len(rest)] or [""]
+        if not front or leaf(last) != leaf("".join(program)):
+            return False
+        # A launcher that no tool file knows says what it is, or the error names it.
+        launches = front[1:] in (["exec"], ["run"], ["exec", "--"], ["run", "--"])
+        named = not front[1:] and mentions(self.episode.output, front[0])
+        unknown = (launches or named) and self.old.effect in _HARMLESS
+        return unknown or (not front[1:] and front[0] in _STARTERS)
 
     @property
     def variables(self) -> list[str]:
@@ -238,7 +242,9 @@ class Change:
         if not (len(self.removed) == len(self.added) == 1 and self.old.names == self.new.names):
             return False
         old, new = self.removed[0], self.added[0]
-        if not (old.startswith("--") and new.startswith("--") and self.kind == "bad-flag"):
+        # Some programs spell a long flag with one dash, as the error then shows.
+        dashes = "-" if old[2:] and new[2:] and self.facts.get("flag") == flag_name(old) else "--"
+        if not (old.startswith(dashes) and new.startswith(dashes) and self.kind == "bad-flag"):
             return False
         following = self.old.argv[self.old.argv.index(old) + 1 :][:1]
         valued = old.partition("=")[2] or (following and not is_flag(following[0]))

@@ -11,6 +11,8 @@ looks:
   - git submodule status
   - git config --get|--get-all|--get-regexp|--list|-l
   - git config * $
+  - git diff --stat|--shortstat|--numstat|--name-only|--name-status|--quiet
+  - git log --oneline
 shows:
   - git log|show|diff|blame|grep|cat-file|reflog|range-diff
   - git stash show|list

@@ -19,6 +19,10 @@ errors:
     family: dependency
     kind: missing-module
     example: Could not find gem 'rails (~> 7.1)' in locally installed gems.
+  - pattern: you have already activated
+    family: dependency
+    kind: wrong-version
+    example: You have already activated rake 13.1.0, but your Gemfile requires rake 13.0.6.
   - pattern: your ruby version is
     family: dependency
     kind: wrong-version

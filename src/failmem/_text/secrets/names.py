@@ -23,7 +23,7 @@ from failmem._text.untrusted import word_set
 MAYBE, TOKEN, PASSWORD = 1, 2, 3
 
 _STEMS = ["pass", "pw", "secret", "token", "key", "cred", "auth", "sig", "session", "_pat", "psk"]
-_STEMS += ["salt", "pepper", "mnemonic", "jwt", "bearer", "hmac", "_pin"]
+_STEMS += ["salt", "pepper", "mnemonic", "jwt", "bearer", "hmac", "_pin", "_phrase"]
 # The rest leaves out the commonest words that only start like a secret's name.
 _NAME = rf"(?:{'|'.join(_STEMS)})(?!ed\b|ing\b|or\b|error|h\b)[\w-]{{0,32}}+"
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -140,7 +140,7 @@ def strength_of(name: str) -> int:
     if last == "pass" or (name.isupper() and re.search(r"(?<!by)(?<!com)pass$", last)):
         return int(name == "pass") if name.lower() == "pass" else PASSWORD
     is_key = last.endswith("key") and joined[:-3].endswith(_SECRET_KEYS)
-    if is_key or last.endswith("token") or (last in ("pat", "pin") and name.isupper()):
+    if is_key or last.endswith("token") or (last in ("pat", "pin", "phrase") and name.isupper()):
         is_cursor = not {"page", "next", "continuation", "cancellation"}.isdisjoint(words)
         return 0 if is_cursor else TOKEN
     if last in _SUFFIXES and len(words) > 1:

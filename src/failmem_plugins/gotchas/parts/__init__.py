@@ -18,6 +18,7 @@ from failmem_plugins.gotchas.parts.operands import Doubled, MissingPath, Operand
 from failmem_plugins.gotchas.steps import (
     CONNECTING,
     SCAFFOLDING,
+    SHELL_NAMES,
     UTILITIES,
     Site,
     main_sites,
@@ -191,7 +192,8 @@ def _is_incidental(error: Error, part: Part, site: Site) -> bool:
     # Prose that a slip in quoting ran, or a line that has overwritten its own PATH.
     titled = not error.run.shell and re.match("[A-Z][a-z]+[A-Z]", part.word)
     prose = bool(titled) or (site.step.substituted and "`" in error.run.command)
-    lost = part.word in UTILITIES and not site.step.shell
+    windows = site.step.shell or error.facts.get("tool") in SHELL_NAMES
+    lost = part.word in UTILITIES and not windows
     odd = lost or not re.fullmatch(r"[\w./~+@-]+", slashed(part.word))
     slip = isinstance(part, Program) and (prose or odd)
     # Looking for what is not there is how agents find their way about.

@@ -23,7 +23,7 @@ from failmem_plugins.gotchas.remedies.words import (
     edits,
     split,
 )
-from failmem_plugins.gotchas.steps import is_assignment, without_numbers
+from failmem_plugins.gotchas.steps import is_assignment, is_flag, without_numbers
 
 if TYPE_CHECKING:
     from failmem import Episode, Remedy
@@ -43,7 +43,8 @@ def remedies(episode: Episode) -> Iterator[Remedy]:
         elif " " not in episode.worked:
             yield OtherCommand(new=(episode.worked,))
         return
-    yield from folders(episode)
+    if not is_flag(episode.blamed):  # A flag is as wrong in any folder.
+        yield from folders(episode)
     if FolderAbove().apply(episode.failed, episode.folder) and episode.blamed.count("/"):
         return  # the same path, shortened, would be of no use for any other
     # Words are edited as a POSIX shell splits them, which must lose nothing of another's step.

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from failmem import Episode, Remedy
 from failmem.kit import code
 from failmem_plugins.gotchas.parts.base import folder_name
-from failmem_plugins.gotchas.remedies.words import Edit
-from failmem_plugins.gotchas.steps import ELIDED, joined
+from failmem_plugins.gotchas.remedies.words import Edit, Variable, split
+from failmem_plugins.gotchas.steps import ELIDED, is_assignment, joined
 
 _CHAIN = 3
 
@@ -74,4 +74,9 @@ def prior_steps(episode: Episode) -> Iterator[Remedy]:
         yield PriorStep(
             new=(joined(episode.steps, episode.shell),) if episode.shell else episode.steps
         )
-    yield from (PriorStep(new=(step,)) for step in episode.steps)
+    for step in episode.steps:
+        program, *rest = split(step) or [""]
+        exports = program == "export" and rest and all(map(is_assignment, rest))
+        # Of an address or a secret, only the name can be told.
+        private = exports and (variable := Variable.of(rest)).new != tuple(rest)
+        yield variable if private else PriorStep(new=(step,))

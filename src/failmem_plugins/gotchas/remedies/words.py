@@ -212,6 +212,8 @@ def _inner(episode: Episode, old: list[str], new: list[str], blamed: int | None)
             gone, come = [gone[blamed - start]], [come[blamed - start]]
         if not start and come and end < len(old) and (is_flag(gone[-1]) or blamed == end):
             gone, come = [*gone, old[end]], [*come, old[end]]  # `python3 -m` to `uv run`
+        if len(gone) == len(come) == 1 and is_flag(gone[0]):
+            gone, come = ([word] for word in _without_value(gone[0], come[0]))
         named = at_blame or not start or len(hunks) == 1
         example = start and episode.diagnosis.facts.get("kind") == "refusal"
         if named and not example and max(len(gone), len(come)) <= 3 and ELIDED not in gone + come:
@@ -233,6 +235,12 @@ def _added(episode: Episode, old: list[str], at: int, words: list[str]) -> Remed
     return AddedWords(tuple(after.split()), tuple(slots.get(bare(word), word) for word in words))
 
 
+def _without_value(old: str, new: str) -> tuple[str, str]:
+    """Two flags, less a value that both have, since that will differ next time."""
+    same = old.partition("=")[1:] == new.partition("=")[1:]
+    return (flag_name(old), flag_name(new)) if same else (old, new)
+
+
 def _other_flag(
     old: list[str], new: list[str], at: int, gone: list[str], come: list[str]
 ) -> Remedy | None:
@@ -244,11 +252,11 @@ def _other_flag(
     if not flags:
         valued = value and not come and gone[-1:] == value and old[-1:] != value
         return OtherWords((flag, *value * bool(valued or value in (["''"], ['""']))), ())
-    short = len(come) == 2 and len(come[1]) <= _SMALL
+    short = len(come) == len(value) == 1 or (len(come) == 2 and len(come[1]) <= _SMALL)
     if gone == [flag, *value] and short and come[:1] == flags and old[-1:] != value:
         return OtherWords(tuple(gone), tuple(come))  # as `-c %s` to `-f %z`
-    if len(flags) == 1 and flag.partition("=")[1:] == flags[0].partition("=")[1:]:
-        flag, flags = flag_name(flag), [flag_name(flags[0])]
+    if len(flags) == 1:
+        flag, flags[0] = _without_value(flag, flags[0])
     was, now = set(letters(flag)), set(letters(flags[0]))
     if len(flags) == 1 and was & now and len(was - now) == 1 >= len(now - was):
         return OtherWords(tuple(was - now), tuple(now - was))
