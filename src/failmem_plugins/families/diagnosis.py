@@ -220,8 +220,8 @@ class _Reader:
         ):
             # A plain line is only the last thing said, unless a program said no more and gave up.
             is_all = len(lines) == 1 and by_status != "fatal"
-            said = cause.line and (is_all or cause.line.kind != "plain")
-            return Verdict(by_status, cause.line if said else None)
+            is_stated = cause.line and (is_all or cause.line.kind != "plain")
+            return Verdict(by_status, cause.line if is_stated else None)
         return cause
 
     def _described(self, cause: Verdict, lines: Lines, step: Step | None) -> Diagnosis:
