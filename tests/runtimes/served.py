@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 
-def as_sent(payload):
+def as_sent(runtime, payload):
     """Claude Code gives every field as a text."""
+    if runtime != "claude-code":
+        return payload
     return {k: v if isinstance(v, str) else json.dumps(v) for k, v in payload.items()}
 
 
@@ -30,7 +32,7 @@ class Server:
         return json.loads(self.process.stdout.readline())
 
     def hook(self, payload):
-        arguments = as_sent(payload) if self.runtime == "claude-code" else payload
+        arguments = as_sent(self.runtime, payload)
         result = self.ask("tools/call", name="hook", arguments=arguments)["result"]
         return json.loads(result["content"][0]["text"])
 
@@ -39,4 +41,7 @@ class Server:
         return [int(pid) for file in lists for pid in file.read_text().split()]
 
     def close(self):
-        self.process.communicate(timeout=60)
+        try:
+            self.process.communicate(timeout=60)
+        finally:
+            self.process.kill()

@@ -103,9 +103,8 @@ class TestServing:
     def test_the_tool_is_unlisted_and_only_a_fast_server_has_it(self, server, project):
         assert "hook" not in [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]]
         with closing(Server("claude-code", project, fast=False)) as plain:
-            assert "error" in plain.ask(
-                "tools/call", name="hook", arguments=as_sent(ran(project, FIX))
-            )
+            arguments = as_sent("claude-code", ran(project, FIX))
+            assert "error" in plain.ask("tools/call", name="hook", arguments=arguments)
 
     def test_an_event_keeps_its_own_folder_and_subagent(self, server, tmp_path, home):
         server.hook(ran(make_repository(tmp_path / "other"), SLIP, agent="helper"))
@@ -147,6 +146,28 @@ class TestServing:
             assert "What worked" in str(server.hook(ran(project, SLIP)))
             (project / "busy").unlink()
             assert json.loads(server.process.stdout.readline())["id"] == "slow"
+
+    def test_a_tool_call_that_hangs_does_not_keep_the_server_alive(self, project, home, site):
+        (site.packages / "slow.py").write_text(BUSY)
+        configure(home, "plugins: {load: [slow]}")
+        with closing(Server("claude-code", project, python=site.python)) as server:
+            (project / "busy").touch()
+            call = {"name": "query_grudges", "arguments": {"files": ["a.py"]}}
+            server.send(id="slow", method="tools/call", params=call)
+            server.hook(ran(project, FIX))
+        assert server.process.returncode == 0
+
+    def test_hooks_go_on_after_an_upgrade_that_took_python_away_for_a_while(
+        self, project, home, site
+    ):
+        with closing(Server("claude-code", project, python=site.python)) as server:
+            server.hook(ran(project, FIX))
+            away = site.python.rename(site.python.with_name("away"))
+            (site.packages / "newly_installed").mkdir()
+            assert [server.hook(ran(project, SLIP)) for _ in range(2)] == [{}, {}]
+            away.rename(site.python)
+            server.hook(ran(project, FIX))
+        assert len(stored(home, "success")) == 2
 
     @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
     def test_an_upgrade_or_a_crash_gets_a_new_child_and_none_outlives_the_server(

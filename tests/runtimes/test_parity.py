@@ -1,19 +1,23 @@
 """One table of scenarios, through the real hook of every adapter that is registered."""
 
+import asyncio
 import json
 import shutil
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import chdir, closing, contextmanager
 from pathlib import Path
 
 import attrs
 import pytest
+from mcp.types import CallToolRequestParams
 
 import failmem
 from failmem import Event, Run, Runtime
+from failmem._installing.changes import can_be_fast
 from failmem._pipeline.dispatch import dispatch
+from failmem_plugins.server.hooks import Hooks
 from tests.incidents.cases import PUSH
-from tests.runtimes.served import Server
+from tests.runtimes.served import as_sent
 from tests.support import cli, stored
 
 
@@ -57,6 +61,7 @@ class Scenario:
 
 
 ADAPTERS = registered()
+FAST = [f"{name} --fast" for name, adapter in ADAPTERS.items() if can_be_fast(adapter)]
 LESSON = """---
 match:
   keywords: ["widget ledger"]
@@ -113,7 +118,10 @@ SCENARIOS = {
 
 @contextmanager
 def hooks(way, project):
-    """Gives a function that sends a payload as the installed hook for it would."""
+    """Gives a function that sends a payload as the installed hook for it would.
+
+    The server's tool is called here, with its real child, since a whole server is slow to start.
+    """
     name, *flags = way.split()
 
     def command(payload):
@@ -124,14 +132,16 @@ def hooks(way, project):
         ((handler,),) = (entry.value["hooks"] for entry in entries if entry.keys == keys)
         if "input" not in handler:
             return command(payload)
-        answer = server.hook({field: payload.get(field, "") for field in handler["input"]})
-        return json.dumps(answer) if answer else ""
+        fields = {field: payload.get(field, "") for field in handler["input"]}
+        call = CallToolRequestParams(name=handler["tool"], arguments=as_sent(name, fields))
+        answer = asyncio.run(tool.answer(call)).content[0].text
+        return "" if answer == "{}" else answer
 
     if not flags:
         yield command
         return
     entries = list(ADAPTERS[name].entries(failmem.Setup(hook="", guard=True, fast=True)))
-    with closing(Server(name, project)) as server:
+    with chdir(project), closing(Hooks(name)) as tool:
         yield fast
 
 
@@ -143,7 +153,7 @@ def decisions(home):
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
-@pytest.mark.parametrize("way", [*ADAPTERS, "claude-code --fast"])
+@pytest.mark.parametrize("way", [*ADAPTERS, *FAST])
 def test_an_adapter_gives_the_hints_and_skips_of_the_engine(
     way, scenario, project, home, tmp_path, monkeypatch
 ):

@@ -67,13 +67,19 @@ class _Child:
         self._command = [sys.executable, "-E", "-P", "-m", "failmem", "hook", runtime, "--serve"]
         self._process = self._start()
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def _start(self) -> subprocess.Popen[bytes] | None:
+        try:
+            return subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        except OSError:  # An upgrade may be replacing Python itself. The next event tries again.
+            return None
 
     def ask(self, line: bytes) -> str:
+        if not self._process or self._process.poll() is not None:
+            self._restart()
         for _ in range(2):
-            process, answer = self._process, b""
-            was_gone = process.poll() is not None
+            if not (process := self._process):
+                return ""
+            answer = b""
             assert process.stdin and process.stdout
             with suppress(OSError):
                 process.stdin.write(line)
@@ -81,13 +87,17 @@ class _Child:
                 answer = process.stdout.readline()
             if answer.endswith(b"\n"):
                 break
-            self.close()
-            self._process = self._start()
-            if not was_gone and process.returncode != _OUTDATED:
+            self._restart()
+            if process.returncode != _OUTDATED:
                 break
         return answer.decode().strip()
 
+    def _restart(self) -> None:
+        self.close()
+        self._process = self._start()
+
     def close(self) -> None:
-        with suppress(OSError), self._process:  # Leaving closes the pipes, and waits.
-            pass
-        self._process.wait()
+        if self._process:
+            with suppress(OSError), self._process:  # Leaving closes the pipes, and waits.
+                pass
+            self._process.wait()

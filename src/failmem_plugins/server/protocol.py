@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,9 @@ _INSTRUCTIONS = (
     "remember_failure once. After you fix a bug that could come back, call record_grudge. "
     "When the user asks you to remember something for later sessions, call add_rule."
 )
+_INSTALLED_AT = os.path.getmtime(__file__)
+#: How long a call may go on once the client has gone.
+_LAST_SECONDS = 3.0
 
 
 def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_plugin: bool) -> None:
@@ -52,8 +56,13 @@ def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_pl
     )
 
     async def run() -> None:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+        try:
+            async with stdio_server() as (reading, writing):
+                await server.run(reading, writing, server.create_initialization_options())
+        finally:  # Python would wait for a thread that hangs, and a killed client stops nobody.
+            last_resort = threading.Timer(_LAST_SECONDS, os._exit, [0])
+            last_resort.daemon = True
+            last_resort.start()
 
     asyncio.run(run())
     if hooks:
@@ -79,6 +88,12 @@ def _call(
 ) -> types.CallToolResult:
     project = started_in.project
     try:
+        # Modules load late, so a call would mix those of two releases.
+        if not os.path.exists(__file__) or os.path.getmtime(__file__) != _INSTALLED_AT:
+            raise FailmemError(
+                "failmem was upgraded or removed since this server started, so nothing was done. "
+                "Ask the user to reconnect the server, or to start a new session."
+            )
         # Opened for each call, as the folder may since have become a repository or got a remote.
         with Memory(name=None if project.root else project.name) as memory:
             result = tool.run(memory.workspace, arguments, runtime)
