@@ -2,15 +2,17 @@
 
 import json
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from tests.e2e.harness import Mcp, Say, Tool
+from tests.e2e.harness import Mcp, Say, Tool, tickets
 from tests.e2e.harness.agents import CHECKOUT
 from tests.e2e.harness.scenes import FAILING, FIXED, fixes, teach, write_lesson
 from tests.e2e.sealed.test_learn import relearned
+from tests.runtimes.test_doctor import edit
 
 
 @pytest.fixture(params=["claude-code", "codex", "codex-code-mode"])
@@ -41,6 +43,36 @@ def test_it_learns_and_advises_as_the_command_hook_does(fast):
     said = fast.failmem("doctor").stdout
     assert "installed with --fast" in said and "did not reach" not in said
     relearned(fast)
+
+
+@pytest.mark.parametrize("runtime", ["claude-code", "codex"])
+def test_no_process_outlives_a_runtime_that_is_killed(runtime, make_agent):
+    agent = installed(make_agent(runtime))
+    # The parent of a command's shell is the runtime.
+    agent.model.play([*map(agent.tool, [FAILING, FIXED, "kill -KILL $PPID"])], agent.last)
+    assert agent.call(*agent.command("go", []), check=False).returncode in (-9, 137)
+    give_up = time.monotonic() + 60
+    while left := [line for line in processes(agent) if "failmem" in line]:
+        assert time.monotonic() < give_up, left
+        time.sleep(0.05)
+    assert fixes(agent.run()[0]) == 1
+
+
+def test_going_back_or_uninstalling_after_a_session_leaves_the_settings_as_they_were(claude):
+    def settings():
+        state = json.loads((claude.home / ".claude.json").read_text())  # Claude Code rewrites it.
+        return file.read_bytes(), state.get("mcpServers")
+
+    file = claude.write(claude.home / ".claude/settings.json", '{\n\t"env": {"MINE": "1"}\n}\n')
+    claude.add_server("tickets", sys.executable, tickets.__file__)
+    without = settings()
+    claude.install(mcp=True)
+    plain = settings()
+    installed(claude).run(FAILING, FIXED)
+    claude.install(mcp=True)
+    assert settings() == plain
+    installed(claude).failmem("uninstall", "claude-code")
+    assert settings() == without
 
 
 def test_guard_mode_denies_a_command_once(fast):
@@ -98,3 +130,24 @@ def test_with_the_server_down_commands_run_and_the_transcript_fills_in(claude):
     assert "not set up" in said
     assert "3 calls did not reach the server" in said
     assert fixes(claude.run()[0]) == 1
+
+
+@pytest.mark.parametrize("runtime", ["claude-code", "codex"])
+def test_with_the_server_switched_off_it_is_the_same_and_doctor_names_the_switch(
+    runtime, make_agent
+):
+    agent = make_agent(runtime)
+    agent.write(f"{agent.env['FAILMEM_HOME']}/config.yaml", "guard: true\n")
+    installed(agent)
+    if runtime == "codex":
+        config, head = agent.home / ".codex/config.toml", "[mcp_servers.failmem]\n"
+        config.write_text(config.read_text().replace(head, f"{head}enabled = false\n"))
+    else:
+        off = {"projects": {str(agent.project): {"disabledMcpServers": ["failmem"]}}}
+        edit(agent.home / ".claude.json", lambda state: state.update(off))
+    agent.run(FAILING, FIXED, "touch ran")
+    assert (agent.project / "ran").exists()
+    said = agent.failmem("doctor", check=False).stdout
+    assert "the MCP server, which is switched off" in said
+    assert "3 calls did not reach the server" in said
+    assert fixes(agent.run()[0]) == 1
