@@ -100,11 +100,18 @@ def server(project):
 
 
 class TestServing:
-    def test_the_tool_is_unlisted_and_only_a_fast_server_has_it(self, server, project):
+    def test_the_tool_is_unlisted(self, server):
         assert "hook" not in [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]]
+
+    @pytest.mark.parametrize("scope", [[], ["--project"]], ids=["user", "project"])
+    def test_a_plain_server_has_it_only_after_a_fast_install(self, scope, command, project, home):
+        command("install", "claude-code", *scope)
         with closing(Server("claude-code", project, fast=False)) as plain:
             arguments = as_sent("claude-code", ran(project, FIX))
             assert "error" in plain.ask("tools/call", name="hook", arguments=arguments)
+            command("install", "claude-code", "--fast", *scope)
+            plain.hook(ran(project, FIX))
+        assert len(stored(home, "success")) == 1
 
     def test_an_event_keeps_its_own_folder_and_subagent(self, server, tmp_path, home):
         server.hook(ran(make_repository(tmp_path / "other"), SLIP, agent="helper"))

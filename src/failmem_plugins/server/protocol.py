@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from failmem import FailmemError, Memory, Workspace, __version__, redact
 from failmem.kit import one_line
 from failmem_plugins.incidents.schema import json_schema
-from failmem_plugins.runtimes.claude_code.settings import serves_mcp
+from failmem_plugins.runtimes.claude_code import settings as claude_code
 from failmem_plugins.server.hooks import Hooks
 from failmem_plugins.server.tools import TOOLS, Tool
 
@@ -30,7 +30,9 @@ _LAST_SECONDS = 3.0
 
 def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_plugin: bool) -> None:
     """Answer on stdin and stdout until the client closes them."""
-    silent = workspace.settings["disable"] or (in_claude_plugin and serves_mcp(Path.cwd()))
+    silent = workspace.settings["disable"] or (
+        in_claude_plugin and claude_code.serves_mcp(Path.cwd())
+    )
     off = {name.lower() for name in workspace.settings["plugins.disable"]}
     tools = [] if silent else [tool for tool in TOOLS if tool.plugin not in off]
     runtime = runtime or os.environ.get("FAILURE_MEMORY_HARNESS")
@@ -41,8 +43,13 @@ def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_pl
         return types.ListToolsResult(tools=[*map(_described, tools)])
 
     async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-        if hooks and call.name == hooks.TOOL:
-            return await hooks.answer(call)
+        nonlocal hooks
+        if call.name == Hooks.TOOL:
+            # Claude Code takes up new hooks in a running session, and keeps its old server.
+            if not hooks and runtime == claude_code.NAME and claude_code.calls_server(Path.cwd()):
+                hooks = Hooks(runtime)
+            if hooks:
+                return await hooks.answer(call)
         if (tool := by_name.get(call.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"no tool is called {one_line(call.name, 80)!r}")
         return await asyncio.to_thread(_call, workspace, tool, call.arguments or {}, runtime)

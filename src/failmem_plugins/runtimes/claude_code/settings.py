@@ -101,6 +101,12 @@ def serves_mcp(cwd: Path) -> bool:
     return False
 
 
+def calls_server(cwd: Path) -> bool:
+    """Whether the hooks in force here are those of a fast install."""
+    layers = (settings.get("hooks") for _, settings in shared.readable(settings_files(cwd)))
+    return any("'server': 'failmem'" in repr(hooks) for hooks in layers)
+
+
 def checks(setup: Setup) -> Iterator[Check]:
     files = settings_files(shared.project_of(setup))
     yield from shared.second_injectors(NAME, files)
