@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.transcripts import ClaudeCode
+from benchmarks.transcripts import ClaudeCode, Codex
 from failmem import Event, Run
 from tests.runtimes.served import Server, as_sent
 from tests.runtimes.test_doctor import configure, edit
@@ -281,3 +281,11 @@ class TestFillingIn:
         configure(home, "")
         log.end()
         assert stored(home, "failure") == []
+
+    @pytest.mark.parametrize("end", ["task_complete", "turn_aborted"])
+    def test_what_codex_itself_stopped_stays_out(self, end, project, tmp_path):
+        log = Codex(tmp_path, project, "one", 0).run("stopped", -1)
+        log.write(log.line("event_msg", {"type": end})).run("killed", 137).run("late", 1)
+        log.write(log.line("event_msg", {"type": "task_started"})).run("too big", 137)
+        events = adapter("codex").history(log.path)
+        assert [event.run.command for event in events] == ["late", "too big"]

@@ -105,6 +105,13 @@ def test_a_subagent_of_codex_keeps_its_id(make_agent):
     assert {run["agent"] for run in codex.records("success")} == contexts and len(contexts) == 2
 
 
+def test_a_command_that_codex_stops_at_its_end_is_not_filled_in_as_a_failure(make_agent):
+    codex = installed(make_agent("codex"))
+    codex.run(Tool("exec_command", {"cmd": "echo serving; sleep 100", "yield_time_ms": 300}))
+    assert codex.records("failure") == []
+    assert "did not reach" not in codex.failmem("doctor").stdout
+
+
 def test_with_the_plugin_too_nothing_doubles(claude):
     teach(installed(claude))
     claude.env["PATH"] += f":{Path(sys.executable).parent}"

@@ -32,13 +32,18 @@ else:
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
 _WANTED = re.compile(
-    rb'"(?:item_completed|user_message|session_meta|turn_context|(?:function|custom_tool)_call(?:_output)?)"'
+    rb'"(?:item_completed|user_message|session_meta|turn_context|task_started|task_complete'
+    rb'|turn_aborted|(?:function|custom_tool)_call(?:_output)?)"'
 )
 #: A line's two types stand within this many bytes of its start.
 _HEAD = 256
 _EXIT_CODE = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})$")
 _RUNNING = re.compile(r"(?m)^Process running with session ID (\d{1,10})$")
 _BLOCKED = "Command blocked by PreToolUse hook: "
+#: The exit code of a command that Codex itself stopped, or never started. No hook sees those.
+_STOPPED = -1
+#: One that it stops between turns, as when it quits, may get the code of SIGKILL instead.
+_KILLED = 137
 _LATEST_BYTES = 1 << 19
 _LATEST_RUNS = 5
 
@@ -80,7 +85,7 @@ class _Reader:
         self._session = self._started_in = self._cwd = ""
         self._remote: str | None = None
         self._agent: str | None = None
-        self._unattended = self._script_escalated = False
+        self._unattended = self._script_escalated = self._idle = False
         self._calls: dict[str, Payload] = {}
         #: The call that began each command that is still running, and its output so far.
         self._running: dict[str, tuple[Payload, str]] = {}
@@ -99,6 +104,8 @@ class _Reader:
             return
         elif line.get("type") == "turn_context":
             self._cwd = optional(payload, "cwd") or self._cwd
+        elif payload.get("type") in ("task_started", "task_complete", "turn_aborted"):
+            self._idle = payload["type"] != "task_started"
         elif item := results.completed_item(line):
             yield from self._completed(line, item)
         elif payload.get("type") == "user_message":
@@ -117,11 +124,13 @@ class _Reader:
             yield from self._prompted(line, block_text(item.get("content")))
         if item.get("status") not in ("completed", "failed"):  # declined, or still running
             return
+        if (code := results.exit_code(item)) == _STOPPED or (code == _KILLED and self._idle):
+            return
         if kind == "CommandExecution" and item.get("source") != "user_shell":
             cwd = _folder(optional(item, "cwd") or self._cwd)
             output = optional(item, "aggregated_output") or ""
             if command := _command(item.get("command")):
-                run = Run(command, exit_code=results.exit_code(item), output=output, cwd=cwd)
+                run = Run(command, exit_code=code, output=output, cwd=cwd)
                 escalated = results.is_escalated(call) if call else self._script_escalated
                 run = attrs.evolve(run, unsandboxed=escalated, shell=results.shell_of(item))
                 yield self._event(line, call_id, cwd, kind="after", run=run)
