@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.transcripts import ClaudeCode
+from benchmarks.transcripts import ClaudeCode, Codex
 from failmem import Event, Run
 from tests.runtimes.served import Server, as_sent
 from tests.runtimes.test_doctor import configure, edit
@@ -100,12 +100,18 @@ def server(project):
 
 
 class TestServing:
-    def test_the_tool_is_unlisted_and_only_a_fast_server_has_it(self, server, project):
+    def test_the_tool_is_unlisted(self, server):
         assert "hook" not in [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]]
+
+    @pytest.mark.parametrize("scope", [[], ["--project"]], ids=["user", "project"])
+    def test_a_plain_server_has_it_only_after_a_fast_install(self, scope, command, project, home):
+        command("install", "claude-code", *scope)
         with closing(Server("claude-code", project, fast=False)) as plain:
-            assert "error" in plain.ask(
-                "tools/call", name="hook", arguments=as_sent(ran(project, FIX))
-            )
+            arguments = as_sent("claude-code", ran(project, FIX))
+            assert "error" in plain.ask("tools/call", name="hook", arguments=arguments)
+            command("install", "claude-code", "--fast", *scope)
+            plain.hook(ran(project, FIX))
+        assert len(stored(home, "success")) == 1
 
     def test_an_event_keeps_its_own_folder_and_subagent(self, server, tmp_path, home):
         server.hook(ran(make_repository(tmp_path / "other"), SLIP, agent="helper"))
@@ -147,6 +153,28 @@ class TestServing:
             assert "What worked" in str(server.hook(ran(project, SLIP)))
             (project / "busy").unlink()
             assert json.loads(server.process.stdout.readline())["id"] == "slow"
+
+    def test_a_tool_call_that_hangs_does_not_keep_the_server_alive(self, project, home, site):
+        (site.packages / "slow.py").write_text(BUSY)
+        configure(home, "plugins: {load: [slow]}")
+        with closing(Server("claude-code", project, python=site.python)) as server:
+            (project / "busy").touch()
+            call = {"name": "query_grudges", "arguments": {"files": ["a.py"]}}
+            server.send(id="slow", method="tools/call", params=call)
+            server.hook(ran(project, FIX))
+        assert server.process.returncode == 0
+
+    def test_hooks_go_on_after_an_upgrade_that_took_python_away_for_a_while(
+        self, project, home, site
+    ):
+        with closing(Server("claude-code", project, python=site.python)) as server:
+            server.hook(ran(project, FIX))
+            away = site.python.rename(site.python.with_name("away"))
+            (site.packages / "newly_installed").mkdir()
+            assert [server.hook(ran(project, SLIP)) for _ in range(2)] == [{}, {}]
+            away.rename(site.python)
+            server.hook(ran(project, FIX))
+        assert len(stored(home, "success")) == 2
 
     @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
     def test_an_upgrade_or_a_crash_gets_a_new_child_and_none_outlives_the_server(
@@ -253,3 +281,11 @@ class TestFillingIn:
         configure(home, "")
         log.end()
         assert stored(home, "failure") == []
+
+    @pytest.mark.parametrize("end", ["task_complete", "turn_aborted"])
+    def test_what_codex_itself_stopped_stays_out(self, end, project, tmp_path):
+        log = Codex(tmp_path, project, "one", 0).run("stopped", -1)
+        log.write(log.line("event_msg", {"type": end})).run("killed", 137).run("late", 1)
+        log.write(log.line("event_msg", {"type": "task_started"})).run("too big", 137)
+        events = adapter("codex").history(log.path)
+        assert [event.run.command for event in events] == ["late", "too big"]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from failmem import FailmemError, Memory, Workspace, __version__, redact
 from failmem.kit import one_line
 from failmem_plugins.incidents.schema import json_schema
-from failmem_plugins.runtimes.claude_code.settings import serves_mcp
+from failmem_plugins.runtimes.claude_code import settings as claude_code
 from failmem_plugins.server.hooks import Hooks
 from failmem_plugins.server.tools import TOOLS, Tool
 
@@ -22,11 +23,16 @@ _INSTRUCTIONS = (
     "remember_failure once. After you fix a bug that could come back, call record_grudge. "
     "When the user asks you to remember something for later sessions, call add_rule."
 )
+_INSTALLED_AT = os.path.getmtime(__file__)
+#: How long a call may go on once the client has gone.
+_LAST_SECONDS = 3.0
 
 
 def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_plugin: bool) -> None:
     """Answer on stdin and stdout until the client closes them."""
-    silent = workspace.settings["disable"] or (in_claude_plugin and serves_mcp(Path.cwd()))
+    silent = workspace.settings["disable"] or (
+        in_claude_plugin and claude_code.serves_mcp(Path.cwd())
+    )
     off = {name.lower() for name in workspace.settings["plugins.disable"]}
     tools = [] if silent else [tool for tool in TOOLS if tool.plugin not in off]
     runtime = runtime or os.environ.get("FAILURE_MEMORY_HARNESS")
@@ -37,8 +43,13 @@ def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_pl
         return types.ListToolsResult(tools=[*map(_described, tools)])
 
     async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-        if hooks and call.name == hooks.TOOL:
-            return await hooks.answer(call)
+        nonlocal hooks
+        if call.name == Hooks.TOOL:
+            # Claude Code takes up new hooks in a running session, and keeps its old server.
+            if not hooks and runtime == claude_code.NAME and claude_code.calls_server(Path.cwd()):
+                hooks = Hooks(runtime)
+            if hooks:
+                return await hooks.answer(call)
         if (tool := by_name.get(call.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"no tool is called {one_line(call.name, 80)!r}")
         return await asyncio.to_thread(_call, workspace, tool, call.arguments or {}, runtime)
@@ -52,8 +63,13 @@ def serve(workspace: Workspace, runtime: str | None, *, fast: bool, in_claude_pl
     )
 
     async def run() -> None:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+        try:
+            async with stdio_server() as (reading, writing):
+                await server.run(reading, writing, server.create_initialization_options())
+        finally:  # Python would wait for a thread that hangs, and a killed client stops nobody.
+            last_resort = threading.Timer(_LAST_SECONDS, os._exit, [0])
+            last_resort.daemon = True
+            last_resort.start()
 
     asyncio.run(run())
     if hooks:
@@ -79,6 +95,12 @@ def _call(
 ) -> types.CallToolResult:
     project = started_in.project
     try:
+        # Modules load late, so a call would mix those of two releases.
+        if not os.path.exists(__file__) or os.path.getmtime(__file__) != _INSTALLED_AT:
+            raise FailmemError(
+                "failmem was upgraded or removed since this server started, so nothing was done. "
+                "Ask the user to reconnect the server, or to start a new session."
+            )
         # Opened for each call, as the folder may since have become a repository or got a remote.
         with Memory(name=None if project.root else project.name) as memory:
             result = tool.run(memory.workspace, arguments, runtime)
