@@ -250,3 +250,12 @@ def test_code_that_a_slip_in_quoting_ran_is_no_program(agent):
     for _ in range(2):
         agent().fails("env A=1 '1); p.write(a' 48fe839", "env: 48fe839: No such file or directory")
     assert not agent().briefing
+
+
+def test_the_value_of_a_flag_is_not_told_as_an_operand(agent):
+    error = "runner test: error: argument --suite: invalid choice: 'integration'"
+    for _ in range(2):
+        one = agent()
+        one.fails("qa/runner test --suite integration", error, 2)
+        one.runs("qa/runner test --suite integ")
+    assert "What worked: `integ` in place of `integration`." in agent().briefing.text

@@ -79,9 +79,10 @@ def by_echo(cause: Verdict, lines: Sequence[OutputLine], steps: Steps) -> Verdic
             is_about = line is cause.line or cause.family == "unknown"
             if is_about and _flag(line.text, (0, 0), steps, reach=len(line.text), typed_only=True):
                 return Verdict("usage", line, facts={"kind": "bad-flag"})
-            # It quotes the word after its own name, and points to its help.
+            # It quotes the word after its own name, and points to its help or says no more.
             asked = [speaker_of(line), _quoted_token(line, steps)]
-            if "--help" in line.text and any(step.argv[:2] == asked for step in steps.suspects):
+            is_curt = "--help" in line.text or len(lines) == 1
+            if is_curt and any(step.argv[:2] == asked for step in steps.suspects):
                 return Verdict("usage", line, facts={"kind": "bad-subcommand"})
     return cause
 

@@ -337,7 +337,9 @@ def what_worked(gotcha: Gotcha) -> str:
         if not remedy.new and part.kind == "argument":
             return "leaving it out"
         old, new, shown = " ".join(remedy.old), " ".join(remedy.new), f" {part.shown} "
-        if new and f" {old} " in shown and (len(shown) < 40 or old == part.shown):
+        # An operand may be the value of a flag, without which it would be another command.
+        as_typed = part.kind != "argument" or shown in f" {gotcha.blame.step} "
+        if new and as_typed and f" {old} " in shown and (len(shown) < 40 or old == part.shown):
             return code(shown.replace(f" {old} ", f" {new} ", 1))
     if isinstance(remedy, AddedWords) and remedy.after in part.head and not is_flag(remedy.new[0]):
         after = f" {remedy.after} "

@@ -238,6 +238,12 @@ class Change:
         refused = self.removed == [self.episode.blamed] and self.kind == "bad-value"
         return refused and not self.added and bool(self.new.operands)
 
+    def _lengthens_operand(self) -> bool:
+        """Whether only the refused operand changed, to its full name, as `api` to `shop-api`."""
+        blamed = self.episode.blamed
+        alone = self.removed == [blamed] and len(self.added) == 1 and blamed in self.old.operands
+        return alone and blamed in re.split(r"[-_:]", self.added[0]) and not self.episode.edited
+
     def _renames_flag(self, as_fix: bool) -> bool:
         if not (len(self.removed) == len(self.added) == 1 and self.old.names == self.new.names):
             return False
@@ -290,7 +296,7 @@ class Change:
             "bad-flag",
         ):
             return True
-        if self._drops_operand():
+        if self._drops_operand() or self._lengthens_operand():
             return self._keeps_its_words
         if not self.removed and self.is_named_in(episode.output):
             return True

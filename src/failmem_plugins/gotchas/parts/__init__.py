@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from failmem.kit import stable_id
-from failmem_plugins.gotchas.parts.base import Error, Part
+from failmem_plugins.gotchas.parts.base import QUOTED, Error, Part
 from failmem_plugins.gotchas.parts.jobs import Job, Task
 from failmem_plugins.gotchas.parts.names import Flag, Module, Program, Subcommand
 from failmem_plugins.gotchas.parts.operands import Doubled, MissingPath, Operand, Parameter, Syntax
@@ -215,6 +215,8 @@ def _gist(error: Error) -> str:
 
     typed = {word for site in error.sites for word in site.operands}
     phrase = re.sub(r"hook id: \S+", "", _phrase(error))
+    if error.kind == "refusal":  # A rule is one lesson, whichever message or branch it quotes.
+        phrase = re.sub(QUOTED, "", phrase)
     words = (word.strip("'\"`‘’“”.,:;()") for word in phrase.split())
     kept = (word for word in words if word not in typed and word != error.facts.get("value"))
     return " ".join(word.lower() for word in kept if re.fullmatch(r"[^\d/\\]+", word))

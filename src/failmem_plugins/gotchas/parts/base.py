@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from failmem import Diagnosis, Run
 
 SHOWN_LIMIT = 70
-_QUOTED = r"(?<!\w)['\"`‘“„«]([^'\"`’”“»]+)['\"`’”“»]"
+QUOTED = r"(?<!\w)['\"`‘“„«]([^'\"`’”“»]+)['\"`’”“»]"
 
 
 class Error:
@@ -36,7 +36,7 @@ class Error:
         """What the error sets apart, in quotes or by colons. It needs no language."""
         parts = re.split(r" ?: | -- ", self.said)
         alone = (part.strip().rstrip(".") for part in reversed(parts[1:]))
-        return re.findall(_QUOTED, self.said) + [part for part in alone if part and " " not in part]
+        return re.findall(QUOTED, self.said) + [part for part in alone if part and " " not in part]
 
     def named(self, fact: str, kind: str) -> list[str]:
         """The word that the error names as `fact`, or what it echoes if it is of that kind."""

@@ -19,6 +19,7 @@ from failmem_plugins.gotchas.steps import (
     is_assignment,
     is_flag,
     is_meant_as_text,
+    is_near,
     is_same_program,
     leaf,
     letters,
@@ -171,7 +172,8 @@ def _assignments(words: Sequence[str]) -> list[str]:
 def _essential(words: list[str], blamed: str) -> list[str]:
     variables = _assignments(words)
     rest = words[words.index(variables[-1]) + 1 :] if variables else words
-    return [word for word in rest if word == blamed or flag_name(word) not in INCIDENTAL - {"-v"}]
+    idle = INCIDENTAL - {"-v"}
+    return [word for word in rest if flag_name(word) not in idle or is_near(word, blamed)]
 
 
 def _same_operands(old: list[str], new: list[str]) -> Remedy | None:
