@@ -128,6 +128,8 @@ def test_the_step_that_failed_is_found_though_the_line_exits_0(either, step, com
         ("git commit -qm a; git log --oneline", "1a2b3c4 a branch must have a name"),
         ("git commit -m a; ls", "error: the branch is old\n[cart 1a2b3c4] a"),
         ("acme ci trace 7 | tail", "$ sbt test\nbash: line 4: sbt: command not found"),
+        ("acme sync; git log --oneline", "1a2b3c4 Fix error: permission denied"),
+        ("acme sync; git log --oneline -p", "1a2b3c4 Tidy\ndiff --git a b\n error: denied"),
         ("acme report | tail", 'passed: 4\nerror: 0\n"error": null'),
         ("pytest 2>&1 | tail", "ERROR: the moon is down\n3 passed in 0.1s"),
     ],

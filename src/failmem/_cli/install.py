@@ -151,6 +151,8 @@ def install(arguments: Namespace, workspace: LocalWorkspace) -> int:
         say(f"Still to do: {plural(len(left), 'step')} above, marked `Left to you`.")
     else:
         say("New sessions have a memory now.")
+    if arguments.fast:
+        say("Restart any open session that has no failmem server, or its hooks will fail.")
     for name in () if arguments.fast or arguments.no_mcp or obstacle else could_be_fast:
         if name in here or not arguments.project:
             command = f"failmem install {name}{' --project' * arguments.project} --fast"

@@ -20,6 +20,7 @@ _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 _QUIET = ("mkdir", "touch", "export", "unset", "wait")
 #: With one of these subcommands, any program prints what was written before.
 _SHOWING = frozenset(["log", "logs", "trace", "history", "blame"])
+_COMMIT = r"[*|\\/ ]*[0-9a-f]{7,12} "
 #: The facts that name a word of the step that failed.
 _TYPED_FACTS = ("flag", "subcommand", "value", "path", "glob", "token", "variable", "module")
 #: An output of so few lines is all about one thing.
@@ -134,11 +135,11 @@ class Steps:
         return False
 
     def unscripted(self, lines: Sequence[OutputLine]) -> list[OutputLine]:
-        """The lines, less those that the command spells out for `echo` or a script to print."""
+        """The lines, less commits' subjects and what the command spells out to be printed."""
         texts = [" ".join(step.argv) for step in self.all if not self.shows(step)]
         texts += [one.target.text for step in self.all for one in step.redirects]
         script = "\n".join(texts)
-        return [line for line in lines if line.text not in script]
+        return [one for one in lines if one.text not in script and not re.match(_COMMIT, one.text)]
 
     def complaints(
         self, lines: Sequence[OutputLine], signs: SignFinder, *, amid_old_text: bool
@@ -152,19 +153,17 @@ class Steps:
         if found or not (self.suspects and first):
             return found
         # An error at the very start is a step's own if it quotes it, or cannot be a file's text.
-        is_known = bool(signs.first(first.text, first.lower))
         passed = any(one.kind == "green" for one in lines)
-        if first.lower.startswith("error: "):
-            is_alone = len(lines) <= 3 and not (self._reading or passed)
-            is_shown = amid_old_text and not any(map(_shows_log, self.all))
-            quotes = any(f"'{word}'" in first.text for word in self.typed)
-            is_own = is_alone or quotes if is_known else is_alone and is_shown
+        is_error = first.lower.startswith("error: ")
+        is_alone = is_error and len(lines) <= 3 and not (self._reading or passed)
+        if not signs.first(first.text, first.lower):
+            is_own = is_alone and amid_old_text and not any(map(_shows_log, self.all))
+        elif is_error:
+            is_own = is_alone or any(f"'{word}'" in first.text for word in self.typed)
         else:
             quoted = first.text.partition('"')[2].partition('"')[0]
             failed = self.run.exit_code or (quoted and quoted in self.run.command)
-            is_own = (
-                is_known and bool(failed) and not self._reading and first.lower[:8] == "unknown "
-            )
+            is_own = bool(failed) and not self._reading and first.lower.startswith("unknown ")
         return [first] if is_own else []
 
     def unstarted(self, line: OutputLine) -> str:

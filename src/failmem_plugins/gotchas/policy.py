@@ -108,11 +108,12 @@ class Change:
         *front, last = self.new.argv[: len(self.new.argv) - len(rest)] or [""]
         if not front or leaf(last) != leaf("".join(program)):
             return False
-        # A launcher that no tool file knows says what it is, or the error names it.
-        launches = front[1:] in (["exec"], ["run"], ["exec", "--"], ["run", "--"])
-        named = not front[1:] and mentions(self.episode.output, front[0])
-        unknown = (launches or named) and self.old.effect in _HARMLESS
-        return unknown or (not front[1:] and front[0] in _STARTERS)
+        if len(front) == 1 and front[0] in _STARTERS:
+            return True
+        # Of launchers that no tool file knows, `run` may mean another system, as at Heroku.
+        supplies = front[1:] in (["exec"], ["exec", "--"]) and self.kind == "missing-program"
+        own = len(front) == 1 and "/" in front[0] and mentions(self.episode.output, front[0])
+        return (supplies or own) and self.old.effect in _HARMLESS
 
     @property
     def variables(self) -> list[str]:
@@ -210,11 +211,10 @@ class Change:
             return True
         words = [*self.removed, *self.added]
         others = self.old.names == self.new.names and not self.variables and self.added
+        hooked = self.old.core.program == "git" or self.tools.lookup("guarded", self.old.core)
         return (
             self.kind == "refusal"
-            and (
-                self.old.core.program == "git" or bool(self.tools.lookup("guarded", self.old.core))
-            )
+            and bool(hooked)
             and self.facts.get("hook") != "PreToolUse"
             and bool(others)
             and not any(map(is_flag, words))

@@ -16,6 +16,7 @@ looks:
 shows:
   - git log|show|diff|blame|grep|cat-file|reflog|range-diff
   - git stash show|list
+  - git log|diff --oneline|--stat|--shortstat|--numstat -p|--patch|-L*
 prepares:
   - git fetch
   - git submodule update|init|sync
