@@ -116,7 +116,7 @@ def test_parallel_writers_lose_nothing(project, home):
 def test_forget_waits_for_a_reader_of_the_log(memory, home):
     memory.session("one").after(FAILING.command, exit_code=1, output=STORE_STUB)
     (failure,) = stored(home, "failure")
-    (log,) = (path for path in home.rglob("*.jsonl") if b"Microsoft Store" in path.read_bytes())
+    (log,) = home.glob("projects/*/log.jsonl")
     with log.open("rb") as reader:
         threading.Timer(0.5, reader.close).start()
         memory.workspace.erase([failure["id"]])

@@ -56,4 +56,5 @@ fi
 
 cp "$checkout/tests/windows/no_deadline.py" "$packages/sitecustomize.py"
 unset PYTHONDONTWRITEBYTECODE
-exec wine "$python/python.exe" "$@" </dev/null
+# Under Wine, Python does not start if its output is a file, so it always gets a pipe.
+exec bash -o pipefail -c 'wine "$@" </dev/null 2>&1 | cat' wine "$python/python.exe" "$@"
