@@ -28,8 +28,9 @@ _SKIPPED_STEMS = {"readme", "todo", "template", "_template", "lesson-template", 
 _MANIFEST, _MANIFEST_LIMIT = "index.json", 1024 * 1024
 _PREFIX = "lessons in "
 
-_ANSWERS = 32
-_answers: WeakKeyDictionary[Workspace, dict[Hashable, Any]] = WeakKeyDictionary()
+#: So many answers are kept for each question, so that a frequent one cannot push a slow one out.
+_ANSWERS = 8
+_answers: WeakKeyDictionary[Workspace, dict[Hashable, dict[Hashable, Any]]] = WeakKeyDictionary()
 
 
 class Library:
@@ -50,7 +51,8 @@ class Library:
         """
         if None in self._versions:
             return list(question(self, *arguments))
-        known, key = _answers.setdefault(self.workspace, {}), (question, arguments, *self._versions)
+        known = _answers.setdefault(self.workspace, {}).setdefault(question, {})
+        key = (arguments, *self._versions)
         answer: list[T] | None = known.pop(key, None)
         known[key] = answer = list(question(self, *arguments)) if answer is None else answer
         if len(known) > _ANSWERS:
