@@ -115,6 +115,14 @@ def test_the_page_goes_where_it_is_told(failmem, memory, project):
     assert "out/page.html/x" in failmem("report", "-o", "out/page.html/x", status=1)
 
 
+def test_an_error_is_not_repeated_in_its_heading(failmem, memory, project):
+    for session in "ab":
+        play(memory, session, ("acme sync", 1, "acme: error: missing required argument: region"))
+    failmem("report", "--output", "page.html")
+    page = (project / "page.html").read_text(encoding="utf-8")
+    assert "<code>acme sync</code>" in page and "has failed" not in page
+
+
 def test_an_empty_report_says_what_to_do(failmem, project):
     assert "failmem learn" in failmem("report")
     assert "Nothing has been counted yet" in (project / "failmem-report.html").read_text()
