@@ -29,6 +29,7 @@ PIECES = [
         "get('TOKEN', ",
         "token(",
         "curl -u",
+        "key%3D",
     ),
     *("TOKEN={}1\n", "authorization: ", "<secret>", "<!-- failmem -->", "⚠️ "),
     "error: {} " + "missing set environment file path lock another no " * 11 + "\n",
