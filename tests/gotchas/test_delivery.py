@@ -259,3 +259,9 @@ def test_the_value_of_a_flag_is_not_told_as_an_operand(agent):
         one.fails("qa/runner test --suite integration", error, 2)
         one.runs("qa/runner test --suite integ")
     assert "What worked: `integ` in place of `integration`." in agent().briefing.text
+
+
+def test_two_blocks_in_the_same_words_are_two_lessons(agent):
+    for command in ("git stash", "git rebase"):
+        agent().fails(command, f"PreToolUse:Bash hook error: '{command}' is not allowed here", 2)
+    assert len(agent().briefing.hints) == 2

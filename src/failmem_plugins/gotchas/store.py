@@ -77,9 +77,8 @@ def _failure(workspace: Workspace, record: Record) -> list[str]:
         (id, record.time, record.time, record.id, text, found.nature, near, new_session),
     )
     if not found.elsewhere:
-        _add_keys(
-            db, id, [*_keys(found), *((key, "") for key in lookup.task_keys(run))], record.time
-        )
+        tasks = ((key, "") for key in lookup.task_keys(run))
+        _add_keys(db, id, [*_keys(found), *tasks], record.time)
     db.execute("UPDATE gotcha_outcomes SET gotcha = ? WHERE failure = ?", (id, record.id))
     return [id]
 

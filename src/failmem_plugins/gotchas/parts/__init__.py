@@ -215,7 +215,8 @@ def _gist(error: Error) -> str:
 
     typed = {word for site in error.sites for word in site.operands}
     phrase = re.sub(r"hook id: \S+", "", _phrase(error))
-    if error.kind == "refusal":  # A rule is one lesson, whichever message or branch it quotes.
+    # A repository's rule is one lesson, whichever message or branch it quotes.
+    if error.kind == "refusal" and error.facts.get("hook") != "PreToolUse":
         phrase = re.sub(QUOTED, "", phrase)
     words = (word.strip("'\"`‘’“”.,:;()") for word in phrase.split())
     kept = (word for word in words if word not in typed and word != error.facts.get("value"))

@@ -193,10 +193,9 @@ class Flag(Part):
     def has_arrived(self, root: Path, since: float) -> bool:
         """As when a pull brings a script that names the flag."""
         with suppress(OSError, ValueError):
-            if self.script and (file := root / self.head[-1]).stat().st_mtime > since:
-                return self.word.startswith("--") and mentions(
-                    read_text(file, _READ_LIMIT), self.word
-                )
+            if self.script and self.word.startswith("--"):
+                changed = (file := root / self.head[-1]).stat().st_mtime > since
+                return changed and mentions(read_text(file, _READ_LIMIT), self.word)
         return False
 
 

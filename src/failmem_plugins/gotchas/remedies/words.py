@@ -214,7 +214,7 @@ def _inner(episode: Episode, old: list[str], new: list[str], blamed: int | None)
             gone, come = [gone[blamed - start]], [come[blamed - start]]
         if not start and come and end < len(old) and (is_flag(gone[-1]) or blamed == end):
             gone, come = [*gone, old[end]], [*come, old[end]]  # `python3 -m` to `uv run`
-        if len(gone) == len(come) == 1 and is_flag(gone[0]):
+        if len(gone) == len(come) == 1 and all(map(is_flag, gone + come)):
             gone, come = ([word] for word in _without_value(gone[0], come[0]))
         named = at_blame or not start or len(hunks) == 1
         example = start and episode.diagnosis.facts.get("kind") == "refusal"
