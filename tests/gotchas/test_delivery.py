@@ -241,9 +241,8 @@ def test_a_step_is_never_told_as_its_own_cure(agent):
         one.runs("acme gen")
         one.runs("acme lint")
     agent().fails("acme gen", "acme: the cache is cold")
-    assert (
-        "`acme lint` fails with" in (text := agent().briefing.text) and "`acme gen` first" in text
-    )
+    text = agent().briefing.text
+    assert "`acme lint` fails with" in text and "`acme gen` first" in text
 
 
 def test_code_that_a_slip_in_quoting_ran_is_no_program(agent):

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -99,6 +99,18 @@ def server(project):
         yield server
 
 
+@contextmanager
+def busy_server(project, home, site):
+    """A server in the middle of the call "slow", which lasts until the file `busy` is removed."""
+    (site.packages / "slow.py").write_text(BUSY)
+    configure(home, "plugins: {load: [slow]}")
+    with closing(Server("claude-code", project, python=site.python)) as server:
+        (project / "busy").touch()
+        call = {"name": "query_grudges", "arguments": {"files": ["a.py"]}}
+        server.send(id="slow", method="tools/call", params=call)
+        yield server
+
+
 class TestServing:
     def test_the_tool_is_unlisted(self, server):
         assert "hook" not in [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]]
@@ -143,24 +155,14 @@ class TestServing:
         assert "stopped after 2 s" in (home / "errors.jsonl").read_text()
 
     def test_a_slow_tool_call_holds_up_no_hook(self, project, home, site):
-        (site.packages / "slow.py").write_text(BUSY)
-        configure(home, "plugins: {load: [slow]}")
-        with closing(Server("claude-code", project, python=site.python)) as server:
-            (project / "busy").touch()
-            call = {"name": "query_grudges", "arguments": {"files": ["a.py"]}}
-            server.send(id="slow", method="tools/call", params=call)
+        with busy_server(project, home, site) as server:
             server.hook(ran(project, SLIP, FIX, session="earlier"))
             assert "What worked" in str(server.hook(ran(project, SLIP)))
             (project / "busy").unlink()
             assert json.loads(server.process.stdout.readline())["id"] == "slow"
 
     def test_a_tool_call_that_hangs_does_not_keep_the_server_alive(self, project, home, site):
-        (site.packages / "slow.py").write_text(BUSY)
-        configure(home, "plugins: {load: [slow]}")
-        with closing(Server("claude-code", project, python=site.python)) as server:
-            (project / "busy").touch()
-            call = {"name": "query_grudges", "arguments": {"files": ["a.py"]}}
-            server.send(id="slow", method="tools/call", params=call)
+        with busy_server(project, home, site) as server:
             server.hook(ran(project, FIX))
         assert server.process.returncode == 0
 

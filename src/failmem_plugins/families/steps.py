@@ -20,6 +20,7 @@ _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl")
 _QUIET = ("mkdir", "touch", "export", "unset", "wait")
 #: With one of these subcommands, any program prints what was written before.
 _SHOWING = frozenset(["log", "logs", "trace", "history", "blame"])
+#: The start of a line that lists a commit: the strokes of a graph, then a short hash.
 _COMMIT = r"[*|\\/ ]*[0-9a-f]{7,12} "
 #: The facts that name a word of the step that failed.
 _TYPED_FACTS = ("flag", "subcommand", "value", "path", "glob", "token", "variable", "module")
@@ -97,9 +98,8 @@ class Steps:
 
     def shows(self, step: Step) -> bool:
         """Whether what a step prints is a file, a log, a page or another step's output."""
-        if "--help" in step.argv or (step.program, "-exec" in step.argv) == ("find", True):
-            return True
-        if step.program in ("tee", "xargs"):
+        passes_on = step.program in ("tee", "xargs")
+        if passes_on or "--help" in step.argv or (step.program == "find" and "-exec" in step.argv):
             return True
         # The longest fit wins, so `git diff --stat` shows no text where `git diff` does.
         shows, looks = (
@@ -224,19 +224,22 @@ class Steps:
         if len(self.suspects) == 1:
             return self.suspects[0]
 
-        def fit(step: Step) -> tuple[bool, ...]:
+        def fit(step: Step) -> tuple[tuple[bool, ...], tuple[bool, ...]]:
+            """How the error points at a step, and then weaker hints. The first weigh most."""
             programs = {*_programs(step), self.tools.launched(step).program}
             words = [word.text for word in (*step.prefix, *step.words)]
             words += [one.target.text for one in step.redirects if one.operator != "<<"]
             holds = any(_holds(word, fact) for word in words for fact in named)
             speaks = not speakers.isdisjoint(programs)
-            return (
+            pointed_at = (
                 facts.get("program", "/").rpartition("/")[2] in programs - {""},
                 # A script may need a program that nobody typed, as in its first line.
                 "program" in facts and "/" in "".join(step.argv[:1]),
                 holds and speaks,
                 speaks and any(word in said for word in step.argv[1:]),
                 holds,
+            )
+            hints = (
                 speaks,
                 self.does_work(step),
                 bool(step.words) and step.before != "|" and step.program not in ("cd", "echo"),
@@ -244,11 +247,13 @@ class Steps:
                 bool(self.run.exit_code) and step in self.deciders,
                 self.tools.effect(attrs.evolve(step, redirects=())) != "looks",
             )
+            return pointed_at, hints
 
-        ranked = sorted(((fit(step), step) for step in self.suspects), key=lambda one: one[0])
-        best = [step for score, step in ranked if score == ranked[-1][0]]
+        fits = [fit(step) for step in self.suspects]
+        top = max(fits, default=((), ()))
+        best = [step for step, score in zip(self.suspects, fits, strict=True) if score == top]
         # Of several that the error names equally, the first met it first.
-        return best[0] if len(best) == 1 or (best and any(ranked[-1][0][:5])) else None
+        return best[0] if len(best) == 1 or any(top[0]) else None
 
 
 def speaker_of(line: OutputLine) -> str:

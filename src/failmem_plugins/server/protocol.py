@@ -23,6 +23,7 @@ _INSTRUCTIONS = (
     "remember_failure once. After you fix a bug that could come back, call record_grudge. "
     "When the user asks you to remember something for later sessions, call add_rule."
 )
+#: A full `stamp` would also change when an installer only makes another hard link to the file.
 _INSTALLED_AT = os.path.getmtime(__file__)
 #: How long a call may go on once the client has gone.
 _LAST_SECONDS = 3.0
